@@ -1,0 +1,30 @@
+package dev.kubeskim.testbed;
+
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.awaitility.core.ThrowingRunnable;
+
+/** Waiting that suits tests which share a JVM and a busy machine. */
+public final class Eventually {
+  /** How long anything may take before it counts as hung. */
+  public static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  private Eventually() {}
+
+  /** Awaitility, deaf to exceptions on other tests' threads. */
+  public static ConditionFactory await() {
+    return Awaitility.await()
+        .dontCatchUncaughtExceptions()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(100))
+        .atMost(PATIENCE);
+  }
+
+  /** Retries until the assertions hold, through failed connections too. */
+  public static void eventually(ThrowingRunnable assertions) {
+    await().ignoreExceptionsInstanceOf(UncheckedIOException.class).untilAsserted(assertions);
+  }
+}

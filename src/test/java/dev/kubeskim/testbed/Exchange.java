@@ -1,0 +1,89 @@
+package dev.kubeskim.testbed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** One request to a {@link ScriptedUpstream}, and the response that a {@link Script} writes. */
+public final class Exchange {
+  private final HttpExchange http;
+  private final Instant received = Instant.now();
+  private int status = 200;
+  private int chunkSize = Integer.MAX_VALUE;
+  private boolean headersSent;
+
+  Exchange(HttpExchange http) {
+    this.http = http;
+    header("Content-Type", "application/json");
+  }
+
+  public String method() {
+    return http.getRequestMethod();
+  }
+
+  public String path() {
+    return http.getRequestURI().getPath();
+  }
+
+  /** A decoded query parameter, or null. */
+  public String query(String name) {
+    return Stream.of(Objects.toString(http.getRequestURI().getRawQuery(), "").split("&", -1))
+        .filter(pair -> pair.startsWith(name + "="))
+        .map(pair -> URLDecoder.decode(pair.substring(name.length() + 1), UTF_8))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** A request header, or null. */
+  public String header(String name) {
+    return http.getRequestHeaders().getFirst(name);
+  }
+
+  /** Sets a response header. */
+  public void header(String name, String value) {
+    http.getResponseHeaders().set(name, value);
+  }
+
+  public Instant received() {
+    return received;
+  }
+
+  public void status(int code) {
+    status = code;
+  }
+
+  public void chunkSize(int bytes) {
+    chunkSize = bytes;
+  }
+
+  /** Sends the headers, if they have not gone yet, and then these bytes. */
+  public void write(byte[] bytes) throws IOException {
+    if (!headersSent) {
+      headersSent = true;
+      http.sendResponseHeaders(status, 0);
+    }
+    var out = http.getResponseBody();
+    out.flush();
+    for (int sent = 0; sent < bytes.length; ) {
+      int count = Math.min(chunkSize, bytes.length - sent);
+      out.write(bytes, sent, count);
+      out.flush();
+      sent += count;
+    }
+  }
+
+  void finish() throws IOException {
+    write(new byte[0]);
+    http.close();
+  }
+
+  @Override
+  public String toString() {
+    return method() + " " + http.getRequestURI();
+  }
+}

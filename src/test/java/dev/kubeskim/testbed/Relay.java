@@ -1,0 +1,213 @@
+package dev.kubeskim.testbed;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntUnaryOperator;
+
+/** A loopback TCP relay that can fail as a network does. */
+public final class Relay implements AutoCloseable {
+  private static final long UNLIMITED = Long.MAX_VALUE;
+
+  private final int port = Scratch.port();
+  private final ControlPlane cluster;
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Set<Link> links = ConcurrentHashMap.newKeySet();
+  private ServerSocket listener;
+  private Future<?> acceptor;
+  private volatile boolean freezeNew;
+  private final AtomicLong bytesUntilFreeze = new AtomicLong(UNLIMITED);
+
+  private Relay(ControlPlane cluster) {
+    this.cluster = cluster;
+  }
+
+  public static Relay to(ControlPlane cluster) {
+    Relay relay = new Relay(cluster);
+    relay.thaw();
+    return relay;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String url() {
+    return "https://127.0.0.1:" + port;
+  }
+
+  /** The administrator's kubeconfig, by way of this relay. */
+  public Path kubeconfig() {
+    return cluster.kubeconfig(url(), cluster.adminToken());
+  }
+
+  /** Resets every open connection. New ones work. */
+  public void cut() {
+    links.forEach(Link::reset);
+  }
+
+  /** Resets every open connection and refuses new ones. */
+  public synchronized void refuse() {
+    if (listener != null) {
+      Unchecked.run(listener::close);
+      Unchecked.run(acceptor::get);
+      listener = null;
+    }
+    cut();
+  }
+
+  /** Leaves the open connections half-open: nothing passes, not even a close. New ones work. */
+  public void freeze() {
+    links.forEach(link -> link.setFrozen(true));
+  }
+
+  /** Freezes the open connections and every new one. */
+  public void blackhole() {
+    freezeNew = true;
+    freeze();
+  }
+
+  /** Once this many more bytes have gone to clients, freezes the connection carrying the next. */
+  public void freezeAfter(long bytes) {
+    bytesUntilFreeze.set(bytes);
+  }
+
+  /** How many connections are frozen. */
+  public long frozen() {
+    return links.stream().filter(Link::isFrozen).count();
+  }
+
+  /** Ends every fault: frozen connections go on where they stopped, and new ones are accepted. */
+  public synchronized void thaw() {
+    freezeNew = false;
+    bytesUntilFreeze.set(UNLIMITED);
+    links.forEach(link -> link.setFrozen(false));
+    if (listener == null) {
+      ServerSocket socket = Unchecked.get(() -> Scratch.listen(port));
+      listener = socket;
+      acceptor = threads.submit(() -> accept(socket));
+    }
+  }
+
+  @Override
+  public void close() {
+    refuse();
+    threads.shutdownNow();
+  }
+
+  private void accept(ServerSocket socket) {
+    try {
+      while (true) {
+        Link link = new Link(socket.accept());
+        links.add(link);
+        if (freezeNew) {
+          link.setFrozen(true);
+        }
+        threads.execute(link::connect);
+      }
+    } catch (IOException closed) {
+      // The listener was closed by refuse().
+    }
+  }
+
+  /** A client's connection, and the one made for it to the apiserver. */
+  private final class Link {
+    private final Socket client;
+    private final Socket server = new Socket();
+    private final AtomicInteger openDirections = new AtomicInteger(2);
+    private boolean frozen;
+
+    Link(Socket client) {
+      this.client = client;
+    }
+
+    void connect() {
+      try {
+        client.setTcpNoDelay(true);
+        server.setTcpNoDelay(true);
+        server.connect(new InetSocketAddress(Scratch.LOOPBACK, cluster.port()));
+      } catch (IOException e) {
+        reset();
+        return;
+      }
+      threads.execute(() -> pump(client, server, count -> count));
+      pump(server, client, this::allowance);
+    }
+
+    private void pump(Socket from, Socket to, IntUnaryOperator allowance) {
+      byte[] buffer = new byte[16 * 1024];
+      try {
+        int count;
+        while ((count = from.getInputStream().read(buffer)) >= 0) {
+          awaitThaw();
+          int allowed = allowance.applyAsInt(count);
+          to.getOutputStream().write(buffer, 0, allowed);
+          if (allowed < count) {
+            setFrozen(true);
+            awaitThaw();
+            to.getOutputStream().write(buffer, allowed, count - allowed);
+          }
+        }
+        awaitThaw();
+        to.shutdownOutput();
+        if (openDirections.decrementAndGet() == 0) {
+          links.remove(this);
+          from.close();
+          to.close();
+        }
+      } catch (IOException e) {
+        awaitThaw();
+        reset();
+      }
+    }
+
+    /** How many of these bytes may pass before {@link #freezeAfter} strikes, which it does once. */
+    private int allowance(int count) {
+      long left =
+          bytesUntilFreeze.getAndUpdate(
+              bytes -> bytes == UNLIMITED || bytes < count ? UNLIMITED : bytes - count);
+      return (int) Math.min(count, left);
+    }
+
+    void reset() {
+      links.remove(this);
+      for (Socket socket : List.of(client, server)) {
+        try (socket) {
+          socket.setSoLinger(true, 0);
+        } catch (IOException e) {
+          // It is closed already.
+        }
+      }
+      setFrozen(false);
+    }
+
+    synchronized boolean isFrozen() {
+      return frozen;
+    }
+
+    synchronized void setFrozen(boolean value) {
+      frozen = value;
+      notifyAll();
+    }
+
+    private synchronized void awaitThaw() {
+      try {
+        while (frozen) {
+          wait();
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}
