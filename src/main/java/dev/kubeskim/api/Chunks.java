@@ -1,0 +1,83 @@
+package dev.kubeskim.api;
+
+import dev.kubeskim.json.Indenter;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.zip.Deflater;
+import java.util.zip.GZIPOutputStream;
+
+/** Cuts a body into chunks of bounded size, indenting and compressing it on the way if asked. */
+final class Chunks implements AutoCloseable {
+  /** What zlib allocates for one stream. */
+  static final int GZIP_BYTES = 256 << 10;
+
+  /** How much is passed on at a time. Indenting can make it many times longer. */
+  private static final int SLICE_BYTES = 2048;
+
+  private final Iterator<byte[]> pieces;
+  private final ByteArrayOutputStream chunk =
+      new ByteArrayOutputStream(Outlet.CHUNK_BYTES + SLICE_BYTES);
+  private final OutputStream out;
+  private byte[] piece = Shape.NOTHING;
+  private int offset;
+  private boolean finished;
+
+  Chunks(Body body, boolean pretty, boolean gzip) {
+    this.pieces = body.iterator();
+    OutputStream encoded = gzip ? gzip(chunk) : chunk;
+    this.out = pretty ? new Indenter(encoded) : encoded;
+  }
+
+  private static OutputStream gzip(OutputStream out) {
+    try {
+      return new GZIPOutputStream(out, SLICE_BYTES) {
+        {
+          def.setLevel(Deflater.BEST_SPEED);
+        }
+      };
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  boolean isFinished() {
+    return finished;
+  }
+
+  byte[] next() {
+    try {
+      while (!finished && chunk.size() < Outlet.CHUNK_BYTES) {
+        if (offset < piece.length) {
+          int length = Math.min(SLICE_BYTES, piece.length - offset);
+          out.write(piece, offset, length);
+          offset += length;
+        } else if (pieces.hasNext()) {
+          piece = pieces.next();
+          offset = 0;
+        } else {
+          close();
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    byte[] bytes = chunk.toByteArray();
+    chunk.reset();
+    return bytes;
+  }
+
+  @Override
+  public void close() {
+    if (!finished) {
+      finished = true;
+      try {
+        out.close();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+}

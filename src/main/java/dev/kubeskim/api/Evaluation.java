@@ -1,0 +1,176 @@
+package dev.kubeskim.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.kubeskim.cache.Fingerprint;
+import dev.kubeskim.cache.Metadata;
+import dev.kubeskim.cache.ObjectKey;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Selection;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Answers one question from some views. Making one only plans; {@link #run} does the work. */
+final class Evaluation {
+  /** A body up to this size is made once and written at once. */
+  static final int MAX_KEPT_BYTES = 512 << 10;
+
+  /** About a millisecond of work, in stored bytes times effort. More goes to a worker. */
+  static final long EVENT_LOOP_COST = 4 << 20;
+
+  /** The effort of reading one field of an object, as in {@link Shape#effort}. */
+  private static final int LOOKUP_EFFORT = 8;
+
+  private final Source source;
+  private final Question question;
+  private final List<View> views;
+  private final Pages pages;
+  private final Shape shape;
+  private final Iterable<StoredObject> matches;
+  private final int candidates;
+  private final long cost;
+
+  Evaluation(
+      Source source, Question question, List<View> views, @Nullable ObjectKey after, Pages pages) {
+    this.source = source;
+    this.question = question;
+    this.views = views;
+    this.pages = pages;
+    this.shape = Shape.of(question, source.resource().spec(), views.get(0).type());
+    if (question.name().isEmpty()) {
+      Selection selection = new Selection(views, question.filter(), after);
+      this.matches = selection;
+      this.candidates = selection.candidates();
+      this.cost = selection.cost();
+    } else {
+      StoredObject object = named();
+      this.matches = List.of(object);
+      this.candidates = 1;
+      this.cost = object.json().length;
+    }
+  }
+
+  /** The effort that the question takes for each candidate. */
+  static int effort(Question question, Shape shape) {
+    int lookups = question.filter().fields().conditions().size() + 2 * question.sortBy().size();
+    return shape.effort()
+        + question.filter().labels().requirements().size() / 4
+        + LOOKUP_EFFORT * lookups;
+  }
+
+  boolean fitsEventLoop() {
+    return cost * effort(question, shape) <= EVENT_LOOP_COST;
+  }
+
+  private StoredObject named() {
+    View view = views.get(0);
+    String namespace = requireNonNullElse(question.filter().namespace(), "");
+    StoredObject object = view.snapshot().get(namespace, question.name());
+    if (object == null) {
+      throw StatusException.noSuchObject(view.type(), question.name(), scopeNote());
+    }
+    return object;
+  }
+
+  private String scopeNote() {
+    ResourceSpec spec = source.resource().spec();
+    String selectors =
+        Stream.of(spec.labelSelector(), spec.fieldSelector())
+            .filter(selector -> !selector.isEmpty())
+            .collect(Collectors.joining(" and "));
+    return selectors.isEmpty() ? "" : " among the cached objects, which match " + selectors;
+  }
+
+  Answer run() {
+    Iterable<StoredObject> objects =
+        question.single()
+            ? List.of(theOnlyMatch())
+            : question.sortBy().isEmpty() ? matches : SortKey.sort(matches, question.sortBy());
+    long limit = question.limit() == 0 ? Long.MAX_VALUE : question.limit();
+    Fingerprint content = new Fingerprint();
+    List<byte[]> pieces = new ArrayList<>();
+    pieces.add(Shape.NOTHING);
+    long length = 0;
+    long count = 0;
+    StoredObject last = null;
+    Iterator<StoredObject> rest = objects.iterator();
+    for (; count < limit && rest.hasNext(); count++) {
+      last = rest.next();
+      if (length > MAX_KEPT_BYTES && !shape.isTagged()) {
+        continue;
+      }
+      byte[] item = shape.item(last.json());
+      content.add(shape.fingerprint(last, item));
+      if (length <= MAX_KEPT_BYTES) {
+        byte[] separator = count == 0 ? Shape.NOTHING : shape.separator();
+        pieces.add(separator);
+        pieces.add(item);
+        length += separator.length + item.length;
+      }
+    }
+
+    long version =
+        question.isForOneObject() && last != null && !shape.isTagged()
+            ? Long.parseLong(Metadata.version(last.json()).text())
+            : Source.version(views);
+    ListMeta meta = ListMeta.at(version);
+    Long remaining = null;
+    if (question.isRanking()) {
+      remaining = question.limit() == 0 ? null : (Long) count(rest);
+    } else if (last != null && rest.hasNext()) {
+      String token =
+          pages.next(source, question, views, new ObjectKey(last.namespace(), last.name()));
+      meta =
+          new ListMeta(
+              version,
+              token,
+              question.filter().hasSelectors() ? null : (Long) (candidates - count));
+    }
+
+    byte[] head = shape.head(meta);
+    pieces.set(0, head);
+    pieces.add(shape.tail());
+    length += head.length + shape.tail().length;
+    return new Answer(
+        new Body(shape, meta, objects, count),
+        length <= MAX_KEPT_BYTES ? pieces : null,
+        length,
+        shape.isTagged() && meta.continueToken() == null ? etag(content) : null,
+        remaining);
+  }
+
+  private String etag(Fingerprint items) {
+    byte[] head = shape.head(ListMeta.at(0));
+    return "W/\"" + HexFormat.of().toHexDigits(items.add(head, 0, head.length).value()) + "\"";
+  }
+
+  private StoredObject theOnlyMatch() {
+    String type = views.get(0).type().qualifiedName();
+    Iterator<StoredObject> all = matches.iterator();
+    if (!all.hasNext()) {
+      throw StatusException.notFound("no " + type + " match" + scopeNote());
+    }
+    StoredObject first = all.next();
+    long others = count(all);
+    if (others > 0) {
+      throw new StatusException(
+          409, "Conflict", (others + 1) + " " + type + " match, but single=true needs one");
+    }
+    return first;
+  }
+
+  private static long count(Iterator<StoredObject> objects) {
+    long count = 0;
+    for (; objects.hasNext(); objects.next()) {
+      count++;
+    }
+    return count;
+  }
+}

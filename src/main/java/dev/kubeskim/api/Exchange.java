@@ -1,0 +1,152 @@
+package dev.kubeskim.api;
+
+import dev.kubeskim.cache.CachedResource;
+import io.netty.handler.codec.http2.Http2Error;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.net.impl.ConnectionBase;
+import io.vertx.ext.web.RoutingContext;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its response. Every method must be called on the request's event loop. */
+final class Exchange {
+  private static final int MAX_WARNING_LENGTH = 512;
+
+  private final RoutingContext routing;
+  private final Context context;
+  private final RequestMetrics metrics;
+  private String resource = "none";
+  private Verb verb = Verb.OTHER;
+  private @Nullable Supplier<Future<Void>> permission;
+
+  Exchange(RoutingContext routing, RequestMetrics metrics) {
+    this.routing = routing;
+    this.context = routing.vertx().getOrCreateContext();
+    this.metrics = metrics;
+  }
+
+  HttpServerRequest request() {
+    return routing.request();
+  }
+
+  HttpServerResponse response() {
+    return routing.response();
+  }
+
+  Context context() {
+    return context;
+  }
+
+  @Nullable String ifNoneMatch() {
+    return request().getHeader(HttpHeaders.IF_NONE_MATCH);
+  }
+
+  boolean isHead() {
+    return request().method().equals(HttpMethod.HEAD);
+  }
+
+  boolean wantsWebSocket() {
+    return "websocket".equalsIgnoreCase(request().getHeader(HttpHeaders.UPGRADE));
+  }
+
+  /** Notes the verb, for the metrics. */
+  void describe(Verb requested) {
+    verb = requested;
+  }
+
+  /** Notes the resource, for the metrics. */
+  void describe(CachedResource requested) {
+    resource = requested.spec().name();
+  }
+
+  /** Notes how to check the caller's right again while the request stays open. */
+  void permittedBy(Supplier<Future<Void>> check) {
+    permission = check;
+  }
+
+  /** Fails with a {@link StatusException} if the caller has lost its right. */
+  Future<Void> checkPermission() {
+    return permission == null ? Future.succeededFuture() : permission.get();
+  }
+
+  /** Adds a {@code Warning}, in which the text can be nothing but printable ASCII. */
+  void warn(String text) {
+    StringBuilder header = new StringBuilder("299 - \"");
+    text.chars()
+        .limit(MAX_WARNING_LENGTH)
+        .forEach(
+            c ->
+                header
+                    .append(c == '"' || c == '\\' ? "\\" : "")
+                    .append(c < ' ' || c > '~' ? '?' : (char) c));
+    response().headers().add("Warning", header.append('"').toString());
+  }
+
+  /** Sets the status, and counts the request. */
+  void begin(int code) {
+    response().setStatusCode(code);
+    count(code);
+  }
+
+  void count(int code) {
+    metrics.request(resource, verb, code);
+  }
+
+  /** Runs a step of the request, and answers with a {@code Status} if it throws. */
+  void attempt(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  /** Runs a step once the future succeeds; answers with a {@code Status} if either fails. */
+  <T> void after(Future<T> future, Consumer<T> step) {
+    future.onComplete(value -> attempt(() -> step.accept(value)), this::fail);
+  }
+
+  void fail(Throwable failure) {
+    StatusException status = StatusException.of(failure);
+    HttpServerResponse response = response();
+    if (response.closed() || response.ended()) {
+      return;
+    }
+    if (response.headWritten()) {
+      abort();
+      return;
+    }
+    if (wantsWebSocket() && !request().isEnded()) {
+      request().resume();
+    }
+    begin(status.code());
+    response.headers().remove(HttpHeaders.ETAG);
+    response.putHeader(HttpHeaders.CONTENT_TYPE, Representation.OBJECTS.contentType());
+    if (status.isRetriable()) {
+      response.putHeader("Retry-After", "1");
+    }
+    response.end(Buffer.buffer(status.toJson()).appendByte((byte) '\n'));
+  }
+
+  /** Breaks the response off, so that the client cannot take what it has for the whole. */
+  void abort() {
+    if (request().version() == HttpVersion.HTTP_2) {
+      response().reset(Http2Error.CANCEL.code());
+    } else {
+      disconnect();
+    }
+  }
+
+  /** Closes the connection at once. Vert.x's own close would wait for unsent bytes. */
+  void disconnect() {
+    ((ConnectionBase) request().connection()).channelHandlerContext().close();
+  }
+}

@@ -1,0 +1,218 @@
+package dev.kubeskim.api;
+
+import dev.kubeskim.cache.Change;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Long polls. Requests with one question form a group, which evaluates it once for all of them, and
+ * only after a change that touches an object they select. No thread waits.
+ */
+final class HeldRequests {
+  private record GroupKey(Source source, Question question) {}
+
+  private final ConcurrentMap<GroupKey, Group> groups = new ConcurrentHashMap<>();
+  private final Streams streams;
+  private final Workers workers;
+  private final Pages pages;
+  private final Responder responder;
+  private final RequestMetrics metrics;
+
+  HeldRequests(
+      Streams streams, Workers workers, Pages pages, Responder responder, RequestMetrics metrics) {
+    this.streams = streams;
+    this.workers = workers;
+    this.pages = pages;
+    this.responder = responder;
+    this.metrics = metrics;
+  }
+
+  static StatusException nothingToWaitOn() {
+    return StatusException.badParameter("waitSeconds", "a page of a longer answer has no ETag");
+  }
+
+  /** Answers as soon as the ETag is not the request's, which may be at once. */
+  void hold(Read read, String ifNoneMatch) {
+    Waiter waiter = new Waiter(read, ifNoneMatch);
+    waiter.lease.after(Duration.ofSeconds(read.query().waitSeconds()), waiter::finish);
+    groups
+        .compute(
+            waiter.key,
+            (key, existing) -> {
+              Group group = existing != null ? existing : new Group(key);
+              group.waiters.add(waiter);
+              key.source().subscribe(group.listener);
+              return group;
+            })
+        .wake();
+  }
+
+  private void leave(Waiter waiter) {
+    groups.computeIfPresent(
+        waiter.key,
+        (key, group) -> {
+          group.waiters.remove(waiter);
+          if (!group.waiters.isEmpty()) {
+            return group;
+          }
+          key.source().unsubscribe(group.listener);
+          return null;
+        });
+  }
+
+  private final class Waiter implements Streams.Client {
+    final Read read;
+    final String ifNoneMatch;
+    final GroupKey key;
+    final Streams.Lease lease;
+    volatile boolean due;
+
+    Waiter(Read read, String ifNoneMatch) {
+      this.read = read;
+      this.ifNoneMatch = ifNoneMatch;
+      this.key = new GroupKey(read.source(), read.question());
+      this.lease = streams.open(read, read.source().resource().counters().heldRequests(), this);
+    }
+
+    /** Ends the wait, from any thread. Of several outcomes the first counts. */
+    void end(Runnable outcome) {
+      leave(this);
+      read.exchange()
+          .context()
+          .runOnContext(
+              unused -> {
+                if (lease.close()) {
+                  read.attempt(outcome);
+                }
+              });
+    }
+
+    @Override
+    public void refuse(Throwable reason) {
+      end(() -> read.exchange().fail(reason));
+    }
+
+    /** The group sends the 304, so that it is never sent over a change not yet looked at. */
+    @Override
+    public void finish() {
+      due = true;
+      Group group = groups.get(key);
+      if (group != null) {
+        group.wake();
+      }
+    }
+
+    @Override
+    public void disconnected() {
+      end(() -> {});
+    }
+  }
+
+  private final class Group {
+    final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
+    final Runnable listener = this::wake;
+    private final GroupKey key;
+    private final boolean readsVersions;
+
+    /** Above zero while a worker has the group, which keeps the fields below to one thread. */
+    private final AtomicInteger wakes = new AtomicInteger();
+
+    private List<View> seen = List.of();
+    private @Nullable String etag;
+    private @Nullable Long remaining;
+
+    Group(GroupKey key) {
+      this.key = key;
+      this.readsVersions = key.question().readsVersions();
+    }
+
+    void wake() {
+      if (wakes.getAndIncrement() == 0) {
+        workers.execute(this::run);
+      }
+    }
+
+    private void run() {
+      int handled = wakes.get();
+      // Waiters first, views second: nobody gets an answer older than its own arrival.
+      List<Waiter> present = new ArrayList<>(waiters);
+      try {
+        if (!present.isEmpty()) {
+          settle(present, key.source().views());
+        }
+      } catch (RuntimeException e) {
+        etag = null;
+        StatusException refusal = StatusException.of(e);
+        present.forEach(waiter -> waiter.end(() -> waiter.read.fail(refusal)));
+      }
+      if (wakes.addAndGet(-handled) > 0) {
+        workers.execute(this::run);
+      }
+    }
+
+    private void settle(List<Waiter> present, List<View> views) {
+      Answer fresh = null;
+      if (!present.stream().allMatch(this::isCurrent) || isTouched(views)) {
+        metrics.heldEvaluation();
+        fresh = new Evaluation(key.source(), key.question(), views, null, pages).run();
+        etag = fresh.etag();
+        remaining = fresh.remaining();
+      }
+      seen = views;
+      Answer answer = fresh;
+      String tag = etag;
+      Long left = remaining;
+      if (tag == null) {
+        throw nothingToWaitOn();
+      }
+      for (Waiter waiter : present) {
+        if (answer != null && !isCurrent(waiter)) {
+          waiter.end(() -> responder.send(waiter.read, answer));
+        } else if (waiter.due) {
+          waiter.end(() -> responder.notModified(waiter.read, tag, left));
+        }
+      }
+    }
+
+    private boolean isCurrent(Waiter waiter) {
+      return Answer.names(waiter.ifNoneMatch, etag);
+    }
+
+    private boolean isTouched(List<View> views) {
+      for (int i = 0; i < views.size(); i++) {
+        View before = seen.get(i);
+        View now = views.get(i);
+        if (!before.log().equals(now.log())) {
+          return true;
+        }
+        for (long position = before.position(); position < now.position(); position++) {
+          Change change = now.log().get(position);
+          if (change == null || touches(change)) {
+            return true;
+          }
+        }
+      }
+      return false;
+    }
+
+    private boolean touches(Change change) {
+      return (readsVersions || !change.versionOnly())
+          && (selects(change.previous()) || selects(change.next()));
+    }
+
+    private boolean selects(@Nullable StoredObject object) {
+      String name = key.question().name();
+      return object != null
+          && (name.isEmpty() || name.equals(object.name()))
+          && key.question().filter().matches(object);
+    }
+  }
+}

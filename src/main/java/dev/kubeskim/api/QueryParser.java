@@ -1,0 +1,211 @@
+package dev.kubeskim.api;
+
+import dev.kubeskim.auth.Action;
+import dev.kubeskim.cache.Filter;
+import dev.kubeskim.cache.Metadata;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.selector.FieldSelector;
+import dev.kubeskim.selector.LabelSelector;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a {@link Query} of a request, and refuses whatever has no clear meaning. */
+final class QueryParser {
+  private static final long MAX_WAIT_SECONDS = 600;
+  private static final String MATCH = "resourceVersionMatch";
+  private static final String INITIAL = "sendInitialEvents";
+
+  /** The apiserver's own parameters that it, too, ignores on a get. */
+  private static final List<String> LIST_OPTIONS =
+      List.of("labelSelector", "fieldSelector", "limit", "continue", "watch", MATCH, INITIAL);
+
+  private final Target target;
+  private final Parameters parameters;
+  private final Verb verb;
+  private final FieldSelector fields;
+
+  /** Reads just what authorization needs. */
+  QueryParser(Target target, Parameters parameters) {
+    this.target = target;
+    this.parameters = parameters;
+    boolean named = !target.name().isEmpty();
+    if (named && !target.watch()) {
+      this.verb = Verb.GET;
+      this.fields = FieldSelector.EVERYTHING;
+    } else {
+      this.verb = target.watch() || parameters.flag("watch") ? Verb.WATCH : Verb.LIST;
+      FieldSelector given =
+          parameters.parsed("fieldSelector", FieldSelector::parse, FieldSelector.EVERYTHING);
+      this.fields = named ? given.and(Metadata.NAME, target.name()) : given;
+    }
+  }
+
+  Verb verb() {
+    return verb;
+  }
+
+  Action action() {
+    return target.action(verb, fields);
+  }
+
+  Query parse(@Nullable String accept) {
+    checkCombinations();
+    if (verb == Verb.GET) {
+      for (String name : LIST_OPTIONS) {
+        if (parameters.has(name)) {
+          parameters.warn(name + " is ignored on a get of one object");
+        }
+      }
+    } else {
+      checkVersionOptions();
+    }
+    long waitSeconds = parameters.number("waitSeconds");
+    if (waitSeconds > MAX_WAIT_SECONDS) {
+      throw StatusException.badParameter("waitSeconds", "over the limit of " + MAX_WAIT_SECONDS);
+    }
+    long maxStaleness = parameters.number("maxStalenessSeconds");
+    if (parameters.has("maxStalenessSeconds") && maxStaleness == 0) {
+      throw StatusException.badParameter("maxStalenessSeconds", "no cache is ever that fresh");
+    }
+    long version = parameters.number("resourceVersion");
+    long timeoutSeconds = parameters.number("timeoutSeconds");
+    boolean bookmarks = parameters.flag("allowWatchBookmarks");
+    Query.Watch watch = null;
+    if (verb == Verb.WATCH) {
+      boolean asked = parameters.flag(INITIAL);
+      boolean initialEvents = parameters.has(INITIAL) ? asked : version == 0;
+      watch = new Query.Watch(initialEvents, asked, bookmarks, timeoutSeconds);
+    }
+    return new Query(
+        question(accept),
+        version,
+        verb == Verb.LIST && parameters.text(MATCH).equals("Exact"),
+        verb == Verb.LIST ? parameters.text("continue") : "",
+        maxStaleness,
+        waitSeconds,
+        parameters.flag("pretty"),
+        watch);
+  }
+
+  private Question question(@Nullable String accept) {
+    boolean single = parameters.flag("single");
+    List<Column> columns = parameters.parsed("fields", Column::parseList, List.of());
+    Representation representation = representation(accept, single);
+    switch (representation) {
+      case ROWS, TSV -> {
+        refuse(columns.isEmpty(), "format", "it needs fields");
+        refuse(
+            columns.stream().map(Column::key).distinct().count() < columns.size(),
+            "fields",
+            "two columns have the same name");
+      }
+      case OBJECTS ->
+          refuse(columns.stream().anyMatch(Column::aliased), "fields", "an alias needs format");
+      case TABLE, METADATA, METADATA_LIST -> {
+        refuse(!columns.isEmpty(), "fields", "not with a Table or metadata alone");
+        refuse(
+            representation == Representation.TABLE && parameters.has("waitSeconds"),
+            "waitSeconds",
+            "a Table has no ETag to wait on");
+      }
+    }
+    String includeObject = parameters.text("includeObject");
+    refuse(
+        !List.of("", "None", "Metadata", "Object").contains(includeObject),
+        "includeObject",
+        "expected None, Metadata or Object");
+    LabelSelector labels =
+        verb == Verb.GET
+            ? LabelSelector.EVERYTHING
+            : parameters.parsed("labelSelector", LabelSelector::parse, LabelSelector.EVERYTHING);
+    return new Question(
+        new Filter(target.namespace().isEmpty() ? null : target.namespace(), labels, fields),
+        verb == Verb.GET ? target.name() : "",
+        single,
+        representation,
+        columns,
+        includeObject,
+        parameters.parsed("sortBy", SortKey::parseList, List.of()),
+        verb == Verb.GET ? 0 : parameters.number("limit"));
+  }
+
+  private Representation representation(@Nullable String accept, boolean single) {
+    Representation plain = Representation.OBJECTS;
+    if (parameters.has("format")) {
+      String format = parameters.text("format");
+      refuse(!format.equals("rows") && !format.equals("tsv"), "format", "expected rows or tsv");
+      plain = format.equals("rows") ? Representation.ROWS : Representation.TSV;
+    }
+    Representation metadata =
+        verb == Verb.LIST && !single ? Representation.METADATA_LIST : Representation.METADATA;
+    Representation chosen =
+        Representation.negotiate(accept, List.of(plain, Representation.TABLE, metadata));
+    refuse(parameters.has("format") && chosen != plain, "format", "not with a Table or metadata");
+    return chosen;
+  }
+
+  private void checkCombinations() {
+    boolean single = parameters.flag("single");
+    refuse(single && verb != Verb.LIST, "single", "only on a list");
+    refuse(parameters.has("sortBy") && verb != Verb.LIST, "sortBy", "only on a list");
+    for (String name : List.of("format", "waitSeconds")) {
+      refuse(verb == Verb.WATCH && parameters.has(name), name, "not with watch");
+    }
+    boolean continued = verb != Verb.GET && !parameters.text("continue").isEmpty();
+    refuse(continued && verb == Verb.WATCH, "continue", "not with watch");
+    for (String name : List.of("sortBy", "format", "waitSeconds")) {
+      refuse(continued && parameters.has(name), "continue", "not with " + name);
+    }
+    refuse(
+        single && (continued || parameters.has("sortBy") || parameters.number("limit") > 0),
+        "single",
+        "not with sortBy, limit or continue");
+    refuse(
+        parameters.has("waitSeconds") && parameters.text(MATCH).equals("Exact"),
+        "waitSeconds",
+        "an Exact version cannot change");
+  }
+
+  /** The apiserver's own rules, with its own answers. */
+  private void checkVersionOptions() {
+    String match = parameters.text(MATCH);
+    String version = parameters.text("resourceVersion");
+    boolean continued = !parameters.text("continue").isEmpty();
+    List<String> supported =
+        verb == Verb.WATCH ? List.of("NotOlderThan") : List.of("Exact", "NotOlderThan");
+    if (!match.isEmpty() && !supported.contains(match)) {
+      throw StatusException.invalidOptions(
+          MATCH,
+          "FieldValueNotSupported",
+          "Unsupported value: " + Json.cite(match) + ": supported values: " + supported);
+    }
+    if (verb == Verb.WATCH) {
+      forbid(
+          parameters.has(INITIAL) == match.isEmpty(),
+          MATCH,
+          "on a watch, sendInitialEvents and resourceVersionMatch=NotOlderThan go together");
+      return;
+    }
+    forbid(parameters.has(INITIAL), INITIAL, "sendInitialEvents is forbidden for list");
+    forbid(!match.isEmpty() && version.isEmpty(), MATCH, "it needs a resourceVersion");
+    forbid(!match.isEmpty() && continued, MATCH, "not with continue");
+    forbid(match.equals("Exact") && version.equals("0"), MATCH, "Exact is not for version 0");
+    refuse(
+        continued && parameters.number("resourceVersion") > 0,
+        "resourceVersion",
+        "specifying resource version is not allowed when using continue");
+  }
+
+  private static void refuse(boolean wrong, String parameter, String problem) {
+    if (wrong) {
+      throw StatusException.badParameter(parameter, problem);
+    }
+  }
+
+  private static void forbid(boolean wrong, String parameter, String problem) {
+    if (wrong) {
+      throw StatusException.invalidOptions(
+          parameter, "FieldValueForbidden", "Forbidden: " + problem);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.kubeskim.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** Flat rows of the values at {@code fields}: a JSON array of objects, or tab-separated lines. */
+final class RowShape implements Shape {
+  private final List<Column> columns;
+  private final boolean tsv;
+
+  RowShape(Question question) {
+    this.columns = question.columns();
+    this.tsv = question.representation() == Representation.TSV;
+  }
+
+  @Override
+  public byte[] head(ListMeta meta) {
+    return tsv ? NOTHING : new byte[] {'['};
+  }
+
+  @Override
+  public byte[] item(byte[] object) {
+    StringJoiner row = tsv ? new StringJoiner("\t", "", "\n") : new StringJoiner(",", "{", "}");
+    for (Column column : columns) {
+      JsonValue cell = cell(column.path().find(JsonValue.of(object)));
+      row.add(tsv ? escape(cell.text()) : Json.quote(column.key()) + ":" + cell);
+    }
+    return row.toString().getBytes(UTF_8);
+  }
+
+  /** An array if the path fanned out or picked several elements, and else the one value. */
+  private static JsonValue cell(FieldPath.Found found) {
+    List<JsonValue> values = found.values();
+    if (found.fannedOut() || values.size() > 1) {
+      return JsonValue.of(Json.encode(values));
+    }
+    return values.isEmpty() ? JsonValue.MISSING : values.get(0);
+  }
+
+  private static String escape(String text) {
+    return text.replace("\\", "\\\\")
+        .replace("\t", "\\t")
+        .replace("\n", "\\n")
+        .replace("\r", "\\r");
+  }
+
+  @Override
+  public byte[] separator() {
+    return tsv ? NOTHING : COMMA;
+  }
+
+  @Override
+  public byte[] tail() {
+    return tsv ? NOTHING : new byte[] {']', '\n'};
+  }
+
+  @Override
+  public int effort() {
+    return 8 + 8 * columns.size();
+  }
+}

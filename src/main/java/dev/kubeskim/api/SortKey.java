@@ -1,0 +1,63 @@
+package dev.kubeskim.api;
+
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.json.PathReader;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An item of {@code sortBy}. */
+record SortKey(FieldPath path, boolean descending) {
+  /** A value to sort by. Numbers come before times, and times before any other text. */
+  private record Value(@Nullable BigDecimal number, @Nullable Instant time, String text) {}
+
+  private record Sortable(StoredObject object, List<@Nullable Value> values) {}
+
+  private static final Comparator<Value> ASCENDING =
+      Comparator.comparing(Value::number, Comparator.nullsLast(Comparator.naturalOrder()))
+          .thenComparing(Value::time, Comparator.nullsLast(Comparator.naturalOrder()))
+          .thenComparing(Value::text);
+
+  static List<SortKey> parseList(String text) {
+    return PathReader.list(
+        text,
+        reader -> {
+          boolean descending = reader.take("-");
+          return new SortKey(reader.path(), descending);
+        });
+  }
+
+  /** Sorts with missing values last in either direction. Ties stay in the order given. */
+  static List<StoredObject> sort(Iterable<StoredObject> objects, List<SortKey> keys) {
+    List<Sortable> all = new ArrayList<>();
+    for (StoredObject object : objects) {
+      List<@Nullable Value> values = new ArrayList<>(keys.size());
+      keys.forEach(key -> values.add(key.valueOf(object)));
+      all.add(new Sortable(object, values));
+    }
+    // The sort is stable, so sorting by the last key first leaves the first key in charge.
+    for (int i = keys.size() - 1; i >= 0; i--) {
+      int key = i;
+      Comparator<Value> order = keys.get(i).descending ? ASCENDING.reversed() : ASCENDING;
+      all.sort(Comparator.comparing(each -> each.values().get(key), Comparator.nullsLast(order)));
+    }
+    return all.stream().map(Sortable::object).toList();
+  }
+
+  /** Through an array, the first value that is there. */
+  private @Nullable Value valueOf(StoredObject object) {
+    for (JsonValue value : path.scalars(JsonValue.of(object.json()))) {
+      if (!value.isNull()) {
+        BigDecimal number = value.number();
+        Instant time = value.time();
+        return new Value(number, time, number == null && time == null ? value.text() : "");
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,117 @@
+package dev.kubeskim.auth;
+
+import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.auth.Decision.Outcome;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers reviews of one kind, and makes concurrent identical ones once.
+ *
+ * <p>Grants are kept apart from refusals, so that no number of bad callers can evict a good one.
+ * Only a key with no grant on record is throttled, so that they cannot lock one out either.
+ */
+final class ReviewCache<K, T> {
+  private static final int MAX_ENTRIES = 20_000;
+
+  /** How long a review that could not be made stands in for the next. */
+  private static final Duration RETRY_AFTER = Duration.ofSeconds(1);
+
+  /** A grant, and whether the last try at renewing it could not be made. */
+  private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, boolean inOutage) {}
+
+  private final AuthSettings settings;
+  private final Ticker ticker;
+  private final Cache<K, Grant<T>> grants;
+  private final AsyncCache<K, Verdict<T>> recent;
+
+  ReviewCache(AuthSettings settings, Ticker ticker) {
+    this.settings = settings;
+    this.ticker = ticker;
+    this.grants = Caffeine.newBuilder().maximumSize(MAX_ENTRIES).executor(Runnable::run).build();
+    this.recent =
+        Caffeine.newBuilder()
+            .maximumSize(MAX_ENTRIES)
+            .ticker(ticker)
+            .executor(Runnable::run)
+            .expireAfter(Expiry.<K, Verdict<T>>writing((key, verdict) -> reuseFor(verdict)))
+            .buildAsync();
+  }
+
+  /** The verdict for the key. The review must not fail: it refuses as unavailable instead. */
+  CompletableFuture<Verdict<T>> get(
+      K key, Supplier<Throttle> throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
+    Grant<T> grant = grants.getIfPresent(key);
+    if (grant != null && holds(grant, settings.cacheTtl())) {
+      return CompletableFuture.completedFuture(grant.verdict());
+    }
+    CompletableFuture<Verdict<T>> reviewed =
+        recent.get(
+            key, (unused, executor) -> start(key, grant == null ? throttle.get() : null, review));
+    if (grant != null && grant.inOutage() && isInGrace(grant)) {
+      // The review goes on unwaited for, and will end the grace if it refuses.
+      return CompletableFuture.completedFuture(grant.verdict());
+    }
+    return reviewed.thenApply(
+        verdict ->
+            is(verdict, Outcome.UNAVAILABLE) && grant != null && isInGrace(grant)
+                ? grant.verdict()
+                : verdict);
+  }
+
+  private CompletableFuture<Verdict<T>> start(
+      K key, @Nullable Throttle throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
+    if (throttle != null && !throttle.tryAcquire()) {
+      return CompletableFuture.completedFuture(
+          new Verdict.Refused<>(
+              Outcome.THROTTLED,
+              "over the limit of " + Throttle.PER_SECOND + " failed access reviews a second"));
+    }
+    long startedAt = ticker.read();
+    return review
+        .get()
+        .thenApply(
+            verdict -> {
+              if (verdict instanceof Verdict.Granted<T> granted) {
+                grants.put(key, new Grant<>(granted, startedAt, false));
+                if (throttle != null) {
+                  throttle.refund();
+                }
+              } else if (is(verdict, Outcome.UNAVAILABLE)) {
+                grants
+                    .asMap()
+                    .computeIfPresent(
+                        key, (k, old) -> new Grant<>(old.verdict(), old.grantedAt(), true));
+              } else {
+                grants.invalidate(key);
+              }
+              return verdict;
+            });
+  }
+
+  private Duration reuseFor(Verdict<T> verdict) {
+    if (verdict instanceof Verdict.Granted<T> || is(verdict, Outcome.THROTTLED)) {
+      return Duration.ZERO;
+    }
+    return is(verdict, Outcome.UNAVAILABLE) ? RETRY_AFTER : settings.cacheTtl();
+  }
+
+  private boolean isInGrace(Grant<T> grant) {
+    return holds(grant, settings.cacheTtl().plus(settings.outageGrace()));
+  }
+
+  private boolean holds(Grant<T> grant, Duration limit) {
+    Duration age = Duration.ofNanos(ticker.read() - grant.grantedAt());
+    return age.compareTo(limit) < 0 && age.compareTo(grant.verdict().lifetime()) < 0;
+  }
+
+  private static boolean is(Verdict<?> verdict, Outcome outcome) {
+    return verdict instanceof Verdict.Refused<?> refused && refused.decision().outcome() == outcome;
+  }
+}

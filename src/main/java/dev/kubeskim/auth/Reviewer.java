@@ -1,0 +1,188 @@
+package dev.kubeskim.auth;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.auth.Decision.Outcome;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jboss.logging.Logger;
+
+/** Makes TokenReviews and SubjectAccessReviews. Their bodies hold tokens, and are never logged. */
+final class Reviewer {
+  private static final Logger LOG = Logger.getLogger(Reviewer.class);
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  private static final Duration UNLIMITED = Duration.ofDays(365);
+  private static final int MAX_IN_FLIGHT = 1024;
+
+  /**
+   * An authenticated caller.
+   *
+   * @param extra compact JSON, so that equal callers are equal records
+   */
+  record User(String name, String uid, List<String> groups, String extra) {}
+
+  private final String url;
+  private final HttpClient client;
+  private final Executor executor;
+  private final List<String> audiences;
+  private final AtomicInteger inFlight = new AtomicInteger();
+  private final AtomicBoolean failing = new AtomicBoolean();
+
+  Reviewer(String url, HttpClient client, Executor executor, List<String> audiences) {
+    this.url = url;
+    this.client = client;
+    this.executor = executor;
+    this.audiences = audiences;
+  }
+
+  CompletableFuture<Verdict<User>> authenticate(String token) {
+    return review(
+        "authentication.k8s.io",
+        "TokenReview",
+        Json.object("token", token, "audiences", audiences.isEmpty() ? null : audiences),
+        status -> {
+          boolean forUs =
+              audiences.isEmpty()
+                  || status.get("audiences").texts().stream().anyMatch(audiences::contains);
+          if (!status.get("authenticated").isTrue() || !forUs) {
+            return new Verdict.Refused<>(Outcome.UNAUTHENTICATED, "Unauthorized");
+          }
+          JsonValue user = status.get("user");
+          return new Verdict.Granted<>(
+              new User(
+                  user.get("username").text(),
+                  user.get("uid").text(),
+                  user.get("groups").texts(),
+                  user.get("extra").toString()),
+              lifetime(token));
+        });
+  }
+
+  CompletableFuture<Verdict<User>> authorize(User user, Action action) {
+    Map<String, Object> attributes =
+        Json.object(
+            "verb", action.verb(),
+            "group", action.group(),
+            "version", action.version(),
+            "resource", action.resource(),
+            "subresource", action.subresource(),
+            "namespace", action.namespace(),
+            "name", action.name());
+    return review(
+        "authorization.k8s.io",
+        "SubjectAccessReview",
+        Json.object(
+            "user", user.name(),
+            "uid", user.uid(),
+            "groups", user.groups(),
+            "extra", JsonValue.of(user.extra().getBytes(UTF_8)),
+            "resourceAttributes", attributes),
+        status ->
+            status.get("allowed").isTrue()
+                ? new Verdict.Granted<>(user, UNLIMITED)
+                : new Verdict.Refused<>(Outcome.DENIED, forbidden(user, action)));
+  }
+
+  private CompletableFuture<Verdict<User>> review(
+      String group, String kind, Object spec, Function<JsonValue, Verdict<User>> verdictOf) {
+    if (inFlight.incrementAndGet() > MAX_IN_FLIGHT) {
+      inFlight.decrementAndGet();
+      return CompletableFuture.completedFuture(unavailable(kind, "too many are under way"));
+    }
+    HttpRequest request =
+        client
+            .newHttpRequestBuilder()
+            .uri(url + "/apis/" + group + "/v1/" + kind.toLowerCase(Locale.ROOT) + "s")
+            .header("Accept", "application/json")
+            .timeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+            .post(
+                "application/json",
+                Json.encode(Json.object("apiVersion", group + "/v1", "kind", kind, "spec", spec)))
+            .build();
+    // Sending may read our own token from a file, so it does not begin on the caller's thread.
+    return CompletableFuture.completedFuture(request)
+        .thenComposeAsync(unused -> client.sendAsync(request, byte[].class), executor)
+        .orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+        .thenApply(response -> read(kind, response, verdictOf))
+        .exceptionally(failure -> unavailable(kind, "the apiserver cannot be reached"))
+        .whenComplete((verdict, failure) -> inFlight.decrementAndGet());
+  }
+
+  private Verdict<User> read(
+      String kind, HttpResponse<byte[]> response, Function<JsonValue, Verdict<User>> verdictOf) {
+    if (!response.isSuccessful()) {
+      return unavailable(kind, "the apiserver answered " + response.code());
+    }
+    JsonValue status = parse(response.body()).get("status");
+    if (!status.isObject()) {
+      return unavailable(kind, "the reply has no status");
+    }
+    failing.set(false);
+    return verdictOf.apply(status);
+  }
+
+  private Verdict<User> unavailable(String kind, String cause) {
+    String message = "kube-skim cannot make a " + kind + ": " + cause;
+    if (failing.compareAndSet(false, true)) {
+      LOG.warn(message);
+    }
+    return new Verdict.Refused<>(Outcome.UNAVAILABLE, message);
+  }
+
+  /** The time until a reviewed JWT expires. Other tokens do not say. */
+  static Duration lifetime(String token) {
+    String[] parts = token.split("\\.", -1);
+    try {
+      BigDecimal expiry =
+          parts.length == 3
+              ? parse(Base64.getUrlDecoder().decode(parts[1])).get("exp").number()
+              : null;
+      return expiry == null
+          ? UNLIMITED
+          : Duration.ofSeconds((long) (expiry.doubleValue() - Instant.now().toEpochMilli() / 1e3));
+    } catch (IllegalArgumentException notBase64) {
+      return UNLIMITED;
+    }
+  }
+
+  private static JsonValue parse(byte[] json) {
+    try {
+      return Json.parse(json);
+    } catch (IOException e) {
+      return JsonValue.MISSING;
+    }
+  }
+
+  private static String forbidden(User user, Action action) {
+    return "%s%s is forbidden: User %s cannot %s resource %s in API group %s %s"
+        .formatted(
+            action.resource() + (action.group().isEmpty() ? "" : "." + action.group()),
+            action.name().isEmpty() ? "" : " " + Json.cite(action.name()),
+            Json.cite(user.name()),
+            action.verb(),
+            Json.cite(
+                action.resource()
+                    + (action.subresource().isEmpty() ? "" : "/" + action.subresource())),
+            Json.cite(action.group()),
+            action.namespace().isEmpty()
+                ? "at the cluster scope"
+                : "in the namespace " + Json.cite(action.namespace()));
+  }
+}

@@ -1,0 +1,20 @@
+package dev.kubeskim.auth;
+
+import java.time.Duration;
+
+/** What came of one review. */
+sealed interface Verdict<T> {
+  /**
+   * The review passed.
+   *
+   * @param lifetime how long the grant can hold at the most, whatever the cache would allow
+   */
+  record Granted<T>(T value, Duration lifetime) implements Verdict<T> {}
+
+  /** The review failed, or could not be made. */
+  record Refused<T>(Decision decision) implements Verdict<T> {
+    Refused(Decision.Outcome outcome, String message) {
+      this(new Decision(outcome, message));
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Authentication and authorization, delegated to the apiserver. */
+@NullMarked
+package dev.kubeskim.auth;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,49 @@
+package dev.kubeskim.cache;
+
+import dev.kubeskim.json.JsonValue;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Every configured resource. */
+public final class Catalog {
+  private final List<CachedResource> resources;
+  private volatile @Nullable JsonValue serverVersion;
+
+  public Catalog(List<ResourceSpec> specs) {
+    this.resources = specs.stream().map(CachedResource::new).toList();
+  }
+
+  public List<CachedResource> resources() {
+    return resources;
+  }
+
+  /** The resource that discovery found at this path, if any. */
+  public @Nullable CachedResource find(String group, String version, String plural) {
+    for (CachedResource resource : resources) {
+      ResourceType type = resource.type();
+      if (type != null && type.isServedAt(group, version, plural)) {
+        return resource;
+      }
+    }
+    return null;
+  }
+
+  /** Gives the resource its type, unless another has it already: then returns that one. */
+  public synchronized @Nullable CachedResource assign(CachedResource resource, ResourceType type) {
+    CachedResource owner = find(type.group(), type.version(), type.plural());
+    if (owner != null && !owner.equals(resource)) {
+      return owner;
+    }
+    resource.discovered(type);
+    return null;
+  }
+
+  /** The apiserver's answer to {@code /version}, once it has been reached. */
+  public @Nullable JsonValue serverVersion() {
+    return serverVersion;
+  }
+
+  public void serverVersion(JsonValue version) {
+    serverVersion = version;
+  }
+}

@@ -1,0 +1,19 @@
+package dev.kubeskim.cache;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of a change log: a write, or, with neither object, a relist that changed nothing.
+ *
+ * @param position the entry's place in its log
+ * @param seenUpTo the versions above this one and below {@code version} were never seen, so a watch
+ *     cannot start from them. There are such versions only before a relist.
+ * @param versionOnly whether the two objects differ in {@code metadata.resourceVersion} alone
+ */
+public record Change(
+    long position,
+    long version,
+    long seenUpTo,
+    @Nullable StoredObject previous,
+    @Nullable StoredObject next,
+    boolean versionOnly) {}

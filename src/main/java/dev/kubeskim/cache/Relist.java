@@ -1,0 +1,41 @@
+package dev.kubeskim.cache;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A store's next content, gathered where no reader sees it and then swapped in whole. */
+public final class Relist {
+  private final Store store;
+  private final List<StoredObject> objects = new ArrayList<>();
+  private long bytes;
+
+  Relist(Store store) {
+    this.store = store;
+  }
+
+  public void add(StoredObject object) throws OverBudgetException {
+    bytes += object.json().length;
+    store.claim(bytes);
+    View view = store.view();
+    StoredObject held =
+        view == null ? null : view.snapshot().get(object.namespace(), object.name());
+    // Sharing unchanged objects keeps a routine relist from doubling the memory.
+    objects.add(held != null && Arrays.equals(held.json(), object.json()) ? held : object);
+  }
+
+  public int size() {
+    return objects.size();
+  }
+
+  /** Swaps the objects in, or throws {@link IllegalArgumentException} if two have one key. */
+  public void commit(ResourceType type, long version) {
+    objects.sort(StoredObject.KEY_ORDER);
+    for (int i = 1; i < objects.size(); i++) {
+      if (StoredObject.KEY_ORDER.compare(objects.get(i - 1), objects.get(i)) == 0) {
+        throw new IllegalArgumentException("the list has one object twice");
+      }
+    }
+    store.swap(type, new Snapshot(objects, store.resource().spec().indexes()), version);
+  }
+}

@@ -1,0 +1,52 @@
+package dev.kubeskim.cache;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.json.FieldPath;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The checked settings of one cached resource.
+ *
+ * @param name the NAME in {@code skim.resources.NAME}
+ * @param namespaces empty for all
+ * @param labelSelector as it is sent upstream; empty for none, like {@code fieldSelector}
+ */
+public record ResourceSpec(
+    String name,
+    ResourceName resource,
+    List<String> namespaces,
+    String labelSelector,
+    String fieldSelector,
+    Retention retention,
+    List<FieldPath> indexes,
+    boolean skipUnchanged,
+    boolean optional,
+    long maxBytes,
+    Duration heartbeat) {
+
+  /** The full name of one of this resource's settings. */
+  public String key(String setting) {
+    return "skim.resources." + name + "." + setting;
+  }
+
+  /** The longest that a healthy cache goes unconfirmed. */
+  public Duration freshFor() {
+    return heartbeat.plusSeconds(5);
+  }
+
+  /** The upstream selectors as encoded query parameters. */
+  public List<String> selectorParameters() {
+    List<String> parameters = new ArrayList<>();
+    if (!labelSelector.isEmpty()) {
+      parameters.add("labelSelector=" + URLEncoder.encode(labelSelector, UTF_8));
+    }
+    if (!fieldSelector.isEmpty()) {
+      parameters.add("fieldSelector=" + URLEncoder.encode(fieldSelector, UTF_8));
+    }
+    return parameters;
+  }
+}

@@ -1,0 +1,91 @@
+package dev.kubeskim.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.JsonValue;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** An immutable set of objects with its indexes. A write makes a new one in O(log n). */
+public final class Snapshot {
+  final SortedTree<StoredObject> byKey;
+  final SortedTree<StoredObject> byName;
+  final Index labels;
+  final Index fields;
+  final List<FieldPath> indexed;
+  private final long bytes;
+  private final long receivedBytes;
+
+  /** Builds from objects in key order. */
+  Snapshot(List<StoredObject> objects, List<FieldPath> indexed) {
+    this.byKey = SortedTree.ofSorted(objects);
+    this.byName = SortedTree.ofSorted(objects.stream().sorted(StoredObject.NAME_ORDER).toList());
+    this.labels = Index.of(objects, StoredObject::labels);
+    this.fields = Index.of(objects, fieldTerms(indexed));
+    this.indexed = indexed;
+    this.bytes = objects.stream().mapToLong(object -> object.json().length).sum();
+    this.receivedBytes = objects.stream().mapToLong(StoredObject::receivedSize).sum();
+  }
+
+  /** The earlier snapshot with one object added, replaced or removed. */
+  Snapshot(Snapshot earlier, @Nullable StoredObject previous, @Nullable StoredObject next) {
+    this.byKey = replace(earlier.byKey, previous, next, StoredObject.KEY_ORDER);
+    this.byName = replace(earlier.byName, previous, next, StoredObject.NAME_ORDER);
+    this.labels = earlier.labels.replace(previous, next);
+    this.fields = earlier.fields.replace(previous, next);
+    this.indexed = earlier.indexed;
+    this.bytes =
+        earlier.bytes
+            + (next == null ? 0 : next.json().length)
+            - (previous == null ? 0 : previous.json().length);
+    this.receivedBytes =
+        earlier.receivedBytes
+            + (next == null ? 0 : next.receivedSize())
+            - (previous == null ? 0 : previous.receivedSize());
+  }
+
+  private static SortedTree<StoredObject> replace(
+      SortedTree<StoredObject> tree,
+      @Nullable StoredObject previous,
+      @Nullable StoredObject next,
+      Comparator<StoredObject> order) {
+    return next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order);
+  }
+
+  private static Function<StoredObject, Collection<Term>> fieldTerms(List<FieldPath> paths) {
+    List<String> keys = paths.stream().map(FieldPath::toString).toList();
+    return object -> {
+      Set<Term> terms = new HashSet<>();
+      for (int i = 0; i < paths.size(); i++) {
+        for (JsonValue value : paths.get(i).scalars(JsonValue.of(object.json()))) {
+          terms.add(new Term(keys.get(i), value.text()));
+        }
+      }
+      return terms;
+    };
+  }
+
+  public @Nullable StoredObject get(String namespace, String name) {
+    return byKey.find(object -> object.compareKey(namespace, name));
+  }
+
+  public int size() {
+    return byKey.size();
+  }
+
+  /** The size of the objects' JSON as it is held. */
+  public long bytes() {
+    return bytes;
+  }
+
+  /** The size that the same objects had before they were trimmed. */
+  public long receivedBytes() {
+    return receivedBytes;
+  }
+}

@@ -1,0 +1,223 @@
+package dev.kubeskim.cache;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable sorted set: a B+ tree whose updates copy one path and share the rest, at about five
+ * bytes an element.
+ *
+ * <p>The tree holds no comparator. A search takes a <em>probe</em>, which is negative for elements
+ * before its target and positive for those after it. Nodes are never merged, only removed when
+ * empty; every relist builds a dense tree again.
+ */
+final class SortedTree<T> implements Iterable<T> {
+  private static final int WIDTH = 32;
+  private static final SortedTree<?> EMPTY = new SortedTree<>(true, new Object[0]);
+
+  private final boolean leaf;
+
+  /** A leaf's elements, or a branch's subtrees, none of which is empty. */
+  private final Object[] slots;
+
+  private final int size;
+
+  private SortedTree(boolean leaf, Object[] slots) {
+    this(leaf, slots, leaf ? slots.length : sum(slots));
+  }
+
+  private SortedTree(boolean leaf, Object[] slots, int size) {
+    this.leaf = leaf;
+    this.slots = slots;
+    this.size = size;
+  }
+
+  private static int sum(Object[] subtrees) {
+    int sum = 0;
+    for (Object subtree : subtrees) {
+      sum += ((SortedTree<?>) subtree).size;
+    }
+    return sum;
+  }
+
+  @SuppressWarnings("unchecked")
+  static <T> SortedTree<T> empty() {
+    return (SortedTree<T>) EMPTY;
+  }
+
+  static <T> SortedTree<T> ofSorted(List<T> elements) {
+    Object[] level = elements.toArray();
+    boolean leaves = true;
+    for (; level.length > WIDTH; leaves = false) {
+      Object[] parents = new Object[(level.length + WIDTH - 1) / WIDTH];
+      for (int i = 0; i < parents.length; i++) {
+        int end = Math.min(level.length, (i + 1) * WIDTH);
+        parents[i] = new SortedTree<T>(leaves, Arrays.copyOfRange(level, i * WIDTH, end));
+      }
+      level = parents;
+    }
+    return new SortedTree<>(leaves, level);
+  }
+
+  int size() {
+    return size;
+  }
+
+  @Nullable T find(ToIntFunction<T> probe) {
+    int slot = floor(probe);
+    if (slot < 0) {
+      return null;
+    }
+    return !leaf ? child(slot).find(probe) : isTarget(slot, probe) ? element(slot) : null;
+  }
+
+  /** How many elements the probe is not positive for. */
+  int countUpTo(ToIntFunction<T> probe) {
+    int slot = floor(probe);
+    if (leaf || slot < 0) {
+      return slot + 1;
+    }
+    int count = child(slot).countUpTo(probe);
+    for (int i = 0; i < slot; i++) {
+      count += child(i).size;
+    }
+    return count;
+  }
+
+  /** The tree with the element added, or in the place of its equal. */
+  SortedTree<T> with(T element, Comparator<? super T> order) {
+    SortedTree<T> root = insert(element, other -> order.compare(other, element));
+    return root.slots.length > WIDTH ? new SortedTree<>(false, root.halves()) : root;
+  }
+
+  /** The result may be one slot too wide, for the caller to split. */
+  private SortedTree<T> insert(T element, ToIntFunction<T> probe) {
+    int slot = floor(probe);
+    if (leaf) {
+      Object[] one = {element};
+      return new SortedTree<>(
+          true, isTarget(slot, probe) ? splice(slot, 1, one) : splice(slot + 1, 0, one));
+    }
+    slot = Math.max(slot, 0);
+    SortedTree<T> child = child(slot).insert(element, probe);
+    Object[] children = child.slots.length > WIDTH ? child.halves() : new Object[] {child};
+    return new SortedTree<>(false, splice(slot, 1, children), size - child(slot).size + child.size);
+  }
+
+  SortedTree<T> without(T element, Comparator<? super T> order) {
+    SortedTree<T> root = remove(other -> order.compare(other, element));
+    while (!root.leaf && root.slots.length == 1) {
+      root = root.child(0);
+    }
+    return root.size == 0 ? empty() : root;
+  }
+
+  private SortedTree<T> remove(ToIntFunction<T> probe) {
+    int slot = floor(probe);
+    if (slot < 0) {
+      return this;
+    }
+    if (leaf) {
+      return isTarget(slot, probe) ? new SortedTree<>(true, splice(slot, 1, EMPTY.slots)) : this;
+    }
+    SortedTree<T> child = child(slot).remove(probe);
+    Object[] children = child.size == 0 ? EMPTY.slots : new Object[] {child};
+    return new SortedTree<>(false, splice(slot, 1, children));
+  }
+
+  @Override
+  public Iterator<T> iterator() {
+    return iterator(0, size);
+  }
+
+  /** The elements from one position up to another. */
+  Iterator<T> iterator(int from, int to) {
+    return new Iterator<>() {
+      private int position = from;
+      private SortedTree<T> node = empty();
+      private int slot;
+
+      @Override
+      public boolean hasNext() {
+        return position < to;
+      }
+
+      @Override
+      public T next() {
+        if (!hasNext()) {
+          throw new NoSuchElementException();
+        }
+        if (slot == node.slots.length) {
+          descend();
+        }
+        position++;
+        return node.element(slot++);
+      }
+
+      private void descend() {
+        node = SortedTree.this;
+        slot = position;
+        while (!node.leaf) {
+          int i = 0;
+          for (; slot >= node.child(i).size; i++) {
+            slot -= node.child(i).size;
+          }
+          node = node.child(i);
+        }
+      }
+    };
+  }
+
+  /** The last slot that does not begin after the probe's target, or -1. */
+  private int floor(ToIntFunction<T> probe) {
+    int low = 0;
+    int high = slots.length;
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (probe.applyAsInt(first(middle)) <= 0) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low - 1;
+  }
+
+  private boolean isTarget(int slot, ToIntFunction<T> probe) {
+    return slot >= 0 && probe.applyAsInt(element(slot)) == 0;
+  }
+
+  private T first(int slot) {
+    return leaf ? element(slot) : child(slot).first(0);
+  }
+
+  private Object[] halves() {
+    int half = slots.length / 2;
+    return new Object[] {
+      new SortedTree<T>(leaf, Arrays.copyOfRange(slots, 0, half)),
+      new SortedTree<T>(leaf, Arrays.copyOfRange(slots, half, slots.length))
+    };
+  }
+
+  private Object[] splice(int at, int removed, Object[] added) {
+    Object[] spliced = Arrays.copyOf(slots, slots.length - removed + added.length);
+    System.arraycopy(added, 0, spliced, at, added.length);
+    System.arraycopy(slots, at + removed, spliced, at + added.length, slots.length - at - removed);
+    return spliced;
+  }
+
+  @SuppressWarnings("unchecked")
+  private T element(int slot) {
+    return (T) slots[slot];
+  }
+
+  @SuppressWarnings("unchecked")
+  private SortedTree<T> child(int slot) {
+    return (SortedTree<T>) slots[slot];
+  }
+}

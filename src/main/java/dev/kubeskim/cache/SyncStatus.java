@@ -1,0 +1,31 @@
+package dev.kubeskim.cache;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cache's state, with the reason for any but {@link State#SYNCED}.
+ *
+ * @param staleness the time since the apiserver confirmed the snapshot; null without one
+ */
+public record SyncStatus(State state, String reason, @Nullable Duration staleness) {
+  /** The worst state and the highest staleness among some stores. */
+  public static SyncStatus of(List<Store> stores) {
+    SyncStatus worst = stores.get(0).status();
+    for (int i = 1; i < stores.size(); i++) {
+      SyncStatus other = stores.get(i).status();
+      SyncStatus worse = other.state.compareTo(worst.state) > 0 ? other : worst;
+      Duration a = worst.staleness;
+      Duration b = other.staleness;
+      Duration staler = a == null || b == null ? null : a.compareTo(b) > 0 ? a : b;
+      worst = new SyncStatus(worse.state, worse.reason, staler);
+    }
+    return worst;
+  }
+
+  @Override
+  public String toString() {
+    return reason.isEmpty() ? state.toString() : state + ": " + reason;
+  }
+}

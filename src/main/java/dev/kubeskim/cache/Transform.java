@@ -1,0 +1,104 @@
+package dev.kubeskim.cache;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.benmanes.caffeine.cache.Interner;
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.json.Key;
+import dev.kubeskim.json.PathSet;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+import org.jspecify.annotations.Nullable;
+
+/** Turns an object as the apiserver sent it into the only form of it that is ever stored. */
+public final class Transform {
+  private static final Interner<Term> LABELS = Interner.newWeakInterner();
+  private static final Interner<String> STRINGS = Interner.newWeakInterner();
+  private static final Key NAME = new Key("name");
+  private static final Key NAMESPACE = new Key("namespace");
+  private static final Key LABELS_KEY = new Key("labels");
+
+  /** A path in one of the settings {@code keep}, {@code drop} and {@code indexes}. */
+  public record SettingPath(String setting, FieldPath path) {}
+
+  private final @Nullable PathSet keep;
+  private final PathSet drop;
+  private final Set<SettingPath> unseen = new CopyOnWriteArraySet<>();
+
+  Transform(ResourceSpec spec) {
+    Retention retention = spec.retention();
+    this.keep =
+        retention.keep().isEmpty() ? null : PathSet.of(Metadata.ALWAYS_KEPT).with(retention.keep());
+    // The type is written anew, so an object has the same bytes whether it came by list or watch.
+    this.drop =
+        PathSet.of(List.of(FieldPath.of("apiVersion"), FieldPath.of("kind")))
+            .with(retention.drop())
+            .with(retention.stripBookkeeping() ? Retention.BOOKKEEPING : List.of());
+    retention.keep().stream()
+        .filter(path -> !Metadata.ALWAYS_KEPT.contains(path))
+        .forEach(path -> unseen.add(new SettingPath("keep", path)));
+    retention.drop().forEach(path -> unseen.add(new SettingPath("drop", path)));
+    spec.indexes().forEach(path -> unseen.add(new SettingPath("indexes", path)));
+  }
+
+  /** Trims compact JSON, or throws {@link IllegalArgumentException} if it is no object of ours. */
+  public StoredObject apply(ResourceType type, byte[] received) {
+    JsonValue metadata = Metadata.of(received);
+    JsonValue name = metadata.get(NAME);
+    if (!name.isString() || !Metadata.version(received).isString()) {
+      throw new IllegalArgumentException("an object has no name or no resourceVersion");
+    }
+    if (!unseen.isEmpty()) {
+      unseen.removeIf(setting -> setting.path().existsIn(JsonValue.of(received)));
+    }
+    byte[] json = typed(type, drop.drop(keep == null ? received : keep.keep(received)));
+    JsonValue labelsJson = Metadata.of(json).get(LABELS_KEY);
+    Map<String, String> labels = new LinkedHashMap<>();
+    if (!readLabels(labelsJson, labels)) {
+      json = labelsJson.replacedBy(Json.encode(labels));
+    }
+    Term[] terms =
+        labels.entrySet().stream()
+            .map(label -> LABELS.intern(new Term(STRINGS.intern(label.getKey()), label.getValue())))
+            .toArray(Term[]::new);
+    String namespace = STRINGS.intern(metadata.get(NAMESPACE).text());
+    return new StoredObject(namespace, name.text(), terms, json, received.length);
+  }
+
+  private static byte[] typed(ResourceType type, byte[] object) {
+    byte[] head =
+        ("{\"apiVersion\":"
+                + Json.quote(type.apiVersion())
+                + ",\"kind\":"
+                + Json.quote(type.kind()))
+            .getBytes(UTF_8);
+    byte[] json = Json.concat(head, object);
+    json[head.length] = ',';
+    return json;
+  }
+
+  /** Gathers the labels that count, and says whether they can be served as they are. */
+  private static boolean readLabels(JsonValue json, Map<String, String> labels) {
+    List<String> odd = new ArrayList<>();
+    json.forEachMember(
+        (key, value) -> {
+          if (value.isString() || value.isNull()) {
+            labels.put(key, value.text());
+          }
+          if (!value.isString()) {
+            odd.add(key);
+          }
+        });
+    return odd.isEmpty() && (json.isObject() || json.isNull());
+  }
+
+  List<SettingPath> unseen() {
+    return List.copyOf(unseen);
+  }
+}

@@ -1,0 +1,96 @@
+package dev.kubeskim.ops;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.FieldWeights;
+import dev.kubeskim.cache.Snapshot;
+import dev.kubeskim.cache.SyncStatus;
+import dev.kubeskim.json.Json;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Map;
+
+/** The status page and its data: states, counts and field paths, never an object's values. */
+public final class StatusPage {
+  private final Catalog catalog;
+
+  public StatusPage(Catalog catalog) {
+    this.catalog = catalog;
+  }
+
+  public void register(Router management) {
+    management.get("/").handler(request -> request.redirect("q/status"));
+    management
+        .get("/q/status")
+        .blockingHandler(request -> send(request, "text/html; charset=utf-8", page()));
+    management
+        .get("/q/status.json")
+        .blockingHandler(request -> send(request, "application/json", data()));
+  }
+
+  private static void send(RoutingContext request, String type, byte[] body) {
+    request
+        .response()
+        .putHeader(HttpHeaders.CONTENT_TYPE, type)
+        .putHeader(HttpHeaders.CACHE_CONTROL, "no-store")
+        .putHeader("X-Content-Type-Options", "nosniff")
+        .putHeader(
+            "Content-Security-Policy",
+            "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'")
+        .end(Buffer.buffer(body));
+  }
+
+  private static byte[] page() {
+    try (InputStream page = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
+      return page.readAllBytes();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private byte[] data() {
+    return Json.encode(
+        Map.of("resources", catalog.resources().stream().map(this::describe).toList()));
+  }
+
+  private Map<String, Object> describe(CachedResource resource) {
+    SyncStatus status = resource.status();
+    Duration staleness = status.staleness();
+    CachedResource.Failure failure = resource.lastFailure();
+    FieldWeights weights = FieldWeights.of(resource.snapshots());
+    return Json.object(
+        "name", resource.spec().name(),
+        "resource", resource.spec().resource().toString(),
+        "optional", resource.spec().optional(),
+        "state", status.state().toString(),
+        "reason", status.reason(),
+        "lastError",
+            failure == null
+                ? null
+                : Json.object("time", failure.time().toString(), "message", failure.reason()),
+        "stalenessSeconds", staleness == null ? null : staleness.toSeconds(),
+        "objects", resource.sum(Snapshot::size),
+        "watchers", resource.counters().watchers().sum(),
+        "heldRequests", resource.counters().heldRequests().sum(),
+        "receivedBytes", resource.sum(Snapshot::receivedBytes),
+        "heldBytes", resource.sum(Snapshot::bytes),
+        "maxBytes", resource.spec().maxBytes(),
+        "sampledObjects", weights.sampled(),
+        "fields",
+            weights.fields().stream()
+                .map(field -> Json.object("path", field.path(), "bytes", field.bytes()))
+                .toList(),
+        "unmatchedPaths",
+            resource.unmatchedPaths().stream()
+                .map(path -> Json.object("setting", path.setting(), "path", path.path().toString()))
+                .toList());
+  }
+}

@@ -1,0 +1,133 @@
+package dev.kubeskim.upstream;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One reflector's line to the apiserver: blocking, streamed JSON requests with deadlines. */
+final class Apiserver implements AutoCloseable {
+  private static final int MAX_STATUS_BYTES = 64 << 10;
+
+  /** Reads a successful reply. It may throw {@link IllegalArgumentException} on nonsense. */
+  @FunctionalInterface
+  interface Reading<T, E extends Exception> {
+    T from(JsonParser reply) throws IOException, UpstreamException, E;
+  }
+
+  private final String url;
+  private final Supplier<HttpClient> clients;
+  private final Store store;
+  private @Nullable HttpClient client;
+
+  Apiserver(String url, Supplier<HttpClient> clients, Store store) {
+    this.url = url;
+    this.clients = clients;
+    this.store = store;
+  }
+
+  /** Gets a whole document. */
+  JsonValue document(String phase, String path, Duration patience) throws UpstreamException {
+    return get(
+        phase,
+        path,
+        () -> patience,
+        reply -> {
+          if (reply.nextToken() != JsonToken.START_OBJECT) {
+            throw new IllegalArgumentException("the reply is not a JSON object");
+          }
+          return JsonValue.of(Json.compact(reply));
+        });
+  }
+
+  /**
+   * Makes a request and reads its reply.
+   *
+   * @param phase begins the message of any failure
+   * @param patience how long the next wait, for the headers or for more bytes, may last
+   */
+  <T, E extends Exception> T get(
+      String phase, String path, Supplier<Duration> patience, Reading<T, E> reading)
+      throws UpstreamException, E {
+    store.working();
+    try (ReplyStream body = new ReplyStream(patience, this::received)) {
+      HttpResponse<AsyncBody> response = send(phase, path, body, patience.get());
+      body.open(response.body());
+      if (!response.isSuccessful()) {
+        String retryAfter = response.header("retry-after");
+        throw UpstreamException.refused(
+            phase,
+            response.code(),
+            status(body),
+            retryAfter != null ? retryAfter : response.header("Retry-After"));
+      }
+      try (JsonParser reply = Json.parser(body)) {
+        return reading.from(reply);
+      }
+    } catch (IOException | IllegalArgumentException e) {
+      throw broken(phase, e);
+    }
+  }
+
+  private HttpResponse<AsyncBody> send(
+      String phase, String path, ReplyStream body, Duration patience) throws UpstreamException {
+    try {
+      if (client == null) {
+        client = clients.get();
+      }
+      HttpRequest request =
+          client
+              .newHttpRequestBuilder()
+              .uri(url + path)
+              .header("Accept", "application/json")
+              .build();
+      return client.consumeBytes(request, body).get(patience.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw broken(phase, e);
+    } catch (ExecutionException | TimeoutException | RuntimeException e) {
+      throw broken(phase, e);
+    }
+  }
+
+  /** Whatever froze one connection may have frozen the idle ones, so all are given up. */
+  private UpstreamException broken(String phase, Exception cause) {
+    close();
+    return UpstreamException.broken(phase, cause);
+  }
+
+  private static JsonValue status(InputStream body) {
+    try {
+      return Json.parse(body.readNBytes(MAX_STATUS_BYTES));
+    } catch (IOException e) {
+      return JsonValue.MISSING;
+    }
+  }
+
+  private void received(long bytes) {
+    store.working();
+    store.resource().counters().receivedBytes().add(bytes);
+  }
+
+  /** Closes the connections. The next request opens new ones. */
+  @Override
+  public void close() {
+    if (client != null) {
+      client.close();
+      client = null;
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package dev.kubeskim.upstream;
+
+import dev.kubeskim.cache.ResourceName;
+import dev.kubeskim.cache.ResourceType;
+import dev.kubeskim.json.JsonValue;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out what a resource name stands for, as kubectl would. */
+final class Discovery {
+  private static final String PHASE = "discovery";
+
+  private record GroupVersion(String group, String version) {
+    String path() {
+      return group.isEmpty() ? "/api/" + version : "/apis/" + group + "/" + version;
+    }
+  }
+
+  private final Apiserver apiserver;
+  private final Duration patience;
+
+  Discovery(Apiserver apiserver, Duration patience) {
+    this.apiserver = apiserver;
+    this.patience = patience;
+  }
+
+  JsonValue serverVersion() throws UpstreamException {
+    return apiserver.document(PHASE, "/version", patience);
+  }
+
+  /** The resource's type, or null if the apiserver lists none such. Short names match last. */
+  @Nullable ResourceType find(ResourceName name) throws UpstreamException {
+    GroupVersion shortIn = null;
+    JsonValue byShortName = JsonValue.MISSING;
+    UpstreamException unanswered = null;
+    for (GroupVersion place : places(name)) {
+      JsonValue listed;
+      try {
+        listed = document(place.path());
+      } catch (UpstreamException e) {
+        // One aggregated API that is down must not hide the groups after it.
+        if (name.group() != null || e.code() != 503) {
+          throw e;
+        }
+        unanswered = e;
+        continue;
+      }
+      for (JsonValue resource : listed.get("resources").elements()) {
+        if (resource.get("name").text().contains("/")) {
+          continue;
+        }
+        if (Stream.of("name", "singularName", "kind")
+            .anyMatch(key -> resource.get(key).text().equalsIgnoreCase(name.name()))) {
+          return describe(place, resource);
+        }
+        if (shortIn == null && resource.get("shortNames").texts().contains(name.name())) {
+          shortIn = place;
+          byShortName = resource;
+        }
+      }
+    }
+    if (shortIn == null && unanswered != null) {
+      throw unanswered;
+    }
+    return shortIn == null ? null : describe(shortIn, byShortName);
+  }
+
+  /** Where to look, in order: the core group first, and each group's preferred version first. */
+  private Set<GroupVersion> places(ResourceName name) throws UpstreamException {
+    Set<GroupVersion> places = new LinkedHashSet<>(List.of(new GroupVersion("", "v1")));
+    List<JsonValue> groups =
+        name.group() == null
+            ? document("/apis").get("groups").elements()
+            : name.group().isEmpty() ? List.of() : List.of(document("/apis/" + name.group()));
+    for (JsonValue group : groups) {
+      Stream.concat(
+              Stream.of(group.get("preferredVersion")), group.get("versions").elements().stream())
+          .filter(JsonValue::isObject)
+          .map(version -> new GroupVersion(group.get("name").text(), version.get("version").text()))
+          .forEach(places::add);
+    }
+    places.removeIf(place -> !name.allows(place.group(), place.version()));
+    return places;
+  }
+
+  private ResourceType describe(GroupVersion place, JsonValue resource) throws UpstreamException {
+    String plural = resource.get("name").text();
+    String kind = resource.get("kind").text();
+    if (!resource.get("verbs").texts().containsAll(List.of("list", "watch"))) {
+      throw new UpstreamException(
+          UpstreamException.MISFIT, PHASE + ": " + plural + " cannot be listed and watched");
+    }
+    JsonValue crd = crd(place.group(), plural).get("spec");
+    JsonValue listKind = crd.get("names").get("listKind");
+    return new ResourceType(
+        place.group(),
+        place.version(),
+        plural,
+        resource.get("singularName").text(),
+        kind,
+        listKind.isString() ? listKind.text() : kind + "List",
+        resource.get("namespaced").isTrue(),
+        resource.get("shortNames").texts(),
+        resource.get("categories").texts(),
+        crd.get("versions").elements().stream()
+            .filter(version -> version.get("name").text().equals(place.version()))
+            .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
+            .map(Discovery::column)
+            .toList());
+  }
+
+  /** The resource's CRD; missing for a built-in type, or without the right to read it. */
+  private JsonValue crd(String group, String plural) throws UpstreamException {
+    if (!group.contains(".")) {
+      return JsonValue.MISSING;
+    }
+    try {
+      return document(
+          "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + plural + "." + group);
+    } catch (UpstreamException e) {
+      if (e.code() == 403) {
+        return JsonValue.MISSING;
+      }
+      throw e;
+    }
+  }
+
+  private static ResourceType.PrinterColumn column(JsonValue column) {
+    BigDecimal priority = column.get("priority").number();
+    return new ResourceType.PrinterColumn(
+        column.get("name").text(),
+        column.get("type").text(),
+        column.get("format").text(),
+        column.get("description").text(),
+        priority == null ? 0 : priority.intValue(),
+        column.get("jsonPath").text());
+  }
+
+  private JsonValue document(String path) throws UpstreamException {
+    try {
+      return apiserver.document(PHASE, path, patience);
+    } catch (UpstreamException e) {
+      if (e.code() == 404) {
+        return JsonValue.MISSING;
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Discovery, and the reflectors that fill the caches from the apiserver. */
+@NullMarked
+package dev.kubeskim.upstream;
+
+import org.jspecify.annotations.NullMarked;
