@@ -51,7 +51,7 @@ final class RowShape implements Shape {
 
   @Override
   public byte[] separator() {
-    return tsv ? NOTHING : COMMA;
+    return tsv ? NOTHING : Shape.super.separator();
   }
 
   @Override

@@ -9,7 +9,6 @@ import java.util.List;
 /** How objects are written out: each as an item, and the items between a head and a tail. */
 sealed interface Shape permits ObjectShape, RowShape, TableShape {
   byte[] NOTHING = {};
-  byte[] COMMA = {','};
 
   static Shape of(Question question, ResourceSpec spec, ResourceType type) {
     return switch (question.representation()) {
@@ -25,7 +24,7 @@ sealed interface Shape permits ObjectShape, RowShape, TableShape {
   byte[] item(byte[] object);
 
   default byte[] separator() {
-    return COMMA;
+    return new byte[] {','};
   }
 
   byte[] tail();
