@@ -88,7 +88,7 @@ public final class Skim implements AutoCloseable {
 
   /** What readiness says of a resource: {@code state} or {@code state: reason}. */
   public String state(String name) {
-    return management.get("/q/health/ready").json().at("/checks/0/data").path(name).asText();
+    return management.get("/q/health/ready").json().findPath("data").path(name).asText();
   }
 
   public String log() {
