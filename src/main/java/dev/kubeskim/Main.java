@@ -58,6 +58,8 @@ public final class Main {
       System.out.println("kube-skim " + version());
     } else if (args.equals(List.of("check"))) {
       check(SettingsSource.ofProcess());
+    } else if (args.equals(List.of("warm-up"))) {
+      serve(WarmUp.begin());
     } else if (args.get(0).equals("rbac")) {
       rbac(args.subList(1, args.size()));
     } else {

@@ -1,0 +1,161 @@
+"""Measure the packaged kube-skim beside kube-apiserver and nginx. A whole run rewrites docs/performance.md.
+
+It needs Linux, wrk, nginx, the result of `mvn package`, and JAVA_HOME set to a JDK 25.
+"""
+
+import argparse
+import os
+import re
+import resource
+import shutil
+import signal
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from statistics import median
+
+import servers
+import streams
+from reads import GET, NEVER_REPEATED, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure, sample
+from report import Read, Report
+from servers import SLIM, WHOLE, Skim
+from workload import load
+
+PARTS = ("start", "whole", "secure", "watch", "slim", "scale")
+LIMIT_SECONDS = 3600
+
+# Seconds of load before the rounds, for the JIT compiler: on a fresh process, and on one that has served.
+COLD, WARM = 20, 6
+
+
+class Benchmark:
+    def __init__(self, cluster: Path, report: Report) -> None:
+        self.cluster, self.report = cluster, report
+        self.apiserver = servers.apiserver(cluster)
+        self.baselines: dict[str, Cost] = {}
+
+    def read(self, case: str, skim: Skim, path: str, target: int, warm_up: int = WARM, churn: int = 0) -> Cost:
+        slim = "slim" in case
+        check(skim.api, self.apiserver, path, slim)
+        with streams.churning(self.cluster, churn) if churn else nullcontext():
+            ours = measure(skim.api, path, warm_up, steady=not churn and path != NEVER_REPEATED)
+        theirs = SELECT_100 if path == NEVER_REPEATED else path
+        if theirs not in self.baselines:
+            self.baselines[theirs] = measure(self.apiserver, from_watch_cache(theirs), 1)
+        with servers.nginx(skim.api.get(sample(path))[0]) as nginx:
+            floor = measure(nginx, "/answer", 1)
+        check(skim.api, self.apiserver, path, slim)
+        self.report.read(Read(case, ours, self.baselines[theirs], floor, target))
+        return ours
+
+    def start(self) -> None:
+        def seconds(command: list[str]) -> float:
+            with servers.skim(self.cluster, SLIM, command=command) as skim:
+                return skim.seconds_to_ready
+
+        pairs = [(seconds(servers.LAUNCHER), seconds(servers.PLAIN_JAVA)) for _ in range(5)]
+        ours, plain = (median(times) for times in zip(*pairs, strict=True))
+        measured = f"{ours:.2f} s, {ours / plain:.2f} of the {plain:.2f} s of `java -jar`"
+        self.report.other("start to ready, 100 objects", measured, "0.6", ours <= 0.6 * plain)
+
+    def whole(self) -> None:
+        with servers.skim(self.cluster, WHOLE) as skim:
+            get = self.read("get, whole", skim, GET, 20, COLD).cpu_micros
+            self.read("select 10, whole", skim, SELECT_10, 200)
+            self.read("select 100, whole", skim, SELECT_100, 150)
+            unchanged = measure(skim.api, SELECT_100, WARM, conditional=True).cpu_micros
+        measured = f"{unchanged:.0f} µs, {unchanged / get:.2f} times a get"
+        self.report.other("a 304 for select 100", measured, "1.5 times", unchanged <= 1.5 * get)
+
+    def secure(self) -> None:
+        with servers.skim(self.cluster, WHOLE, secure=True) as skim:
+            self.read("get, whole, TLS and auth", skim, GET, 12, COLD)
+            self.read("select 100, whole, TLS and auth", skim, SELECT_100, 60)
+
+    def watch(self) -> None:
+        theirs = streams.delivery_micros(self.cluster, self.apiserver, 5)
+        with servers.skim(self.cluster, WHOLE) as skim:
+            ours = streams.delivery_micros(self.cluster, skim.api, 200)
+            added = streams.added_p99_millis(self.cluster, self.apiserver, skim.api)
+        measured = f"{ours:.1f} µs a delivery against the apiserver's {theirs:.0f} µs: {theirs / ours:.1f}x"
+        self.report.other("an event to 1,000 watchers, whole", measured, "5x", theirs >= 5 * ours)
+        self.report.other("delay added to an event, p99", f"{added:.1f} ms", "5 ms", added <= 5)
+
+    def slim(self) -> None:
+        with servers.skim(self.cluster, SLIM) as skim:
+            self.read("select 100, slim", skim, SELECT_100, 600, COLD)
+            self.read("select 100, slim, 50 writes a second", skim, SELECT_100, 400, churn=50)
+            self.read("select 100, slim, fields, never repeated", skim, NEVER_REPEATED, 100)
+            resident = skim.api.resident_mib()
+        self.report.other("resident memory, slim, after those reads", f"{resident:.0f} MiB", "150 MiB", resident <= 150)
+
+    def scale(self) -> None:
+        def figures() -> dict[str, float]:
+            with servers.skim(self.cluster, SLIM) as skim:
+                found = {"start to ready": skim.seconds_to_ready, "stored": skim.metric("skim_resource_held_bytes")}
+                found["heap"] = skim.live_heap_bytes()
+                found["select 100"] = measure(skim.api, SELECT_100, COLD).cpu_micros
+                found["one write"] = streams.write_micros(self.cluster, skim)
+                check(skim.api, self.apiserver, SELECT_100, slim=True)
+                found["resident memory"] = skim.api.resident_mib()
+                return found | {"burst": streams.slow_client_growth_mib(skim)}
+
+        small = figures()
+        load(self.cluster, 100_000, start=10_000)
+        large = figures()
+        for name, unit, most in (
+            ("select 100", "µs", 1.5),
+            ("one write", "µs", 1.5),
+            ("start to ready", "s", 11),
+            ("resident memory", "MiB", 11),
+        ):
+            times = large[name] / small[name]
+            measured = f"{small[name]:.1f} to {large[name]:.1f} {unit}, {times:.2f} times"
+            self.report.other(f"{name}, slim, 10,000 to 100,000 objects", measured, f"{most} times", times <= most)
+        heap, stored = ((large[name] - small[name]) / 90_000 for name in ("heap", "stored"))
+        measured = f"{heap:.0f} bytes: {stored:.0f} stored and {heap - stored:.0f} more"
+        self.report.other("live heap for each further object", measured, "400 more", heap - stored <= 400)
+        self.report.other("live heap, slim, 10,000 objects", f"{small['heap'] / 2**20:.1f} MiB")
+        measured = ", ".join(f"{of['burst']:+.1f} MiB on a list of {of['stored'] / 1e6:.0f} MB" for of in (small, large))
+        self.report.other("resident memory under 50 slow clients", measured)
+
+
+def machine(cluster: Path) -> str:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
+    java = servers.run(servers.JAVA_BIN / "java", "--version").splitlines()[0].split()[1]
+    version = servers.apiserver(cluster).json("/version")["gitVersion"]
+    return f"Measured on {os.cpu_count()} cores ({processor[0]}), with Java {java} and kube-apiserver {version}."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="hack/bench", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="print these parts, and write nothing")
+    parser.add_argument("--control-plane", type=Path, metavar="DIR", help="use a running one that has 10,000 releases")
+    arguments = parser.parse_args()
+    for program in ("wrk", "nginx", servers.JAVA_BIN / "jcmd", servers.LAUNCHER[0]):
+        if not shutil.which(program):
+            parser.error(f"{program} is missing; see --help")
+    for ending in (signal.SIGALRM, signal.SIGTERM):
+        signal.signal(ending, lambda *_: sys.exit("bench: stopped, or out of time"))
+    signal.alarm(LIMIT_SECONDS)
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    servers.run(*servers.LAUNCHER, "warm-up")
+    given = arguments.control_plane
+    with nullcontext(given.resolve()) if given else servers.control_plane() as cluster:
+        report = Report(machine(cluster))
+        benchmark = Benchmark(cluster, report)
+        loaded = 10_000 if given else 0
+        for part in (part for part in PARTS if part in arguments.only):
+            needed = 100 if part == "start" else 10_000
+            if needed > loaded:
+                load(cluster, needed, start=loaded)
+                loaded = needed
+            getattr(benchmark, part)()
+    if arguments.only == PARTS and not given:
+        report.write(servers.ROOT / "docs")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Reads under load from wrk, with their answers checked against the apiserver's."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from servers import Server, run
+from workload import API
+
+ROUNDS = 3
+ROUND_SECONDS = 3
+
+GET = f"{API}/namespaces/ns-007/releases/app-00000-7"
+SELECT_10 = f"{API}/releases?labelSelector=app.kubernetes.io/name=app-00007"
+SELECT_100 = f"{API}/releases?labelSelector=team=team-0007"
+NEVER_REPEATED = f"{API}/releases?labelSelector=team=team-TEAM,!run-SERIAL&fields=spec.version,status.phase"
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_micros: float
+    per_second: float
+    p99_millis: float
+
+
+def from_watch_cache(path: str) -> str:
+    return path + ("&" if "?" in path else "?") + "resourceVersion=0"
+
+
+def sample(path: str) -> str:
+    """One of the requests that wrk makes of the path."""
+    return path.replace("TEAM", "0007").replace("SERIAL", "0")
+
+
+def measure(server: Server, path: str, warm_up: int, conditional: bool = False, steady: bool = True) -> Cost:
+    """Medians of several rounds. Every answer must have the status and size of a sample: within 5% unless steady."""
+    body, response = server.get(sample(path))
+    headers = server.headers | ({"If-None-Match": response.headers["ETag"]} if conditional else {})
+    expected = ("304", "0", "0") if conditional else ("200", str(len(body)), str(1 if steady else len(body) // 20))
+    options = [word for name, value in headers.items() for word in ("-H", f"{name}: {value}")]
+    options += ["-t1", "-c8", "--timeout", "20s", "-s", str(Path(__file__).with_name("check.lua"))]
+
+    def load(seconds: int) -> Cost:
+        before = server.cpu_seconds()
+        totals = json.loads(run("wrk", f"-d{seconds}s", *options, server.url + path, "--", *expected).splitlines()[-1])
+        cpu = server.cpu_seconds() - before
+        if totals["wrong"]:
+            raise AssertionError(f"{totals['wrong']} wrong answers from {server.url}{path}")
+        return Cost(cpu * 1e6 / totals["requests"], totals["requests"] * 1e6 / totals["micros"], totals["p99"] / 1000)
+
+    load(warm_up)
+    rounds = [load(ROUND_SECONDS) for _ in range(ROUNDS)]
+    return Cost(*(median(getattr(each, name) for each in rounds) for name in Cost.__annotations__))
+
+
+def check(skim: Server, apiserver: Server, path: str, slim: bool) -> None:
+    """Compare kube-skim's objects with the apiserver's, trimmed here in the plainest way."""
+    path, fields = sample(path), "fields=" in path
+
+    def objects(answer: Any) -> list[Any]:
+        return answer.get("items", [answer])
+
+    def trimmed(item: Any) -> Any:
+        def only(part: str, *keys: str) -> Any:
+            return {part: {key: item[part][key] for key in keys}}
+
+        more = () if fields else ("generation", "creationTimestamp", "labels")
+        return (
+            {key: item[key] for key in ("apiVersion", "kind")}
+            | only("metadata", "name", "namespace", "uid", "resourceVersion", *more)
+            | only("spec", "version", *(() if fields else ("replicas", "endpoint")))
+            | only("status", "phase")
+        )
+
+    expected = [trimmed(item) if slim else item for item in objects(apiserver.json(path))]
+    if not expected or objects(skim.json(path)) != expected:
+        raise AssertionError(f"kube-skim and the apiserver differ on {path}")

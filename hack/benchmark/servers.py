@@ -1,0 +1,178 @@
+"""The servers under measurement, each on loopback, and what /proc says about them."""
+
+import http.client
+import json
+import os
+import re
+import socket
+import ssl
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+PACKAGE = ROOT / "target" / "kube-skim"
+LAUNCHER = [str(PACKAGE / "bin" / "kube-skim")]
+JAVA_BIN = Path(os.environ.get("JAVA_HOME", "/usr")) / "bin"
+PLAIN_JAVA = [str(JAVA_BIN / "java"), "-jar", str(PACKAGE / "lib" / "quarkus-run.jar")]
+
+WHOLE = {"SKIM_RESOURCES_RELEASES_STRIP_BOOKKEEPING": "false"}
+SLIM = {"SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoint,status.phase"}
+
+
+def run(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=300).stdout.strip()
+
+
+@dataclass
+class Server:
+    pid: int
+    port: int
+    trust: ssl.SSLContext | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def url(self) -> str:
+        return f"{'https' if self.trust else 'http'}://127.0.0.1:{self.port}"
+
+    def connect(self) -> socket.socket:
+        plain = socket.create_connection(("127.0.0.1", self.port), timeout=60)
+        return self.trust.wrap_socket(plain, server_hostname="127.0.0.1") if self.trust else plain
+
+    def send(self, path: str) -> socket.socket:
+        """Make a request, and leave the reply to the caller."""
+        connection = self.connect()
+        headers = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
+        connection.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{headers}\r\n".encode())
+        return connection
+
+    def get(self, path: str) -> tuple[bytes, http.client.HTTPResponse]:
+        with closing(self.send(path)) as connection:
+            response = http.client.HTTPResponse(connection)
+            response.begin()
+            body = response.read()
+        if response.status != http.HTTPStatus.OK:
+            raise ConnectionError(f"{self.url}{path}: {response.status} {body[:300]!r}")
+        return body, response
+
+    def json(self, path: str) -> Any:
+        return json.loads(self.get(path)[0])
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def resident_mib(self) -> float:
+        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def wait_for(self, path: str) -> None:
+        deadline = time.monotonic() + 300
+        while True:
+            try:
+                self.get(path)
+                return
+            except OSError:
+                if time.monotonic() > deadline or os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    raise
+                time.sleep(0.02)
+
+
+@dataclass
+class Skim:
+    api: Server
+    management: Server
+    seconds_to_ready: float
+
+    def metric(self, name: str) -> float:
+        return float(re.findall(rf"^{name}\b\S* (\S+)$", self.management.get("/q/metrics")[0].decode(), re.M)[0])
+
+    def live_heap_bytes(self) -> int:
+        return int(run(JAVA_BIN / "jcmd", str(self.api.pid), "GC.class_histogram").split()[-1])
+
+
+@contextmanager
+def process(command: list[str], folder: Path, environment: dict[str, str]) -> Iterator[int]:
+    with (folder / "log").open("w") as log:
+        started = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        yield started.pid
+    except Exception:
+        print((folder / "log").read_text()[-4000:])
+        raise
+    finally:
+        started.kill()
+        started.wait()
+
+
+def free_ports(count: int) -> list[int]:
+    return [int(port) for port in run(ROOT / "hack" / "free-ports", *["0"] * count).split()]
+
+
+@contextmanager
+def control_plane() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            run(ROOT / "hack" / "control-plane", "start", folder)
+            yield Path(folder)
+        finally:
+            run(ROOT / "hack" / "control-plane", "stop", folder)
+
+
+def apiserver(cluster: Path) -> Server:
+    return Server(
+        int(run(ROOT / "hack" / "control-plane", "pid", cluster, "apiserver")),
+        int((cluster / "url").read_text().rpartition(":")[2]),
+        ssl.create_default_context(cafile=cluster / "certs" / "apiserver.crt"),
+        {"Authorization": f"Bearer {(cluster / 'token').read_text().strip()}"},
+    )
+
+
+@contextmanager
+def skim(cluster: Path, cache: dict[str, str], secure: bool = False, command: list[str] = LAUNCHER) -> Iterator[Skim]:
+    """Start kube-skim and wait until it is ready. A secure one takes the apiserver's certificate and token."""
+    port, management_port = free_ports(2)
+    environment = {name: os.environ[name] for name in ("PATH", "JAVA_HOME", "JAVA_OPTS") if name in os.environ}
+    environment |= cache | {
+        "KUBECONFIG": str(cluster / "kubeconfig"),
+        "SKIM_RESOURCES_RELEASES_RESOURCE": "releases.fleet.example.com",
+        "QUARKUS_HTTP_SSL_PORT" if secure else "QUARKUS_HTTP_PORT": str(port),
+        "QUARKUS_MANAGEMENT_PORT": str(management_port),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        if secure:
+            Path(folder, "application.properties").write_text(
+                "skim.auth.mode=kubernetes\n"
+                "quarkus.http.insecure-requests=disabled\n"
+                "quarkus.http.tls-configuration-name=api\n"
+                f"quarkus.tls.api.key-store.pem.0.cert={cluster}/certs/apiserver.crt\n"
+                f"quarkus.tls.api.key-store.pem.0.key={cluster}/certs/apiserver.key\n"
+            )
+        like = apiserver(cluster) if secure else Server(0, 0)
+        began = time.monotonic()
+        with process(command, Path(folder), environment) as pid:
+            management = Server(pid, management_port)
+            management.wait_for("/q/health/ready")
+            yield Skim(Server(pid, port, like.trust, like.headers), management, time.monotonic() - began)
+
+
+@contextmanager
+def nginx(answer: bytes) -> Iterator[Server]:
+    """Serve one finished answer as the file /answer."""
+    (port,) = free_ports(1)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "answer").write_bytes(answer)
+        scratch = "".join(f"{kind}_temp_path {folder};" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+        Path(folder, "nginx.conf").write_text(
+            "daemon off; master_process off; pid pid; error_log stderr; events {}"
+            f"http {{ {scratch} access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;"
+            f" server {{ listen 127.0.0.1:{port}; root {folder}; }} }}"
+        )
+        with process(["nginx", "-p", folder, "-c", "nginx.conf"], Path(folder), dict(os.environ)) as pid:
+            server = Server(pid, port)
+            server.wait_for("/answer")
+            yield server
