@@ -1,0 +1,77 @@
+package dev.kubeskim.cache;
+
+import static dev.kubeskim.testbed.Json.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.kubeskim.json.FieldPath;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+
+/** A store that a test writes to as a reflector would. */
+final class Widgets {
+  private static final ResourceType TYPE =
+      new ResourceType(
+          "example.com",
+          "v1",
+          "widgets",
+          "widget",
+          "Widget",
+          "WidgetList",
+          true,
+          List.of(),
+          List.of(),
+          List.of());
+
+  private final Store store;
+  private long version;
+
+  Widgets(Retention retention, String indexes) {
+    ResourceSpec spec =
+        new ResourceSpec(
+            "widgets",
+            ResourceName.parse("widgets.example.com"),
+            List.of(),
+            "",
+            "",
+            retention,
+            FieldPath.parseList(indexes),
+            false,
+            false,
+            64 << 20,
+            Duration.ofSeconds(30));
+    store = new CachedResource(spec).stores().get(0);
+  }
+
+  Store store() {
+    return store;
+  }
+
+  /** The stored form of a body, with its identity added. */
+  StoredObject transform(ObjectKey key, Object body) {
+    ObjectNode object = (ObjectNode) json(body);
+    object
+        .withObjectProperty("metadata")
+        .put("namespace", key.namespace())
+        .put("name", key.name())
+        .put("resourceVersion", Long.toString(++version));
+    return store.resource().transform().apply(TYPE, object.toString().getBytes(UTF_8));
+  }
+
+  void list(Collection<StoredObject> objects) throws OverBudgetException {
+    Relist relist = store.relist();
+    for (StoredObject object : objects) {
+      relist.add(object);
+    }
+    relist.commit(TYPE, version);
+  }
+
+  void put(StoredObject object) throws OverBudgetException {
+    store.put(object, version);
+  }
+
+  void delete(ObjectKey key) {
+    store.delete(key, ++version);
+  }
+}
