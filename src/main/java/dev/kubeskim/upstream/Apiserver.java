@@ -49,7 +49,12 @@ final class Apiserver implements AutoCloseable {
           if (reply.nextToken() != JsonToken.START_OBJECT) {
             throw new IllegalArgumentException("the reply is not a JSON object");
           }
-          return JsonValue.of(Json.compact(reply));
+          JsonValue document = JsonValue.of(Json.compact(reply));
+          // To stop short of the end would reset the connection, under the next request on it.
+          if (reply.nextToken() != null) {
+            throw new IllegalArgumentException("the reply is not one JSON object");
+          }
+          return document;
         });
   }
 

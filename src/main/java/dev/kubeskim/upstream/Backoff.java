@@ -17,10 +17,6 @@ final class Backoff {
     return Duration.ofMillis(Math.max(jittered, atLeast.toMillis()));
   }
 
-  int failures() {
-    return failures;
-  }
-
   void reset() {
     failures = 0;
   }

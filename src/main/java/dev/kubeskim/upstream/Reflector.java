@@ -43,6 +43,7 @@ final class Reflector implements Runnable {
   private @Nullable ListWatch following;
   private int misses;
   private int earlyEnds;
+  private int brokenLists;
   private String reported = "";
 
   Reflector(Catalog catalog, Store store, Apiserver apiserver, Runnable afterStep) {
@@ -90,9 +91,7 @@ final class Reflector implements Runnable {
     Discovery discovery = new Discovery(apiserver, spec.freshFor());
     catalog.serverVersion(discovery.serverVersion());
     ListWatch listWatch = new ListWatch(apiserver, store, discover(discovery));
-    // A list with selectors is silent while the apiserver scans, so each retry waits longer.
-    Duration patience = spec.freshFor().multipliedBy(1L + backoff.failures());
-    listWatch.list(Collections.min(List.of(patience, MAX_PATIENCE)));
+    list(listWatch);
     following = listWatch;
     misses = 0;
     earlyEnds = 0;
@@ -103,6 +102,20 @@ final class Reflector implements Runnable {
         requireNonNull(store.view()).snapshot().size(),
         Duration.ofNanos(System.nanoTime() - started).toMillis());
     return Duration.ZERO;
+  }
+
+  /** A list with selectors is silent while the apiserver scans, so each retry waits longer. */
+  private void list(ListWatch listWatch) throws UpstreamException, OverBudgetException {
+    Duration patience = spec.freshFor().multipliedBy(1L + brokenLists);
+    try {
+      listWatch.list(Collections.min(List.of(patience, MAX_PATIENCE)));
+      brokenLists = 0;
+    } catch (UpstreamException e) {
+      if (e.code() == UpstreamException.BROKEN) {
+        brokenLists++;
+      }
+      throw e;
+    }
   }
 
   private ResourceType discover(Discovery discovery) throws UpstreamException {
