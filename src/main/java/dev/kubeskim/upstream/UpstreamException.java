@@ -43,7 +43,7 @@ final class UpstreamException extends Exception {
             ? JsonValue.number(retryAfter)
             : status.get("details").get("retryAfterSeconds").number();
     long wait =
-        seconds == null ? 0 : (long) Math.min(seconds.doubleValue(), MAX_RETRY_AFTER.toSeconds());
+        seconds == null ? 0 : Math.min((long) seconds.doubleValue(), MAX_RETRY_AFTER.toSeconds());
     String message = status.get("message").text();
     String detail =
         message.isEmpty() ? "" : ": " + message.substring(0, Math.min(500, message.length()));
