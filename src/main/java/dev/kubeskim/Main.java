@@ -70,6 +70,10 @@ public final class Main {
   private static void serve(SettingsSource source) {
     Settings settings = SettingsReader.read(source);
     source.quarkusSettings().forEach(System::setProperty);
+    // Quarkus has further sources, such as .env. None may move the API off the host that was
+    // checked.
+    String host = source.get("quarkus.http.host");
+    System.setProperty("quarkus.http.host", host.isEmpty() ? "127.0.0.1" : host);
     // Quarkus would refuse a bare < or > in a query, which the apiserver takes.
     System.setProperty("vertx.disableURIValidation", "true");
     Service.prepare(settings, Cluster.find());

@@ -62,6 +62,11 @@ final class Rbac {
     for (ResourceSpec spec : settings.resources()) {
       String plural = spec.resource().name();
       String group = group(spec);
+      if (!plural.endsWith("s")) {
+        System.err.printf(
+            "kube-skim: %s: taking %s for the plural; a rule on a kind or a short name grants nothing%n",
+            spec.key("resource"), plural);
+      }
       String only = FieldSelector.parse(spec.fieldSelector()).required(Metadata.NAME);
       for (String scope : spec.namespaces().isEmpty() ? List.of(CLUSTER_WIDE) : spec.namespaces()) {
         in.apply(scope)

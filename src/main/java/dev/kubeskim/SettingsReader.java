@@ -160,13 +160,13 @@ final class SettingsReader {
       throw new SettingsException(prefix + "resource", "required; set it to PLURAL.GROUP");
     }
     value(prefix + "label-selector", LabelSelector::parse, LabelSelector.EVERYTHING);
-    value(prefix + "field-selector", SettingsReader::upstreamFields, FieldSelector.EVERYTHING);
+
     return new ResourceSpec(
         name,
         parse(prefix + "resource", ResourceName::parse),
         value(prefix + "namespaces", SettingsReader::namespaces, List.of()),
         source.get(prefix + "label-selector"),
-        source.get(prefix + "field-selector"),
+        value(prefix + "field-selector", SettingsReader::upstreamFields, ""),
         new Retention(
             value(prefix + "keep", SettingsReader::plainPaths, List.of()),
             value(prefix + "drop", SettingsReader::plainPaths, List.of()),
@@ -206,6 +206,10 @@ final class SettingsReader {
     String mode = source.get("skim.auth.mode").toLowerCase(Locale.ROOT);
     if (mode.equals("kubernetes")) {
       return settings;
+    }
+    if (mode.isEmpty() && !settings.audiences().isEmpty()) {
+      throw new SettingsException(
+          "skim.auth.audiences", "no token would be checked; set skim.auth.mode=kubernetes");
     }
     if (mode.equals("none") || (mode.isEmpty() && onLoopback)) {
       return null;
@@ -248,12 +252,14 @@ final class SettingsReader {
     return paths;
   }
 
-  private static FieldSelector upstreamFields(String text) {
+  /** The selector without the spaces that the apiserver would take for part of a value. */
+  private static String upstreamFields(String spaced) {
+    String text = spaced.replaceAll("\\s*(?<!\\\\)(,|!=|==|=)\\s*", "$1");
     FieldSelector selector = FieldSelector.parse(text);
     if (!selector.conditions().stream().allMatch(FieldSelector.Equality.class::isInstance)) {
       throw new SyntaxException("the apiserver has no < or > in field selectors; use =, == or !=");
     }
-    return selector;
+    return text;
   }
 
   private static List<String> namespaces(String text) {

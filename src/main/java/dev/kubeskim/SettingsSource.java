@@ -73,9 +73,10 @@ final class SettingsSource {
 
   private static List<Path> files(Path directory, String locations) {
     List<Path> files = new ArrayList<>();
-    if (Files.exists(directory.resolve(FILE))) {
-      files.add(directory.resolve(FILE));
-    }
+    // The first is where Quarkus's users would put it.
+    Stream.of(directory.resolve("config").resolve(FILE), directory.resolve(FILE))
+        .filter(Files::exists)
+        .forEach(files::add);
     for (String location : split(locations)) {
       Path path = directory.resolve(location.replaceFirst("^file:(//)?", ""));
       files.add(Files.isDirectory(path) ? path.resolve(FILE) : path);
@@ -104,6 +105,9 @@ final class SettingsSource {
       throw new SettingsException(file.toString(), "cannot be read as UTF-8 properties: " + e);
     }
     for (String key : values.keySet()) {
+      if (key.startsWith("%")) {
+        throw new SettingsException(key, "kube-skim has no profiles; remove the prefix");
+      }
       if (key.contains("skim.") && !key.startsWith("skim.") && !key.startsWith("quarkus.")) {
         throw new SettingsException(key, "unknown setting; ours begin with \"skim.\"");
       }
@@ -143,7 +147,12 @@ final class SettingsSource {
       throw new SettingsException(
           key, "cannot resolve " + raw.strip() + "; set the variable, or give a ${NAME:default}");
     }
-    return requireNonNullElse(value.getValue(), "").strip();
+    String expanded = requireNonNullElse(value.getValue(), "").strip();
+    // An empty variable would otherwise lift a restriction such as namespaces, unnoticed.
+    if (expanded.isEmpty() && raw != null && !raw.isBlank() && !raw.contains(":}")) {
+      throw new SettingsException(key, raw.strip() + " is empty; write ${NAME:} if that is meant");
+    }
+    return expanded;
   }
 
   /** The files' Quarkus settings, each with the value that prevails. */

@@ -1,5 +1,8 @@
 package dev.kubeskim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
@@ -24,8 +27,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * A rehearsal of the start, from which the JVM writes its start-up cache. An image is built with no
@@ -69,13 +70,15 @@ final class WarmUp {
               .formatted(base64.encodeToString(store.getCertificate("it").getEncoded()));
       Files.writeString(
           kubeconfig,
-          KUBECONFIG.formatted(upstream.getAddress().getPort(), base64.encodeToString(pem.getBytes(UTF_8))));
+          KUBECONFIG.formatted(
+              upstream.getAddress().getPort(), base64.encodeToString(pem.getBytes(UTF_8))));
       System.setProperty("kubeconfig", kubeconfig.toString());
       String api = listen("quarkus.http");
       String management = listen("quarkus.management");
       new Thread(() -> rehearse(api, management), "warm-up").start();
       return new SettingsSource(
-          folder, Map.of("SKIM_RESOURCES_IT_RESOURCE", "configmaps", "SKIM_RESOURCES_IT_KEEP", "data.e.f"));
+          folder,
+          Map.of("SKIM_RESOURCES_IT_RESOURCE", "configmaps", "SKIM_RESOURCES_IT_KEEP", "data.e.f"));
     } catch (IOException | GeneralSecurityException e) {
       throw new SettingsException("warm-up", e.toString());
     }
@@ -84,8 +87,21 @@ final class WarmUp {
   private static KeyStore certificate(Path file) throws IOException, GeneralSecurityException {
     new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
-            "-genkeypair", "-alias", "it", "-keyalg", "RSA", "-keysize", "2048", "-dname", "CN=it",
-            "-ext", "san=ip:127.0.0.1", "-storepass", PASSWORD, "-keystore", file.toString())
+            "-genkeypair",
+            "-alias",
+            "it",
+            "-keyalg",
+            "RSA",
+            "-keysize",
+            "2048",
+            "-dname",
+            "CN=it",
+            "-ext",
+            "san=ip:127.0.0.1",
+            "-storepass",
+            PASSWORD,
+            "-keystore",
+            file.toString())
         .start()
         .onExit()
         .join();
@@ -97,7 +113,8 @@ final class WarmUp {
     keys.init(store, PASSWORD.toCharArray());
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(keys.getKeyManagers(), null, null);
-    HttpsServer server = HttpsServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    HttpsServer server =
+        HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.setHttpsConfigurator(new HttpsConfigurator(tls));
     server.createContext("/", WarmUp::answer);
     server.start();
@@ -107,11 +124,14 @@ final class WarmUp {
   private static void answer(HttpExchange exchange) throws IOException {
     String query = requireNonNullElse(exchange.getRequestURI().getQuery(), "");
     boolean watch = query.startsWith("watch");
-    String items = IntStream.range(0, 100).mapToObj(CONFIG_MAP::formatted).collect(Collectors.joining(","));
+    String items =
+        IntStream.range(0, 100).mapToObj(CONFIG_MAP::formatted).collect(Collectors.joining(","));
     String body =
         watch
             ? "{\"type\":\"MODIFIED\",\"object\":" + CONFIG_MAP.formatted(0) + "}\n"
-            : query.isEmpty() ? RESOURCES : "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + items + "]}";
+            : query.isEmpty()
+                ? RESOURCES
+                : "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + items + "]}";
     exchange.sendResponseHeaders(200, 0);
     exchange.getResponseBody().write(body.getBytes(UTF_8));
     exchange.getResponseBody().flush();

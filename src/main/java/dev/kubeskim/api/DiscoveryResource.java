@@ -141,7 +141,7 @@ public final class DiscoveryResource {
     for (CachedResource resource : catalog.resources()) {
       ResourceType type = resource.type();
       SyncStatus status = resource.status();
-      if (type == null && status.state() == State.SYNCING && !resource.spec().optional()) {
+      if (type == null && status.state() != State.ABSENT && !resource.spec().optional()) {
         throw Source.unserved(resource, status);
       }
       if (type != null && status.state() != State.ABSENT) {

@@ -97,7 +97,7 @@ final class HeldRequests {
 
     @Override
     public void refuse(Throwable reason) {
-      end(() -> read.exchange().fail(reason));
+      end(() -> read.fail(reason));
     }
 
     /** The group sends the 304, so that it is never sent over a change not yet looked at. */

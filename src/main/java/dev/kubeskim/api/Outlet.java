@@ -2,9 +2,11 @@ package dev.kubeskim.api;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpVersion;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,6 +39,11 @@ final class Outlet {
     return buffered.get() >= limit;
   }
 
+  /** Watch streams may go on to twice the limit, so that slow readers of lists never stop them. */
+  boolean isFullForWatchers() {
+    return buffered.get() >= 2 * limit;
+  }
+
   /** Whether a write of this size would leave most of the limit to others. */
   boolean canSpare(long bytes) {
     return buffered.get() + bytes <= limit / 4;
@@ -59,12 +66,21 @@ final class Outlet {
   @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write a pooled buffer.
   Future<Void> write(
       Exchange exchange, List<byte[]> pieces, int length, Function<Buffer, Future<Void>> writer) {
-    ByteBuf joined = PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
+    // When an HTTP/2 stream is reset its write fails, although frames may still be reading it.
+    ByteBuf joined =
+        exchange.request().version() == HttpVersion.HTTP_2
+            ? Unpooled.wrappedBuffer(new byte[length]).clear()
+            : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
     for (int i = 0; i < pieces.size(); i++) {
       joined.writeBytes(pieces.get(i));
     }
     return track(exchange, length, () -> writer.apply(Buffer.buffer(joined)))
-        .andThen(result -> joined.release());
+        .andThen(
+            result -> {
+              if (joined.isDirect()) {
+                joined.release();
+              }
+            });
   }
 
   /** Makes a write, and watches over it until the client has taken it. */

@@ -53,10 +53,12 @@ record Read(Exchange exchange, Source source, Query query) {
 
   /** Refuses, and says how the cache stands: a 404 from a stale cache may be out of date too. */
   void fail(Throwable failure) {
-    if (!exchange.response().headWritten()) {
+    StatusException refusal = StatusException.of(failure);
+    boolean lostItsRight = refusal.code() == 401 || refusal.code() == 403;
+    if (!lostItsRight && !exchange.response().headWritten()) {
       describeCache();
     }
-    exchange.fail(failure);
+    exchange.fail(refusal);
   }
 
   /** Runs a step of the read, and refuses if it throws. */

@@ -16,7 +16,7 @@ record SortKey(FieldPath path, boolean descending) {
   /** A value to sort by. Numbers come before times, and times before any other text. */
   private record Value(@Nullable BigDecimal number, @Nullable Instant time, String text) {}
 
-  private record Sortable(StoredObject object, List<@Nullable Value> values) {}
+  private record Sortable(StoredObject object, @Nullable Value value) {}
 
   private static final Comparator<Value> ASCENDING =
       Comparator.comparing(Value::number, Comparator.nullsLast(Comparator.naturalOrder()))
@@ -34,19 +34,21 @@ record SortKey(FieldPath path, boolean descending) {
 
   /** Sorts with missing values last in either direction. Ties stay in the order given. */
   static List<StoredObject> sort(Iterable<StoredObject> objects, List<SortKey> keys) {
-    List<Sortable> all = new ArrayList<>();
-    for (StoredObject object : objects) {
-      List<@Nullable Value> values = new ArrayList<>(keys.size());
-      keys.forEach(key -> values.add(key.valueOf(object)));
-      all.add(new Sortable(object, values));
-    }
-    // The sort is stable, so sorting by the last key first leaves the first key in charge.
+    List<StoredObject> sorted = new ArrayList<>();
+    objects.forEach(sorted::add);
+    // The sort is stable, so sorting by the last key first leaves the first key in charge. Only one
+    // key's values are held at a time.
     for (int i = keys.size() - 1; i >= 0; i--) {
-      int key = i;
-      Comparator<Value> order = keys.get(i).descending ? ASCENDING.reversed() : ASCENDING;
-      all.sort(Comparator.comparing(each -> each.values().get(key), Comparator.nullsLast(order)));
+      SortKey key = keys.get(i);
+      Comparator<Value> order = key.descending ? ASCENDING.reversed() : ASCENDING;
+      sorted =
+          sorted.stream()
+              .map(object -> new Sortable(object, key.valueOf(object)))
+              .sorted(Comparator.comparing(Sortable::value, Comparator.nullsLast(order)))
+              .map(Sortable::object)
+              .toList();
     }
-    return all.stream().map(Sortable::object).toList();
+    return sorted;
   }
 
   /** Through an array, the first value that is there. */

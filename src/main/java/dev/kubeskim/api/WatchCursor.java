@@ -52,9 +52,7 @@ final class WatchCursor {
     }
     if (view.version() < query.version()) {
       if (System.nanoTime() - startedAt > store.resource().spec().freshFor().toNanos()) {
-        throw StatusException.expired(
-            "resource version %s was not reached: the cache is at %s"
-                .formatted(query.version(), view.version()));
+        throw notReached();
       }
       return;
     }
@@ -69,6 +67,16 @@ final class WatchCursor {
     if (options.initialEvents()) {
       initial = new Selection(List.of(view), query.question().filter(), null).iterator();
     }
+  }
+
+  /** Whether the store has yet to reach the requested version. */
+  boolean isWaiting() {
+    View view = store.view();
+    return log == null && view != null && view.version() < query.version();
+  }
+
+  StatusException notReached() {
+    return StatusException.expired("the cache has not reached resource version " + query.version());
   }
 
   /** Whether initial events remain. Finding one may take a scan, so is not for an event loop. */
@@ -129,7 +137,7 @@ final class WatchCursor {
       }
       byte[] event = events.of(change);
       version = change.version();
-      cost += (long) effort * (change.next() == null ? 0 : change.next().json().length);
+      cost += (long) effort * (size(change.previous()) + size(change.next()));
       if (event != null) {
         batch.add(event);
         bytes += event.length;
@@ -137,6 +145,10 @@ final class WatchCursor {
       }
     }
     version = view.version();
+  }
+
+  private static int size(@Nullable StoredObject object) {
+    return object == null ? 0 : object.json().length;
   }
 
   /** A bookmark for what has been yielded, if the watcher wants one and it would be news. */

@@ -37,6 +37,8 @@ final class WatchStream implements Streams.Client {
   private boolean finishing;
   private boolean bookmarkDue;
   private long ticks;
+  private boolean sending;
+  private long sentAtTick;
 
   private WatchStream(
       Read read, WatchEvents events, Streams streams, Workers workers, Outlet outlet) {
@@ -72,7 +74,7 @@ final class WatchStream implements Streams.Client {
         asked > 0
             ? Math.min(asked, MAX_SECONDS)
             : ThreadLocalRandom.current().nextLong(MAX_SECONDS / 2, MAX_SECONDS);
-    lease.after(Duration.ofSeconds(seconds), this::finish);
+    lease.after(Duration.ofSeconds(seconds), this::timeOut);
     read.source().subscribe(listener);
     // Before the headers: whatever the client does once it has them is after the starting point.
     position();
@@ -86,6 +88,15 @@ final class WatchStream implements Streams.Client {
               disconnected();
               read.exchange().fail(StatusException.badRequest("the WebSocket handshake failed"));
             });
+  }
+
+  /** A client whose timeout is short must still learn that its version is not coming. */
+  private void timeOut() {
+    if (!busy && cursor.isWaiting()) {
+      refuse(cursor.notReached());
+    } else {
+      finish();
+    }
   }
 
   private void wake() {
@@ -119,7 +130,7 @@ final class WatchStream implements Streams.Client {
     } else if (finishing && !cursor.isInitial()) {
       // Initial events are never cut short: a client would resume as if it had them all.
       end(to, cursor.bookmark());
-    } else if (!outlet.isFull()) {
+    } else if (!outlet.isFullForWatchers()) {
       busy = true;
       if (cursor.isInitial()) {
         workers
@@ -144,11 +155,14 @@ final class WatchStream implements Streams.Client {
     if (batch.isEmpty()) {
       sent();
     } else {
+      sending = true;
+      sentAtTick = ticks;
       to.send(batch).onComplete(unused -> sent(), failure -> disconnected());
     }
   }
 
   private void sent() {
+    sending = false;
     busy = false;
     if (finishing || refusal != null || cursor.isBehind()) {
       wake();
@@ -171,6 +185,11 @@ final class WatchStream implements Streams.Client {
   @Override
   public void tick() {
     bookmarkDue |= ++ticks % TICKS_A_BOOKMARK == 0;
+    // When memory is short, a client that is not reading goes before it can hold up the others.
+    if (sending && ticks - sentAtTick > 2 && outlet.isFullForWatchers()) {
+      disconnected();
+      read.exchange().abort();
+    }
     pump();
   }
 

@@ -23,8 +23,11 @@ final class ReviewCache<K, T> {
   /** How long a review that could not be made stands in for the next. */
   private static final Duration RETRY_AFTER = Duration.ofSeconds(1);
 
-  /** A grant, and whether the last try at renewing it could not be made. */
-  private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, boolean inOutage) {}
+  /** For this long after a renewal could not be made, requests do not wait for the next try. */
+  private static final Duration OUTAGE_ASSUMED = RETRY_AFTER.plus(Reviewer.TIMEOUT).plusSeconds(1);
+
+  /** A grant, and when a try at renewing it last could not be made. */
+  private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, @Nullable Long failedAt) {}
 
   private final AuthSettings settings;
   private final Ticker ticker;
@@ -54,7 +57,7 @@ final class ReviewCache<K, T> {
     CompletableFuture<Verdict<T>> reviewed =
         recent.get(
             key, (unused, executor) -> start(key, grant == null ? throttle.get() : null, review));
-    if (grant != null && grant.inOutage() && isInGrace(grant)) {
+    if (grant != null && isInOutage(grant) && isInGrace(grant)) {
       // The review goes on unwaited for, and will end the grace if it refuses.
       return CompletableFuture.completedFuture(grant.verdict());
     }
@@ -79,27 +82,38 @@ final class ReviewCache<K, T> {
         .thenApply(
             verdict -> {
               if (verdict instanceof Verdict.Granted<T> granted) {
-                grants.put(key, new Grant<>(granted, startedAt, false));
-                if (throttle != null) {
-                  throttle.refund();
-                }
+                grants.put(key, new Grant<>(granted, startedAt, null));
               } else if (is(verdict, Outcome.UNAVAILABLE)) {
                 grants
                     .asMap()
                     .computeIfPresent(
-                        key, (k, old) -> new Grant<>(old.verdict(), old.grantedAt(), true));
+                        key,
+                        (k, old) -> new Grant<>(old.verdict(), old.grantedAt(), ticker.read()));
               } else {
                 grants.invalidate(key);
+                return verdict;
+              }
+              if (throttle != null) {
+                throttle.refund();
               }
               return verdict;
             });
   }
 
   private Duration reuseFor(Verdict<T> verdict) {
-    if (verdict instanceof Verdict.Granted<T> || is(verdict, Outcome.THROTTLED)) {
+    if (verdict instanceof Verdict.Granted<T> granted) {
+      // The apiserver takes a token for a minute past its expiry, when no grant holds for it.
+      return granted.lifetime().compareTo(Duration.ZERO) > 0 ? Duration.ZERO : RETRY_AFTER;
+    }
+    if (is(verdict, Outcome.THROTTLED)) {
       return Duration.ZERO;
     }
     return is(verdict, Outcome.UNAVAILABLE) ? RETRY_AFTER : settings.cacheTtl();
+  }
+
+  private boolean isInOutage(Grant<T> grant) {
+    Long failedAt = grant.failedAt();
+    return failedAt != null && ticker.read() - failedAt < OUTAGE_ASSUMED.toNanos();
   }
 
   private boolean isInGrace(Grant<T> grant) {

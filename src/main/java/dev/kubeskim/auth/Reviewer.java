@@ -27,7 +27,7 @@ import org.jboss.logging.Logger;
 /** Makes TokenReviews and SubjectAccessReviews. Their bodies hold tokens, and are never logged. */
 final class Reviewer {
   private static final Logger LOG = Logger.getLogger(Reviewer.class);
-  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final Duration UNLIMITED = Duration.ofDays(365);
   private static final int MAX_IN_FLIGHT = 1024;
 
@@ -94,10 +94,14 @@ final class Reviewer {
             "groups", user.groups(),
             "extra", JsonValue.of(user.extra().getBytes(UTF_8)),
             "resourceAttributes", attributes),
-        status ->
-            status.get("allowed").isTrue()
-                ? new Verdict.Granted<>(user, UNLIMITED)
-                : new Verdict.Refused<>(Outcome.DENIED, forbidden(user, action)));
+        status -> {
+          if (status.get("allowed").isTrue()) {
+            return new Verdict.Granted<>(user, UNLIMITED);
+          }
+          return status.get("denied").isTrue() || status.get("evaluationError").text().isEmpty()
+              ? new Verdict.Refused<>(Outcome.DENIED, forbidden(user, action))
+              : new Verdict.Refused<>(Outcome.UNAVAILABLE, "the apiserver's authorizer has failed");
+        });
   }
 
   private CompletableFuture<Verdict<User>> review(

@@ -48,7 +48,7 @@ public final class ChangeLog {
 
   /** What an entry alone keeps alive. Its new object is in the snapshot or in a later entry. */
   private static long weight(Change change) {
-    return change.previous() == null ? 0 : change.previous().json().length;
+    return change.previous() == null ? 0 : change.previous().weight();
   }
 
   /** The entry at a position before a view's, or null if it has been dropped. */

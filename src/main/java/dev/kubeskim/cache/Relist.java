@@ -15,7 +15,7 @@ public final class Relist {
   }
 
   public void add(StoredObject object) throws OverBudgetException {
-    bytes += object.json().length;
+    bytes += object.weight();
     store.claim(bytes);
     View view = store.view();
     StoredObject held =

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable set of objects with its indexes. A write makes a new one in O(log n). */
@@ -21,6 +22,7 @@ public final class Snapshot {
   final List<FieldPath> indexed;
   private final long bytes;
   private final long receivedBytes;
+  final long weight;
 
   /** Builds from objects in key order. */
   Snapshot(List<StoredObject> objects, List<FieldPath> indexed) {
@@ -30,6 +32,7 @@ public final class Snapshot {
     this.fields = Index.of(objects, fieldTerms(indexed));
     this.indexed = indexed;
     this.bytes = objects.stream().mapToLong(object -> object.json().length).sum();
+    this.weight = objects.stream().mapToLong(StoredObject::weight).sum();
     this.receivedBytes = objects.stream().mapToLong(StoredObject::receivedSize).sum();
   }
 
@@ -40,14 +43,17 @@ public final class Snapshot {
     this.labels = earlier.labels.replace(previous, next);
     this.fields = earlier.fields.replace(previous, next);
     this.indexed = earlier.indexed;
-    this.bytes =
-        earlier.bytes
-            + (next == null ? 0 : next.json().length)
-            - (previous == null ? 0 : previous.json().length);
-    this.receivedBytes =
-        earlier.receivedBytes
-            + (next == null ? 0 : next.receivedSize())
-            - (previous == null ? 0 : previous.receivedSize());
+    this.bytes = earlier.bytes + growth(previous, next, object -> object.json().length);
+    this.weight = earlier.weight + growth(previous, next, StoredObject::weight);
+    this.receivedBytes = earlier.receivedBytes + growth(previous, next, StoredObject::receivedSize);
+  }
+
+  private static long growth(
+      @Nullable StoredObject previous,
+      @Nullable StoredObject next,
+      ToLongFunction<StoredObject> size) {
+    return (next == null ? 0 : size.applyAsLong(next))
+        - (previous == null ? 0 : size.applyAsLong(previous));
   }
 
   private static SortedTree<StoredObject> replace(

@@ -104,7 +104,7 @@ public final class Store {
     trouble = new Trouble(withoutSnapshot, reason);
     resource.failed(reason);
     View current = view;
-    settle(current == null ? 0 : current.snapshot().bytes());
+    settle(current == null ? 0 : current.snapshot().weight);
   }
 
   /** Drops the snapshot, because the apiserver no longer serves the resource. */
@@ -117,9 +117,8 @@ public final class Store {
   public void put(StoredObject object, long version) throws OverBudgetException {
     View current = requireNonNull(view);
     StoredObject previous = current.snapshot().get(object.namespace(), object.name());
-    Snapshot snapshot = new Snapshot(current.snapshot(), previous, object);
-    claim(snapshot.bytes());
-    write(current, snapshot, version, previous, object);
+    claim(current.snapshot().weight + object.weight() - (previous == null ? 0 : previous.weight()));
+    write(current, version, previous, object);
   }
 
   public void delete(ObjectKey key, long version) {
@@ -128,16 +127,13 @@ public final class Store {
     if (previous == null) {
       advance(version);
     } else {
-      write(current, new Snapshot(current.snapshot(), previous, null), version, previous, null);
+      write(current, version, previous, null);
     }
   }
 
   private void write(
-      View current,
-      Snapshot snapshot,
-      long version,
-      @Nullable StoredObject previous,
-      @Nullable StoredObject next) {
+      View current, long version, @Nullable StoredObject previous, @Nullable StoredObject next) {
+    Snapshot snapshot = new Snapshot(current.snapshot(), previous, next);
     boolean versionOnly =
         previous != null
             && next != null
@@ -145,7 +141,7 @@ public final class Store {
     ChangeLog log = current.log();
     log.append(new Change(log.end(), version, version, previous, next, versionOnly));
     churn += COPIED_BYTES + (previous == null ? 0 : previous.json().length);
-    settle(snapshot.bytes());
+    settle(snapshot.weight);
     publish(new View(this, current.type(), snapshot, version, log, log.end(), churn));
   }
 
@@ -180,7 +176,7 @@ public final class Store {
       log = new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
     }
     churn += snapshot.bytes();
-    settle(snapshot.bytes());
+    settle(snapshot.weight);
     confirm();
     publish(new View(this, type, snapshot, version, log, log.end(), churn));
     resource.listed();

@@ -14,20 +14,35 @@ public final class StoredObject implements Labels {
   static final Comparator<StoredObject> NAME_ORDER =
       Comparator.comparing(StoredObject::name).thenComparing(KEY_ORDER);
 
+  private static final int USUAL_TERMS = 32;
+  private static final int TERM_BYTES = 200;
+
   private final String namespace;
   private final String name;
   private final Term[] labels;
   private final byte[] json;
   private final long fingerprint;
   private final int receivedSize;
+  private final int extraTerms;
 
   StoredObject(String namespace, String name, Term[] labels, byte[] json, int receivedSize) {
+    this(namespace, name, labels, json, receivedSize, 0);
+  }
+
+  StoredObject(
+      String namespace,
+      String name,
+      Term[] labels,
+      byte[] json,
+      int receivedSize,
+      int indexedValues) {
     this.namespace = namespace;
     this.name = name;
     this.labels = labels;
     this.json = json;
     this.fingerprint = Metadata.fingerprint(json);
     this.receivedSize = receivedSize;
+    this.extraTerms = Math.max(0, labels.length + indexedValues - USUAL_TERMS);
   }
 
   /** Empty for a cluster-scoped object. */
@@ -52,6 +67,11 @@ public final class StoredObject implements Labels {
   /** The object's size before it was trimmed. */
   int receivedSize() {
     return receivedSize;
+  }
+
+  /** What counts against {@code max-bytes}: the JSON, and any unusual load on the indexes. */
+  long weight() {
+    return json.length + (long) TERM_BYTES * extraTerms;
   }
 
   List<Term> labels() {

@@ -29,10 +29,12 @@ public final class Transform {
 
   private final @Nullable PathSet keep;
   private final PathSet drop;
+  private final List<FieldPath> indexes;
   private final Set<SettingPath> unseen = new CopyOnWriteArraySet<>();
 
   Transform(ResourceSpec spec) {
     Retention retention = spec.retention();
+    this.indexes = spec.indexes();
     this.keep =
         retention.keep().isEmpty() ? null : PathSet.of(Metadata.ALWAYS_KEPT).with(retention.keep());
     // The type is written anew, so an object has the same bytes whether it came by list or watch.
@@ -68,7 +70,11 @@ public final class Transform {
             .map(label -> LABELS.intern(new Term(STRINGS.intern(label.getKey()), label.getValue())))
             .toArray(Term[]::new);
     String namespace = STRINGS.intern(metadata.get(NAMESPACE).text());
-    return new StoredObject(namespace, name.text(), terms, json, received.length);
+    int indexedValues = 0;
+    for (FieldPath path : indexes) {
+      indexedValues += path.scalars(JsonValue.of(json)).size();
+    }
+    return new StoredObject(namespace, name.text(), terms, json, received.length, indexedValues);
   }
 
   private static byte[] typed(ResourceType type, byte[] object) {

@@ -68,10 +68,14 @@ final class Apiserver implements AutoCloseable {
       String phase, String path, Supplier<Duration> patience, Reading<T, E> reading)
       throws UpstreamException, E {
     store.working();
-    try (ReplyStream body = new ReplyStream(patience, this::received)) {
+    boolean reusable = true;
+    ReplyStream body = new ReplyStream(patience, this::received);
+    try (body) {
       HttpResponse<AsyncBody> response = send(phase, path, body, patience.get());
       body.open(response.body());
       if (!response.isSuccessful()) {
+        // New connections read a rotated client certificate.
+        reusable = response.code() != 401;
         String retryAfter = response.header("retry-after");
         throw UpstreamException.refused(
             phase,
@@ -84,6 +88,11 @@ final class Apiserver implements AutoCloseable {
       }
     } catch (IOException | IllegalArgumentException e) {
       throw broken(phase, e);
+    } finally {
+      // A reply left unread is reset, which may hit a connection that is back in the pool.
+      if (!reusable || !body.isExhausted()) {
+        close();
+      }
     }
   }
 

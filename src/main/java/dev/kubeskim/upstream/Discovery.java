@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceName;
 import dev.kubeskim.cache.ResourceType;
 import dev.kubeskim.json.JsonValue;
@@ -23,22 +24,37 @@ final class Discovery {
 
   private final Apiserver apiserver;
   private final Duration patience;
+  private final ResourceName name;
+  private final @Nullable ResourceType known;
 
-  Discovery(Apiserver apiserver, Duration patience) {
+  Discovery(Apiserver apiserver, CachedResource resource) {
     this.apiserver = apiserver;
-    this.patience = patience;
+    this.patience = resource.spec().freshFor();
+    this.known = resource.type();
+    // Once found, a name stays with its group, although another may have a resource of that name.
+    ResourceName configured = resource.spec().resource();
+    this.name =
+        known == null
+            ? configured
+            : new ResourceName(configured.name(), configured.version(), known.group());
   }
 
   JsonValue serverVersion() throws UpstreamException {
-    return apiserver.document(PHASE, "/version", patience);
+    JsonValue version = document("/version");
+    if (!version.exists()) {
+      // Such as a load balancer with no backend, whose 404s say nothing about any resource.
+      throw new UpstreamException(
+          UpstreamException.BROKEN, PHASE + ": what answers is not an apiserver");
+    }
+    return version;
   }
 
   /** The resource's type, or null if the apiserver lists none such. Short names match last. */
-  @Nullable ResourceType find(ResourceName name) throws UpstreamException {
+  @Nullable ResourceType find() throws UpstreamException {
     GroupVersion shortIn = null;
     JsonValue byShortName = JsonValue.MISSING;
     UpstreamException unanswered = null;
-    for (GroupVersion place : places(name)) {
+    for (GroupVersion place : places()) {
       JsonValue listed;
       try {
         listed = document(place.path());
@@ -71,7 +87,7 @@ final class Discovery {
   }
 
   /** Where to look, in order: the core group first, and each group's preferred version first. */
-  private Set<GroupVersion> places(ResourceName name) throws UpstreamException {
+  private Set<GroupVersion> places() throws UpstreamException {
     Set<GroupVersion> places = new LinkedHashSet<>(List.of(new GroupVersion("", "v1")));
     List<JsonValue> groups =
         name.group() == null
@@ -97,21 +113,30 @@ final class Discovery {
     }
     JsonValue crd = crd(place.group(), plural).get("spec");
     JsonValue listKind = crd.get("names").get("listKind");
+    // A starting apiserver refuses the CRD for a moment, so what it said before stands.
+    ResourceType earlier =
+        !crd.exists() && known != null && known.isServedAt(place.group(), place.version(), plural)
+            ? known
+            : null;
     return new ResourceType(
         place.group(),
         place.version(),
         plural,
         resource.get("singularName").text(),
         kind,
-        listKind.isString() ? listKind.text() : kind + "List",
+        listKind.isString()
+            ? listKind.text()
+            : earlier != null ? earlier.listKind() : kind + "List",
         resource.get("namespaced").isTrue(),
         resource.get("shortNames").texts(),
         resource.get("categories").texts(),
-        crd.get("versions").elements().stream()
-            .filter(version -> version.get("name").text().equals(place.version()))
-            .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
-            .map(Discovery::column)
-            .toList());
+        earlier != null
+            ? earlier.columns()
+            : crd.get("versions").elements().stream()
+                .filter(version -> version.get("name").text().equals(place.version()))
+                .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
+                .map(Discovery::column)
+                .toList());
   }
 
   /** The resource's CRD; missing for a built-in type, or without the right to read it. */
@@ -123,7 +148,7 @@ final class Discovery {
       return document(
           "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + plural + "." + group);
     } catch (UpstreamException e) {
-      if (e.code() == 403) {
+      if (e.code() == 403 || (known != null && e.code() != UpstreamException.BROKEN)) {
         return JsonValue.MISSING;
       }
       throw e;

@@ -29,6 +29,7 @@ import org.jboss.logging.Logger;
 final class ListWatch {
   private static final Logger LOG = Logger.getLogger(ListWatch.class);
   private static final int PAGE_SIZE = 500;
+  private static final int PAGE_RETRIES = 5;
   private static final Duration PROGRESS_EVERY = Duration.ofSeconds(5);
 
   /** How long after its {@code timeoutSeconds} a silent watch counts as dead. */
@@ -74,11 +75,11 @@ final class ListWatch {
       // past.
       String query = "limit=" + PAGE_SIZE + (token.isEmpty() ? "" : "&continue=" + encode(token));
       page =
-          apiserver.get(
-              "list",
+          listPage(
               path(query, spec.selectorParameters()),
-              () -> patience,
-              reply -> page(reply, item -> relist.add(trim(Json.compact(item)))));
+              patience,
+              relist,
+              token.isEmpty() ? 0 : PAGE_RETRIES);
       if (System.nanoTime() - loggedAt > PROGRESS_EVERY.toNanos()) {
         LOG.infof("%s: listing, %d objects so far", store, relist.size());
         loggedAt = System.nanoTime();
@@ -88,6 +89,29 @@ final class ListWatch {
       relist.commit(type, page.version());
     } catch (IllegalArgumentException e) {
       throw UpstreamException.broken("list", e);
+    }
+  }
+
+  /** A throttled page is asked for again, so that the pages before it were not read in vain. */
+  private Page listPage(String path, Duration patience, Relist relist, int retries)
+      throws UpstreamException, OverBudgetException {
+    try {
+      return apiserver.get(
+          "list",
+          path,
+          () -> patience,
+          reply -> page(reply, item -> relist.add(trim(Json.compact(item)))));
+    } catch (UpstreamException e) {
+      if (e.code() != 429 || retries == 0) {
+        throw e;
+      }
+      try {
+        Thread.sleep(new Backoff().next(e.retryAfter()).toMillis());
+      } catch (InterruptedException stopping) {
+        Thread.currentThread().interrupt();
+        throw e;
+      }
+      return listPage(path, patience, relist, retries - 1);
     }
   }
 
@@ -118,23 +142,30 @@ final class ListWatch {
     return new Page(version(metadata.get("resourceVersion")), metadata.get("continue").text());
   }
 
-  /** Applies events to the store for one heartbeat. */
-  Watched watch() throws UpstreamException, OverBudgetException {
+  /** Opens a watch and leaves it, to learn whether it would be refused. */
+  void tryWatch() throws UpstreamException {
+    String query = "watch=true&timeoutSeconds=1&resourceVersion=" + storeVersion();
+    apiserver.get(
+        "watch", path(query, spec.selectorParameters()), spec::freshFor, JsonParser::nextToken);
+  }
+
+  /** Applies events to the store for some seconds. */
+  Watched watch(long seconds) throws UpstreamException, OverBudgetException {
     long started = System.nanoTime();
     Supplier<Duration> elapsed = () -> Duration.ofNanos(System.nanoTime() - started);
     String query =
         "watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%s"
-            .formatted(storeVersion(), spec.heartbeat().toSeconds());
+            .formatted(storeVersion(), seconds);
     boolean sawEvents =
         apiserver.get(
             "watch",
             path(query, spec.selectorParameters()),
             () -> {
-              Duration left = spec.heartbeat().plus(WATCH_GRACE).minus(elapsed.get());
+              Duration left = WATCH_GRACE.plusSeconds(seconds).minus(elapsed.get());
               return left.compareTo(LAST_WAIT) > 0 ? left : LAST_WAIT;
             },
             this::events);
-    return new Watched(elapsed.get().compareTo(spec.heartbeat().minusSeconds(1)) >= 0, sawEvents);
+    return new Watched(elapsed.get().toSeconds() >= seconds - 1, sawEvents);
   }
 
   private boolean events(JsonParser reply)

@@ -31,6 +31,9 @@ final class Reflector implements Runnable {
 
   private static final int EARLY_ENDS_TO_RELIST = 3;
 
+  /** Long enough to tell a watch that ends on time from one that ends at once. */
+  private static final long MIN_WATCH_SECONDS = 3;
+
   /** The apiserver gives up on a list after a minute. */
   private static final Duration MAX_PATIENCE = Duration.ofSeconds(65);
 
@@ -43,6 +46,7 @@ final class Reflector implements Runnable {
   private @Nullable ListWatch following;
   private int misses;
   private int earlyEnds;
+  private boolean watchForbidden;
   private int brokenLists;
   private String reported = "";
 
@@ -88,9 +92,14 @@ final class Reflector implements Runnable {
 
   private Duration sync() throws UpstreamException, OverBudgetException {
     long started = System.nanoTime();
-    Discovery discovery = new Discovery(apiserver, spec.freshFor());
+    Discovery discovery = new Discovery(apiserver, store.resource());
     catalog.serverVersion(discovery.serverVersion());
     ListWatch listWatch = new ListWatch(apiserver, store, discover(discovery));
+    if (watchForbidden && store.view() != null) {
+      // Lists alone would make the cache look healthy, at a great cost to the apiserver.
+      listWatch.tryWatch();
+    }
+    watchForbidden = false;
     list(listWatch);
     following = listWatch;
     misses = 0;
@@ -119,7 +128,7 @@ final class Reflector implements Runnable {
   }
 
   private ResourceType discover(Discovery discovery) throws UpstreamException {
-    ResourceType type = discovery.find(spec.resource());
+    ResourceType type = discovery.find();
     if (type == null) {
       // Discovery is incomplete while an apiserver starts. Only the list itself can tell.
       View view = store.view();
@@ -144,7 +153,10 @@ final class Reflector implements Runnable {
   }
 
   private Duration follow(ListWatch listWatch) throws UpstreamException, OverBudgetException {
-    ListWatch.Watched watched = listWatch.watch();
+    // After an early end, the next confirmation is still due a heartbeat after the last.
+    Duration due = spec.heartbeat().minus(requireNonNull(store.status().staleness()));
+    ListWatch.Watched watched =
+        listWatch.watch(Math.max(MIN_WATCH_SECONDS, due.plusMillis(500).toSeconds()));
     if (watched.onTime()) {
       // Silence proves nothing: a watch ends on time even while etcd is frozen.
       listWatch.probe();
@@ -158,7 +170,7 @@ final class Reflector implements Runnable {
       throw new UpstreamException(UpstreamException.BROKEN, "watch: it keeps ending early");
     }
     // An edit of the CRD ends its watches, and may have changed its version or its columns.
-    if (!listWatch.type().equals(new Discovery(apiserver, spec.freshFor()).find(spec.resource()))) {
+    if (!listWatch.type().equals(new Discovery(apiserver, store.resource()).find())) {
       following = null;
     }
     return new Backoff().next(Duration.ZERO);
@@ -166,6 +178,7 @@ final class Reflector implements Runnable {
 
   private Duration recover(UpstreamException failure) {
     boolean expired = failure.code() == 410 && following != null;
+    watchForbidden = failure.code() == 403 && (watchForbidden || following != null);
     if (failure.code() != 429) {
       following = null;
     }
@@ -182,9 +195,12 @@ final class Reflector implements Runnable {
     } else {
       report(failure.isTransient() ? State.SYNCING : State.FAILED, failure.getMessage());
     }
-    Duration pause = backoff.next(failure.retryAfter());
-    // After a long outage, do not take minutes over telling whether a 404 is meant.
-    return misses > 0 && misses < MISSES_TO_VANISH ? Duration.ofSeconds(1) : pause;
+    if (misses > 0 && misses < MISSES_TO_VANISH) {
+      // After a long outage, do not take minutes over telling whether a 404 is meant.
+      backoff.reset();
+      return Duration.ofSeconds(1);
+    }
+    return backoff.next(failure.retryAfter());
   }
 
   private void report(State withoutSnapshot, String reason) {

@@ -115,6 +115,10 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
     return true;
   }
 
+  boolean isExhausted() {
+    return ended;
+  }
+
   @Override
   public void close() {
     if (body != null && !body.done().isDone()) {
