@@ -13,6 +13,9 @@ final class Age {
   private static final long DAY = 24 * HOUR;
   private static final long YEAR = 365 * DAY;
 
+  /** How Go writes a time that was never set. */
+  private static final String UNSET = "0001-01-01T00:00:00Z";
+
   private record Unit(long seconds, String suffix) {}
 
   /** Ages below a limit are written in one unit, and perhaps the remainder in a smaller one. */
@@ -38,7 +41,7 @@ final class Age {
   private Age() {}
 
   static String of(String timestamp, Instant now) {
-    if (timestamp.isEmpty()) {
+    if (timestamp.isEmpty() || timestamp.equals(UNSET)) {
       return "<unknown>";
     }
     Instant time = JsonValue.time(timestamp);

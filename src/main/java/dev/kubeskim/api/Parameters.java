@@ -109,7 +109,7 @@ final class Parameters {
   long number(String name) {
     String value = text(name);
     try {
-      long number = value.isEmpty() ? 0 : Long.parseLong(value);
+      long number = has(name) ? Long.parseLong(value) : 0;
       if (number >= 0) {
         return number;
       }

@@ -49,7 +49,6 @@ final class QueryParser {
   }
 
   Query parse(@Nullable String accept) {
-    checkCombinations();
     if (verb == Verb.GET) {
       for (String name : LIST_OPTIONS) {
         if (parameters.has(name)) {
@@ -59,6 +58,7 @@ final class QueryParser {
     } else {
       checkVersionOptions();
     }
+    checkCombinations();
     long waitSeconds = parameters.number("waitSeconds");
     if (waitSeconds > MAX_WAIT_SECONDS) {
       throw StatusException.badParameter("waitSeconds", "over the limit of " + MAX_WAIT_SECONDS);
@@ -67,7 +67,7 @@ final class QueryParser {
     if (parameters.has("maxStalenessSeconds") && maxStaleness == 0) {
       throw StatusException.badParameter("maxStalenessSeconds", "no cache is ever that fresh");
     }
-    long version = parameters.number("resourceVersion");
+    long version = version();
     long timeoutSeconds = parameters.number("timeoutSeconds");
     boolean bookmarks = parameters.flag("allowWatchBookmarks");
     Query.Watch watch = null;
@@ -179,6 +179,7 @@ final class QueryParser {
           "FieldValueNotSupported",
           "Unsupported value: " + Json.cite(match) + ": supported values: " + supported);
     }
+    forbid(!match.isEmpty() && continued, MATCH, "not with continue");
     if (verb == Verb.WATCH) {
       forbid(
           parameters.has(INITIAL) == match.isEmpty(),
@@ -186,14 +187,18 @@ final class QueryParser {
           "on a watch, sendInitialEvents and resourceVersionMatch=NotOlderThan go together");
       return;
     }
-    forbid(parameters.has(INITIAL), INITIAL, "sendInitialEvents is forbidden for list");
     forbid(!match.isEmpty() && version.isEmpty(), MATCH, "it needs a resourceVersion");
-    forbid(!match.isEmpty() && continued, MATCH, "not with continue");
     forbid(match.equals("Exact") && version.equals("0"), MATCH, "Exact is not for version 0");
+    forbid(parameters.has(INITIAL), INITIAL, "sendInitialEvents is forbidden for list");
     refuse(
-        continued && parameters.number("resourceVersion") > 0,
+        continued && version() > 0,
         "resourceVersion",
         "specifying resource version is not allowed when using continue");
+  }
+
+  /** Of all numbers, this alone may be empty: clients send that for "none". */
+  private long version() {
+    return parameters.text("resourceVersion").isEmpty() ? 0 : parameters.number("resourceVersion");
   }
 
   private static void refuse(boolean wrong, String parameter, String problem) {

@@ -59,11 +59,13 @@ final class TableColumn {
     boolean wildcard = false;
     Matcher step = STEP.matcher(text);
     for (int at = 0; at < text.length(); at = step.end()) {
-      if (!step.region(at, text.length()).lookingAt()) {
+      boolean descends = text.startsWith("..", at);
+      if (!step.region(descends ? at + 1 : at, text.length()).lookingAt()) {
         return null;
       }
+      rewritten.append(descends ? ".." : "");
       String bracket = "*".equals(step.group(1)) ? "[*]" : step.group(3);
-      wildcard |= "*".equals(step.group(1));
+      wildcard |= descends || "*".equals(step.group(1));
       if (bracket == null) {
         String key = requireNonNullElse(step.group(1), step.group(2)).replace("\\", "");
         rewritten.append("['").append(key).append("']");
