@@ -95,4 +95,4 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.instance }} cannot review tokens or access, so callers get 503."
-          description: Check the apiserver, and that the ServiceAccount is bound to system:auth-delegator.
+          description: Check the apiserver, and that the ServiceAccount may create TokenReviews and SubjectAccessReviews.

@@ -11,7 +11,6 @@ labels:
 resources:
   - ../../base
   - network-policy.yaml
-  - rbac.yaml
 components:
   - ../../components/service
 configMapGenerator:
@@ -22,3 +21,6 @@ configMapGenerator:
 patches:
   - path: deployment.yaml
   - path: service.yaml
+  - path: rbac.yaml
+    target:
+      kind: ClusterRole

@@ -1,12 +1,13 @@
-# The built-in role grants creating TokenReviews and SubjectAccessReviews, and nothing else.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: kube-skim-reviews
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: system:auth-delegator
-subjects:
-  - kind: ServiceAccount
-    name: kube-skim
+# To ask the apiserver whose token a caller sent, and what it may read.
+- op: add
+  path: /rules/-
+  value:
+    apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+- op: add
+  path: /rules/-
+  value:
+    apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
