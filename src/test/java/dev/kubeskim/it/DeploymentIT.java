@@ -1,0 +1,301 @@
+package dev.kubeskim.it;
+
+import static dev.kubeskim.testbed.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.kubeskim.testbed.Account;
+import dev.kubeskim.testbed.ControlPlane;
+import dev.kubeskim.testbed.Http;
+import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Resource;
+import dev.kubeskim.testbed.Scratch;
+import dev.kubeskim.testbed.Skim;
+import dev.kubeskim.testbed.Tls;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerPort;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Probe;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.VolumeProjection;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * The overlays under k8s/, applied side by side. The control plane has no kubelet, so the test runs
+ * each admitted Pod's container itself, with that Pod's environment, volumes and token.
+ */
+class DeploymentIT {
+  private static final List<String> OVERLAYS = List.of("sidecar", "internal", "shared");
+  private static final YAMLMapper YAML = new YAMLMapper();
+  private static final String NAMESPACE = "kube-skim";
+  private static final String CREDENTIALS = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+  private static ControlPlane cluster;
+  private static Resource releases;
+  private static Path tls;
+
+  @BeforeAll
+  static void applyOverlaysInARestrictedNamespace() {
+    cluster = ControlPlane.start();
+    cluster.kubectl("apply", "-f", "hack/workload/crd.json").run().ok();
+    releases = cluster.resource("fleet.example.com/v1", "Release", "releases");
+    eventually(() -> cluster.admin().get(releases.path()).ok());
+    releases.create(cluster.namespace("shop"), "cart", "{'spec': {'version': '1.2', 'note': 'x'}}");
+
+    cluster.namespace(NAMESPACE);
+    kubectl("label", "namespace", NAMESPACE, "pod-security.kubernetes.io/enforce=restricted");
+    // A real cluster's controller manager publishes this one.
+    kubectl("create", "configmap", "kube-root-ca.crt", "--from-file=ca.crt=" + cluster.authority());
+    tls = Scratch.folder("secret");
+    Tls.issue(tls);
+    kubectl("create", "secret", "generic", "kube-skim-tls", "--from-file=" + tls);
+
+    for (String overlay : OVERLAYS) {
+      kubectl("apply", "--warnings-as-errors", "-k", "k8s/overlays/" + overlay);
+      // Pod Security refuses Pods; about a Deployment it only warns.
+      JsonNode template = get("deployment", nameOf(overlay)).at("/spec/template");
+      cluster.resource("v1", "Pod", "pods").create(NAMESPACE, nameOf(overlay), template);
+    }
+  }
+
+  @AfterAll
+  static void stopCluster() {
+    cluster.close();
+  }
+
+  @Test
+  void theNamespaceRefusesAPodThatIsNotRestricted() {
+    String pod =
+        """
+        {'metadata': {'name': 'lax'}, 'spec': {'serviceAccountName': 'kube-skim-internal',
+         'containers': [{'name': 'lax', 'image': 'kube-skim'}]}}
+        """;
+    assertThat(cluster.admin().post("/api/v1/namespaces/kube-skim/pods", pod).failure(403))
+        .contains("restricted");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"sidecar", "internal"})
+  void syncsAndServesUnderItsOwnAccount(String overlay) throws IOException {
+    AdmittedPod pod = AdmittedPod.of(overlay);
+    try (Skim skim = pod.start()) {
+      assertServesTrimmed(skim.api());
+      assertThat(pod.probePaths()).allSatisfy(path -> skim.management().get(path).ok());
+    }
+  }
+
+  @Test
+  void sharedServesOverTlsWhatTheCallersTokenMayRead() throws IOException {
+    Account reader = cluster.account("shop");
+    reader.grantIn("shop", releases.rule("get"));
+    AdmittedPod pod = AdmittedPod.of("shared");
+    try (Skim skim = pod.start()) {
+      Http api = Http.at("https://127.0.0.1:" + skim.api().port(), tls.resolve("tls.crt"));
+      assertServesTrimmed(api.withToken(reader.token()));
+      api.withToken(reader.token()).get(releases.path()).failure(403);
+      api.get(releases.path("shop", "cart")).failure(401);
+      assertThat(pod.probePaths()).allSatisfy(path -> skim.management().get(path).ok());
+    }
+  }
+
+  @ParameterizedTest
+  @FieldSource("OVERLAYS")
+  void settingsPassCheckWithTheirRealAddresses(String overlay) throws IOException {
+    AdmittedPod.of(overlay).launcher(UnaryOperator.identity()).run("check").ok();
+  }
+
+  @ParameterizedTest
+  @FieldSource("OVERLAYS")
+  void clusterRoleIsTheOneThatRbacPrints(String overlay) throws IOException {
+    String printed = AdmittedPod.of(overlay).launcher(UnaryOperator.identity()).run("rbac").ok();
+    assertThat(get("clusterrole", nameOf(overlay)).get("rules"))
+        .containsExactlyInAnyOrderElementsOf(YAML.readTree(printed).get("rules"));
+  }
+
+  @Test
+  void sidecarHoldsBackAnApplicationThatHasNoToken() {
+    AdmittedPod sidecar = AdmittedPod.of("sidecar");
+    assertThat(sidecar.container().getRestartPolicy()).isEqualTo("Always");
+    assertThat(sidecar.container().getStartupProbe().getHttpGet().getPath())
+        .isEqualTo("/q/health/ready");
+    assertThat(sidecar.access()).contains("quarkus.http.host=127.0.0.1");
+    assertThat(sidecar.pod().getSpec().getContainers())
+        .flatMap(Container::getVolumeMounts)
+        .noneMatch(mount -> mount.getMountPath().equals(CREDENTIALS));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"internal", "shared"})
+  void serviceLeadsToItsOwnPodsApiPort(String overlay) {
+    JsonNode service = get("service", nameOf(overlay)).get("spec");
+    String selector =
+        String.join(
+            ",",
+            service
+                .get("selector")
+                .propertyStream()
+                .map(label -> label.getKey() + "=" + label.getValue().asText())
+                .toList());
+    assertThat(kubectl("get", "pods", "-o", "name", "-l", selector).lines())
+        .containsExactly("pod/" + nameOf(overlay));
+
+    AdmittedPod pod = AdmittedPod.of(overlay);
+    int port = pod.port(service.at("/ports/0/targetPort").asText());
+    assertThat(pod.access())
+        .contains("quarkus.http.host=0.0.0.0")
+        .containsAnyOf("quarkus.http.port=" + port, "quarkus.http.ssl-port=" + port);
+  }
+
+  @Test
+  void internalAdmitsOnlyLabelledPodsToItsApi() {
+    assertThat(get("networkpolicy", "kube-skim-clients-internal").at("/spec/ingress"))
+        .isEqualTo(
+            Json.json(
+                """
+                [{'ports': [{'port': 'api', 'protocol': 'TCP'}], 'from': [{'podSelector':
+                  {'matchExpressions': [{'key': 'kube-skim-client', 'operator': 'In', 'values': ['true']}]}}]}]
+                """));
+  }
+
+  private static void assertServesTrimmed(Http api) {
+    assertThat(api.get(releases.path("shop", "cart")).ok().json().get("spec"))
+        .isEqualTo(Json.json("{'version': '1.2'}"));
+  }
+
+  private static String nameOf(String overlay) {
+    return "kube-skim-" + overlay;
+  }
+
+  private static JsonNode get(String kind, String name) {
+    return Json.parse(kubectl("get", kind, name, "-o", "json"));
+  }
+
+  private static String kubectl(String... arguments) {
+    return cluster.kubectl("-n", NAMESPACE).args(arguments).run().ok();
+  }
+
+  /** An overlay's Pod as the apiserver stored it, and the part of a kubelet that runs it. */
+  private record AdmittedPod(Pod pod) {
+    static AdmittedPod of(String overlay) {
+      return new AdmittedPod(YAML.convertValue(get("pod", nameOf(overlay)), Pod.class));
+    }
+
+    Container container() {
+      return Stream.of(pod.getSpec().getInitContainers(), pod.getSpec().getContainers())
+          .flatMap(List::stream)
+          .filter(container -> container.getName().equals("kube-skim"))
+          .findFirst()
+          .orElseThrow();
+    }
+
+    int port(String name) {
+      return container().getPorts().stream()
+          .filter(port -> port.getName().equals(name))
+          .mapToInt(ContainerPort::getContainerPort)
+          .findFirst()
+          .orElseThrow();
+    }
+
+    Stream<String> probePaths() {
+      Container container = container();
+      return Stream.of(
+              container.getStartupProbe(),
+              container.getReadinessProbe(),
+              container.getLivenessProbe())
+          .map(Probe::getHttpGet)
+          .map(request -> request.getPath());
+    }
+
+    /** The lines of access.properties. */
+    List<String> access() {
+      return files("settings").get("access.properties").lines().toList();
+    }
+
+    /** Starts it on loopback, on the ports that the testbed chooses. */
+    Skim start() throws IOException {
+      return launcher(
+              text ->
+                  text.replace("0.0.0.0", "127.0.0.1")
+                      .replaceAll("quarkus\\.http\\.port=\\d+", "")
+                      .replaceAll("ssl-port=\\d+", "ssl-port=\\${quarkus.http.port}"))
+          .start();
+    }
+
+    /** Lays the volumes out under a scratch root, and points every setting's paths there. */
+    Skim.Builder launcher(UnaryOperator<String> edit) throws IOException {
+      Path root = Scratch.folder("pod");
+      UnaryOperator<String> adapt =
+          text -> edit.apply(text).replaceAll("(^|[=,])/", "$1" + root + "/");
+      for (VolumeMount mount : container().getVolumeMounts()) {
+        Path folder = Files.createDirectories(Path.of(root + mount.getMountPath()));
+        for (var file : files(mount.getName()).entrySet()) {
+          boolean settings = file.getKey().endsWith(".properties");
+          Files.writeString(
+              folder.resolve(file.getKey()),
+              settings ? adapt.apply(file.getValue()) : file.getValue());
+        }
+      }
+      Skim.Builder launcher =
+          Skim.offline()
+              .env("KUBECONFIG", null)
+              .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+              .env("KUBERNETES_SERVICE_PORT", cluster.port())
+              .env("KUBERNETES_AUTH_SERVICEACCOUNT_TOKEN", root + CREDENTIALS + "/token")
+              .env("KUBERNETES_CERTS_CA_FILE", root + CREDENTIALS + "/ca.crt");
+      for (EnvVar variable : container().getEnv()) {
+        launcher.env(variable.getName(), adapt.apply(variable.getValue()));
+      }
+      return launcher;
+    }
+
+    private Map<String, String> files(String volumeName) {
+      Volume volume =
+          pod.getSpec().getVolumes().stream()
+              .filter(candidate -> candidate.getName().equals(volumeName))
+              .findFirst()
+              .orElseThrow();
+      Map<String, String> files = new HashMap<>();
+      if (volume.getConfigMap() != null) {
+        files.putAll(data("configmap", volume.getConfigMap().getName()));
+      } else if (volume.getSecret() != null) {
+        files.putAll(data("secret", volume.getSecret().getSecretName()));
+        files.replaceAll(
+            (name, value) -> new String(Base64.getDecoder().decode(value), StandardCharsets.UTF_8));
+      } else if (volume.getProjected() != null) {
+        Account account = new Account(cluster, NAMESPACE, pod.getSpec().getServiceAccountName());
+        for (VolumeProjection source : volume.getProjected().getSources()) {
+          if (source.getConfigMap() != null) {
+            files.putAll(data("configmap", source.getConfigMap().getName()));
+          } else if (source.getServiceAccountToken() != null) {
+            files.put(source.getServiceAccountToken().getPath(), account.token());
+          }
+        }
+      }
+      return files;
+    }
+
+    private static Map<String, String> data(String kind, String name) {
+      Map<String, String> data = new HashMap<>();
+      get(kind, name).get("data").forEachEntry((key, value) -> data.put(key, value.asText()));
+      return data;
+    }
+  }
+}
