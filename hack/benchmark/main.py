@@ -11,6 +11,7 @@ import shutil
 import signal
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -63,9 +64,11 @@ class Benchmark:
             get = self.read("get, whole", skim, GET, 20, COLD).cpu_micros
             self.read("select 10, whole", skim, SELECT_10, 200)
             self.read("select 100, whole", skim, SELECT_100, 150)
+            gzipped = measure(replace(skim.api, headers={"Accept-Encoding": "gzip"}), SELECT_100, WARM).cpu_micros
             unchanged = measure(skim.api, SELECT_100, WARM, conditional=True).cpu_micros
         measured = f"{unchanged:.0f} µs, {unchanged / get:.2f} times a get"
         self.report.other("a 304 for select 100", measured, "1.5 times", unchanged <= 1.5 * get)
+        self.report.other("select 100, whole, gzipped", f"{gzipped:.0f} µs")
 
     def secure(self) -> None:
         with servers.skim(self.cluster, WHOLE, secure=True) as skim:

@@ -65,7 +65,8 @@ final class Outlet {
   /** Joins the pieces off the heap, which is the one copy that they get, and writes them. */
   @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write a pooled buffer.
   Future<Void> write(
-      Exchange exchange, List<byte[]> pieces, int length, Function<Buffer, Future<Void>> writer) {
+      Exchange exchange, List<byte[]> pieces, Function<Buffer, Future<Void>> writer) {
+    int length = length(pieces);
     // When an HTTP/2 stream is reset its write fails, although frames may still be reading it.
     ByteBuf joined =
         exchange.request().version() == HttpVersion.HTTP_2
@@ -81,6 +82,14 @@ final class Outlet {
                 joined.release();
               }
             });
+  }
+
+  static int length(List<byte[]> pieces) {
+    int length = 0;
+    for (int i = 0; i < pieces.size(); i++) {
+      length += pieces.get(i).length;
+    }
+    return length;
   }
 
   /** Makes a write, and watches over it until the client has taken it. */

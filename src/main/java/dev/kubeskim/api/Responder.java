@@ -19,10 +19,12 @@ final class Responder {
 
   private final Outlet outlet;
   private final Workers workers;
+  private final GzipCache gzipCache;
 
   Responder(Outlet outlet, Workers workers) {
     this.outlet = outlet;
     this.workers = workers;
+    this.gzipCache = new GzipCache(workers);
   }
 
   void send(Read read, Answer answer) {
@@ -34,27 +36,47 @@ final class Responder {
       return;
     }
     outlet.checkRoom();
-    HttpServerResponse response = begin(read, 200, etag, answer.remaining());
-    Representation representation = read.question().representation();
-    response.putHeader(HttpHeaders.CONTENT_TYPE, representation.contentType());
-    answer.body().shape().warnings().forEach(exchange::warn);
-    boolean pretty = read.query().pretty() && representation != Representation.TSV;
+    boolean pretty =
+        read.query().pretty() && read.question().representation() != Representation.TSV;
     boolean gzip =
         answer.length() >= GZIP_FROM_BYTES
             && acceptsGzip(exchange)
             && outlet.canSpare(Chunks.GZIP_BYTES);
+    List<byte[]> pieces = pretty ? null : answer.pieces();
+    if (gzip && pieces != null && etag != null) {
+      gzipCache
+          .gzip(exchange.context(), etag, pieces)
+          .onComplete(
+              gzipped -> read.attempt(() -> send(read, answer, etag, gzipped, false, true)),
+              read::fail);
+    } else {
+      send(read, answer, etag, gzip ? null : pieces, pretty, gzip);
+    }
+  }
+
+  /** Sends the finished pieces if there are any and they can be spared, or else makes chunks. */
+  private void send(
+      Read read,
+      Answer answer,
+      @Nullable String etag,
+      @Nullable List<byte[]> pieces,
+      boolean pretty,
+      boolean gzip) {
+    Exchange exchange = read.exchange();
+    HttpServerResponse response = begin(read, 200, etag, answer.remaining());
+    response.putHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
+    answer.body().shape().warnings().forEach(exchange::warn);
     if (gzip) {
       response.putHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
     }
-    List<byte[]> pieces = pretty || gzip ? null : answer.pieces();
+    int length = pieces == null ? 0 : Outlet.length(pieces);
     if (exchange.isHead()) {
       if (pieces != null) {
-        response.putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(answer.length()));
+        response.putHeader(HttpHeaders.CONTENT_LENGTH, Integer.toString(length));
       }
       response.end();
-    } else if (pieces != null
-        && (answer.length() <= Outlet.CHUNK_BYTES || outlet.canSpare(answer.length()))) {
-      outlet.write(exchange, pieces, (int) answer.length(), response::end);
+    } else if (pieces != null && (length <= Outlet.CHUNK_BYTES || outlet.canSpare(length))) {
+      outlet.write(exchange, pieces, response::end);
     } else {
       stream(exchange, new Chunks(answer.body(), pretty, gzip), gzip);
     }
@@ -107,7 +129,6 @@ final class Responder {
                 outlet.write(
                     exchange,
                     List.of(chunk),
-                    chunk.length,
                     chunks.isFinished() ? response::end : response::write))
         .onComplete(
             written -> {

@@ -39,11 +39,7 @@ sealed interface WatchChannel {
   record Chunked(Exchange exchange, Outlet outlet) implements WatchChannel {
     @Override
     public Future<Void> send(List<byte[]> events) {
-      int length = 0;
-      for (byte[] event : events) {
-        length += event.length;
-      }
-      return outlet.write(exchange, events, length, exchange.response()::write);
+      return outlet.write(exchange, events, exchange.response()::write);
     }
 
     @Override
