@@ -30,6 +30,19 @@ public final class Exchange {
     return http.getRequestURI().getPath();
   }
 
+  /** The path and the query, as they were sent. */
+  String target() {
+    return http.getRequestURI().toString();
+  }
+
+  /** What a request for a collection is. */
+  Call call() {
+    if (query("watch") != null) {
+      return Call.WATCH;
+    }
+    return "1".equals(query("limit")) ? Call.PROBE : Call.LIST;
+  }
+
   /** A decoded query parameter, or null. */
   public String query(String name) {
     return Stream.of(Objects.toString(http.getRequestURI().getRawQuery(), "").split("&", -1))
@@ -84,6 +97,6 @@ public final class Exchange {
 
   @Override
   public String toString() {
-    return method() + " " + http.getRequestURI();
+    return method() + " " + target();
   }
 }

@@ -153,7 +153,7 @@ public final class Http {
     return client.sendAsync(request.build(), BodyHandlers.ofByteArray()).thenApply(Reply::new);
   }
 
-  private static HttpClient.Builder newClient() {
+  static HttpClient.Builder newClient() {
     return HttpClient.newBuilder()
         .version(HttpClient.Version.HTTP_1_1)
         .proxy(HttpClient.Builder.NO_PROXY);

@@ -40,17 +40,10 @@ public final class ScriptedUpstream implements AutoCloseable {
       Pattern.compile("/apis/" + Pattern.quote(API_VERSION) + "(/namespaces/[^/]+)?/widgets");
   private static final Map<String, String> DISCOVERY = discovery();
 
-  private enum Kind {
-    LIST,
-    WATCH,
-    PROBE,
-    OTHER
-  }
-
   private final HttpServer server;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Queue<Exchange> requests = new ConcurrentLinkedQueue<>();
-  private final Map<Kind, Deque<Script>> scripts = new EnumMap<>(Kind.class);
+  private final Map<Call, Deque<Script>> scripts = new EnumMap<>(Call.class);
   private final BlockingQueue<Script> emitted = new LinkedBlockingQueue<>();
   private volatile Exchange newestWatch;
 
@@ -58,7 +51,7 @@ public final class ScriptedUpstream implements AutoCloseable {
     onList(Script.list(1));
     onWatch(live());
     onProbe(Script.list(Integer.MAX_VALUE));
-    script(Kind.OTHER, ScriptedUpstream::discover);
+    script(Call.OTHER, ScriptedUpstream::discover);
     server = HttpServer.create(new InetSocketAddress(Scratch.LOOPBACK, 0), 0);
     server.setExecutor(threads);
     server.createContext("/", this::answer);
@@ -99,16 +92,16 @@ public final class ScriptedUpstream implements AutoCloseable {
   }
 
   public void onList(Script... next) {
-    script(Kind.LIST, next);
+    script(Call.LIST, next);
   }
 
   public void onWatch(Script... next) {
-    script(Kind.WATCH, next);
+    script(Call.WATCH, next);
   }
 
   /** For lists with {@code limit=1}. By default they report a version above any other. */
   public void onProbe(Script... next) {
-    script(Kind.PROBE, next);
+    script(Call.PROBE, next);
   }
 
   /** The default watch: it plays what is {@linkplain #emit emitted}, and ends on time. */
@@ -140,15 +133,15 @@ public final class ScriptedUpstream implements AutoCloseable {
   }
 
   public List<Exchange> lists() {
-    return requestsOf(Kind.LIST);
+    return requestsOf(Call.LIST);
   }
 
   public List<Exchange> watches() {
-    return requestsOf(Kind.WATCH);
+    return requestsOf(Call.WATCH);
   }
 
   public List<Exchange> probes() {
-    return requestsOf(Kind.PROBE);
+    return requestsOf(Call.PROBE);
   }
 
   @Override
@@ -157,15 +150,15 @@ public final class ScriptedUpstream implements AutoCloseable {
     server.stop(0);
   }
 
-  private List<Exchange> requestsOf(Kind kind) {
+  private List<Exchange> requestsOf(Call kind) {
     return requests.stream().filter(request -> kindOf(request) == kind).toList();
   }
 
-  private synchronized void script(Kind kind, Script... next) {
+  private synchronized void script(Call kind, Script... next) {
     scripts.put(kind, new ArrayDeque<>(List.of(next)));
   }
 
-  private synchronized Script nextScript(Kind kind) {
+  private synchronized Script nextScript(Call kind) {
     Deque<Script> queue = scripts.get(kind);
     return queue.size() > 1 ? queue.remove() : queue.element();
   }
@@ -177,14 +170,8 @@ public final class ScriptedUpstream implements AutoCloseable {
     Unchecked.run(() -> script.then(Exchange::finish).play(exchange));
   }
 
-  private static Kind kindOf(Exchange request) {
-    if (!COLLECTION.matcher(request.path()).matches()) {
-      return Kind.OTHER;
-    }
-    if (request.query("watch") != null) {
-      return Kind.WATCH;
-    }
-    return "1".equals(request.query("limit")) ? Kind.PROBE : Kind.LIST;
+  private static Call kindOf(Exchange request) {
+    return COLLECTION.matcher(request.path()).matches() ? request.call() : Call.OTHER;
   }
 
   private static void discover(Exchange exchange) throws IOException, InterruptedException {

@@ -116,6 +116,16 @@ public final class Skim implements AutoCloseable {
     return seen.get();
   }
 
+  /** Waits for a quiet resource's next heartbeat, after which its back-off starts afresh. */
+  public void awaitHeartbeat(String name) {
+    AtomicReference<Double> previous = new AtomicReference<>(0.0);
+    eventually(
+        () -> {
+          double staleness = metric("skim_resource_staleness_seconds", "resource", name);
+          assertThat(staleness).isLessThan(previous.getAndSet(staleness));
+        });
+  }
+
   /** Waits until the cluster-wide list equals the apiserver's. */
   public void awaitEqualTo(Resource resource) {
     awaitEqualTo(resource, resource.path());
