@@ -98,7 +98,7 @@ class DeploymentIT {
     AdmittedPod pod = AdmittedPod.of(overlay);
     try (Skim skim = pod.start()) {
       assertServesTrimmed(skim.api());
-      assertThat(pod.probePaths()).allSatisfy(path -> skim.management().get(path).ok());
+      assertProbesPass(pod, skim);
     }
   }
 
@@ -112,7 +112,7 @@ class DeploymentIT {
       assertServesTrimmed(api.withToken(reader.token()));
       api.withToken(reader.token()).get(releases.path()).failure(403);
       api.get(releases.path("shop", "cart")).failure(401);
-      assertThat(pod.probePaths()).allSatisfy(path -> skim.management().get(path).ok());
+      assertProbesPass(pod, skim);
     }
   }
 
@@ -178,6 +178,12 @@ class DeploymentIT {
   private static void assertServesTrimmed(Http api) {
     assertThat(api.get(releases.path("shop", "cart")).ok().json().get("spec"))
         .isEqualTo(Json.json("{'version': '1.2'}"));
+  }
+
+  /** The kubelet names the pod's address as the Host, which the API port may refuse. */
+  private static void assertProbesPass(AdmittedPod pod, Skim skim) {
+    Http kubelet = skim.management().withHeader("Host", "192.0.2.7:" + pod.port("management"));
+    assertThat(pod.probePaths()).allSatisfy(path -> kubelet.get(path).ok());
   }
 
   private static String nameOf(String overlay) {
