@@ -10,6 +10,9 @@ import java.util.StringJoiner;
 
 /** Flat rows of the values at {@code fields}: a JSON array of objects, or tab-separated lines. */
 final class RowShape implements Shape {
+  /** Columns may repeat a value, so that without a limit one row could fill the heap. */
+  private static final int MAX_GROWTH = 1 << 20;
+
   private final List<Column> columns;
   private final boolean tsv;
 
@@ -29,6 +32,10 @@ final class RowShape implements Shape {
     for (Column column : columns) {
       JsonValue cell = cell(column.path().find(JsonValue.of(object)));
       row.add(tsv ? escape(cell.text()) : Json.quote(column.key()) + ":" + cell);
+      if (row.length() > 2L * object.length + MAX_GROWTH) {
+        throw StatusException.badParameter(
+            "fields", "a row is over the limit of twice its object's size plus 1 MiB");
+      }
     }
     return row.toString().getBytes(UTF_8);
   }
