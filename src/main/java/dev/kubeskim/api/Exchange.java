@@ -2,6 +2,7 @@ package dev.kubeskim.api;
 
 import dev.kubeskim.cache.CachedResource;
 import io.netty.handler.codec.http2.Http2Error;
+import io.quarkus.vertx.http.runtime.filters.QuarkusRequestWrapper;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
@@ -12,6 +13,7 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
+import java.lang.reflect.Method;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** One request and its response. Every method must be called on the request's event loop. */
 final class Exchange {
   private static final int MAX_WARNING_LENGTH = 512;
+  private static final int SWITCHING_PROTOCOLS = 101;
 
   private final RoutingContext routing;
   private final Context context;
@@ -98,6 +101,26 @@ final class Exchange {
 
   void count(int code) {
     metrics.request(resource, verb, code);
+    if (code == SWITCHING_PROTOCOLS) {
+      connection().closeFuture().onComplete(closed -> markDone());
+    }
+  }
+
+  /**
+   * At the stop Quarkus waits for every response to end, which an upgraded one never does, and it
+   * has no public way to say otherwise. After one WebSocket, each stop would run to its time limit.
+   */
+  private void markDone() {
+    if (request().getCookie(QuarkusRequestWrapper.FAKE_COOKIE_NAME) == null) {
+      return; // With no shutdown timeout, requests are not tracked.
+    }
+    try {
+      Method done = QuarkusRequestWrapper.class.getDeclaredMethod("done");
+      done.setAccessible(true);
+      done.invoke(QuarkusRequestWrapper.get(request()));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Quarkus tracks requests in another way now", e);
+    }
   }
 
   /** Runs a step of the request, and answers with a {@code Status} if it throws. */
@@ -147,6 +170,10 @@ final class Exchange {
 
   /** Closes the connection at once. Vert.x's own close would wait for unsent bytes. */
   void disconnect() {
-    ((ConnectionBase) request().connection()).channelHandlerContext().close();
+    connection().channelHandlerContext().close();
+  }
+
+  private ConnectionBase connection() {
+    return (ConnectionBase) request().connection();
   }
 }
