@@ -83,10 +83,21 @@ record Target(
 
   /** What the apiserver would ask its authorizer about a request for this target. */
   Action action(Verb verb, FieldSelector fields) {
-    String selected = fields.required(Metadata.NAME);
-    String object = name.isEmpty() && selected != null && isSegment(selected) ? selected : name;
+    String object = name.isEmpty() ? selectedName(fields) : name;
     // The apiserver counts a Namespace object as lying in itself.
     String within = namespace.isEmpty() && plural.equals("namespaces") ? name : namespace;
     return new Action(verb.toString(), group, version, plural, subresource, within, object);
+  }
+
+  /** The apiserver sorts a selector's terms, so that of several names the least counts. */
+  private static String selectedName(FieldSelector fields) {
+    return fields.conditions().stream()
+        .filter(FieldSelector.Equality.class::isInstance)
+        .map(FieldSelector.Equality.class::cast)
+        .filter(term -> !term.negated() && term.path().equals(Metadata.NAME))
+        .map(FieldSelector.Equality::value)
+        .min(String::compareTo)
+        .filter(Target::isSegment)
+        .orElse("");
   }
 }
