@@ -116,9 +116,14 @@ public final class ControlPlane implements AutoCloseable {
     return account;
   }
 
-  /** A new CRD in a group of its own, not yet installed. */
+  /** A new CRD of Widgets in a group of its own, not yet installed. */
   public Crd crd() {
-    return new Crd(admin());
+    return crd(Scratch.name("test") + ".example.com", "Widget");
+  }
+
+  /** A new CRD whose name matters, not yet installed. */
+  public Crd crd(String group, String kind) {
+    return new Crd(admin(), group, kind);
   }
 
   public Resource configMaps() {

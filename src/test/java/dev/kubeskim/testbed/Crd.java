@@ -5,28 +5,29 @@ import static dev.kubeskim.testbed.Eventually.eventually;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** A schemaless CRD of Widgets in a group of its own, so that tests can share a control plane. */
+/** A schemaless CRD. In a group of its own, it lets tests share a control plane. */
 public final class Crd extends Resource {
   private static final String DEFINITIONS =
       "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
   private final ObjectNode spec;
 
-  Crd(Http apiserver) {
-    super(apiserver, Scratch.name("test") + ".example.com/v1", "Widget", "widgets");
+  Crd(Http apiserver, String group, String kind) {
+    super(apiserver, group + "/v1", kind, kind.toLowerCase(Locale.ROOT) + "s");
     spec =
         (ObjectNode)
             Json.json(
                 """
         {'group': '%s', 'scope': 'Namespaced',
-         'names': {'kind': 'Widget', 'plural': 'widgets', 'singular': 'widget'},
+         'names': {'kind': '%s', 'plural': '%s'},
          'versions': [{'name': 'v1', 'served': true, 'storage': true, 'schema': {'openAPIV3Schema':
            {'type': 'object', 'x-kubernetes-preserve-unknown-fields': true}}}]}
         """
-                    .formatted(group()));
+                    .formatted(group, kind, plural()));
   }
 
   public Crd clusterScoped() {
