@@ -91,12 +91,22 @@ class ReviewCacheTest {
     ask("key", GRANTED);
     pass(TTL);
     ask("key", OUTAGE);
-    pass(TTL);
+    pass(Duration.ofSeconds(2));
     CompletableFuture<Verdict<String>> hung = new CompletableFuture<>();
 
     assertThat(cache.get("key", () -> throttle, () -> hung)).isCompletedWithValue(GRANTED);
     hung.complete(DENIED);
     assertThat(ask("key", OUTAGE)).isEqualTo(DENIED);
+  }
+
+  @Test
+  void longAfterAnOutageTheReviewIsWaitedForAgain() {
+    ask("key", GRANTED);
+    pass(TTL);
+    ask("key", OUTAGE);
+    pass(Duration.ofMinutes(1));
+
+    assertThat(ask("key", DENIED)).isEqualTo(DENIED);
   }
 
   @Test
