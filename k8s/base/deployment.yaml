@@ -34,9 +34,9 @@ spec:
           resources:
             requests:
               cpu: 100m
-              memory: 192Mi
+              memory: 212Mi
             limits:
-              memory: 192Mi
+              memory: 212Mi
           startupProbe:
             httpGet:
               path: /q/health/started

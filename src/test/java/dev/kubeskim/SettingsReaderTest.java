@@ -66,6 +66,9 @@ class SettingsReaderTest {
           @optional=yes                      | @optional                  | true or false
           @max-bytes=lots                    | @max-bytes                 | 64M
           @max-bytes=0                       | @max-bytes                 | 64M
+          empty=;@namespaces=${empty}        | @namespaces                | ${empty}
+          %prod.quarkus.http.host=0.0.0.0    | %prod.quarkus.http.host    | no profiles
+          skim.auth.audiences=kube-skim      | skim.auth.audiences        | mode=kubernetes
           skim.heartbeat=4s                  | skim.heartbeat             | 5s
           skim.heartbeat=soon                | skim.heartbeat             | 30s
           skim.auth.mode=basic               | skim.auth.mode             | kubernetes
@@ -77,6 +80,13 @@ class SettingsReaderTest {
           """)
   void aWrongSettingIsOneLineNamingTheKeyAndTheMend(String lines, String key, String mend) {
     assertRefused(() -> read(LEAST + lines, Map.of()), key, mend);
+  }
+
+  @Test
+  void spacesInTheUpstreamFieldSelectorAreNotSentAsPartOfAValue() throws IOException {
+    Settings settings = read(LEAST + "@field-selector=a = b , c != d", Map.of());
+
+    assertThat(settings.resources().get(0).fieldSelector()).isEqualTo("a=b,c!=d");
   }
 
   @Test

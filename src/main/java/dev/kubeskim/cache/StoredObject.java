@@ -25,9 +25,7 @@ public final class StoredObject implements Labels {
   private final int receivedSize;
   private final int extraTerms;
 
-  StoredObject(String namespace, String name, Term[] labels, byte[] json, int receivedSize) {
-    this(namespace, name, labels, json, receivedSize, 0);
-  }
+  
 
   StoredObject(
       String namespace,

@@ -87,6 +87,6 @@ class ChangeLogTest {
 
   private static StoredObject object(int padding) {
     String json = "{\"metadata\":{\"resourceVersion\":\"%s\"}}".formatted("1".repeat(padding));
-    return new StoredObject("", "name", new Term[0], json.getBytes(UTF_8), 0);
+    return new StoredObject("", "name", new Term[0], json.getBytes(UTF_8), 0, 0);
   }
 }

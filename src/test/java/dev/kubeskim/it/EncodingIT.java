@@ -6,6 +6,7 @@ import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -70,6 +71,30 @@ class EncodingIT {
     assertThat(reply.bytes().length < plain.bytes().length / 10).isEqualTo(encoding != null);
     assertThat(reply.text().lines().count() > 1).isEqualTo(pretty);
     assertThat(reply.items()).isEqualTo(cluster.admin().get(widgets.path(large)).items());
+  }
+
+  @Test
+  void aCompressedListFollowsWritesElsewhereAndWritesThatChangeOnlyAVersion() {
+    String namespace = cluster.namespace();
+    widgets.createMany(namespace, 2, i -> Map.of("spec", Map.of("text", "x".repeat(100_000))));
+    Runnable check =
+        () ->
+            skim.eventually(
+                () -> {
+                  Reply gzipped = skim.api().withHeader("Accept-Encoding", "gzip").get(widgets.path(namespace));
+                  assertThat(gzipped.header("Content-Encoding")).isEqualTo("gzip");
+                  assertThat(gzipped.text()).isEqualTo(skim.api().get(widgets.path(namespace)).text());
+                  assertThat(gzipped.items()).isEqualTo(cluster.admin().get(widgets.path(namespace)).items());
+                });
+    check.run();
+
+    widgets.create(cluster.namespace(), "elsewhere");
+    check.run();
+
+    for (String labels : List.of("{'there': 'now'}", "null")) {
+      widgets.patch(namespace, "object-00000", "{'metadata': {'labels': " + labels + "}}");
+    }
+    check.run();
   }
 
   @Test

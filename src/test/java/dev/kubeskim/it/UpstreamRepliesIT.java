@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Execution(ExecutionMode.CONCURRENT)
 class UpstreamRepliesIT {
   private static final ControlPlane cluster = ControlPlane.shared();
-  private static final int MAX_TESTS = 20;
+  private static final int MAX_TESTS = 21;
   private static final Script NOTHING = Script.body("");
   private static final Script HTML = Script.body("<html>Sign in to continue</html>");
   private static final Script HALF_A_LIST =
@@ -141,6 +141,15 @@ class UpstreamRepliesIT {
     assertThat(lists)
         .extracting(list -> list.query("continue"))
         .containsExactly(null, "expiring", null);
+  }
+
+  @Test
+  void asksAgainForAThrottledPageRatherThanForTheWholeList() {
+    Script firstPage = Script.page(Long.parseLong(Json.version(first)), "next", first.toString());
+
+    List<Exchange> lists = relist(firstPage, THROTTLED, Script.status(410, "Expired"));
+
+    assertThat(lists).extracting(list -> list.query("continue")).containsExactly(null, "next", "next");
   }
 
   @Test

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -273,9 +274,10 @@ class WatchIT {
     }
   }
 
-  @Test
-  void aVersionThatIsNeverReachedGetsA410Event() {
-    try (Watch watch = skim.api().watch(path, "resourceVersion", "999999999999")) {
+  @ParameterizedTest
+  @ValueSource(strings = {"1", "600"})
+  void aVersionThatIsNeverReachedGetsA410Event(String timeout) {
+    try (Watch watch = skim.api().watch(path, "resourceVersion", "999999999999", "timeoutSeconds", timeout)) {
       widgets.create(namespace, "a");
 
       assertThat(watch.awaitEnd()).isEqualTo(End.CLEAN);

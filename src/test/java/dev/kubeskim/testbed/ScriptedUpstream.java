@@ -104,6 +104,11 @@ public final class ScriptedUpstream implements AutoCloseable {
     script(Call.PROBE, next);
   }
 
+  /** For discovery, and every other path. */
+  public void onOther(Script... next) {
+    script(Call.OTHER, next);
+  }
+
   /** The default watch: it plays what is {@linkplain #emit emitted}, and ends on time. */
   public Script live() {
     return exchange -> {
