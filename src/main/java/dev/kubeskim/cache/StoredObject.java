@@ -25,8 +25,6 @@ public final class StoredObject implements Labels {
   private final int receivedSize;
   private final int extraTerms;
 
-  
-
   StoredObject(
       String namespace,
       String name,

@@ -81,10 +81,13 @@ class EncodingIT {
         () ->
             skim.eventually(
                 () -> {
-                  Reply gzipped = skim.api().withHeader("Accept-Encoding", "gzip").get(widgets.path(namespace));
+                  Reply gzipped =
+                      skim.api().withHeader("Accept-Encoding", "gzip").get(widgets.path(namespace));
                   assertThat(gzipped.header("Content-Encoding")).isEqualTo("gzip");
-                  assertThat(gzipped.text()).isEqualTo(skim.api().get(widgets.path(namespace)).text());
-                  assertThat(gzipped.items()).isEqualTo(cluster.admin().get(widgets.path(namespace)).items());
+                  assertThat(gzipped.text())
+                      .isEqualTo(skim.api().get(widgets.path(namespace)).text());
+                  assertThat(gzipped.items())
+                      .isEqualTo(cluster.admin().get(widgets.path(namespace)).items());
                 });
     check.run();
 

@@ -149,7 +149,9 @@ class UpstreamRepliesIT {
 
     List<Exchange> lists = relist(firstPage, THROTTLED, Script.status(410, "Expired"));
 
-    assertThat(lists).extracting(list -> list.query("continue")).containsExactly(null, "next", "next");
+    assertThat(lists)
+        .extracting(list -> list.query("continue"))
+        .containsExactly(null, "next", "next");
   }
 
   @Test

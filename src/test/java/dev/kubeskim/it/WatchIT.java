@@ -21,9 +21,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a watch stream sends, and when it ends. */
 class WatchIT {
@@ -277,7 +277,8 @@ class WatchIT {
   @ParameterizedTest
   @ValueSource(strings = {"1", "600"})
   void aVersionThatIsNeverReachedGetsA410Event(String timeout) {
-    try (Watch watch = skim.api().watch(path, "resourceVersion", "999999999999", "timeoutSeconds", timeout)) {
+    try (Watch watch =
+        skim.api().watch(path, "resourceVersion", "999999999999", "timeoutSeconds", timeout)) {
       widgets.create(namespace, "a");
 
       assertThat(watch.awaitEnd()).isEqualTo(End.CLEAN);

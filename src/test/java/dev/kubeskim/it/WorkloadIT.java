@@ -37,7 +37,8 @@ class WorkloadIT {
         assertThat(skim.metric("skim_resource_received_bytes_total")).isGreaterThan(40e6);
 
         String manyKeys = String.join(",", Collections.nCopies(128, "metadata.uid"));
-        assertThat(skim.api().get(releases.path(), "sortBy", manyKeys, "limit", "3").items()).hasSize(3);
+        assertThat(skim.api().get(releases.path(), "sortBy", manyKeys, "limit", "3").items())
+            .hasSize(3);
 
         relay.refuse();
         releases.delete("ns-007", "app-00000-7");
