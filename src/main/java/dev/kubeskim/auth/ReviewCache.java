@@ -91,9 +91,9 @@ final class ReviewCache<K, T> {
                         (k, old) -> new Grant<>(old.verdict(), old.grantedAt(), ticker.read()));
               } else {
                 grants.invalidate(key);
-                return verdict;
               }
-              if (throttle != null) {
+              // No refund for a timeout: the review has still cost a slow apiserver its time.
+              if (throttle != null && verdict instanceof Verdict.Granted<T>) {
                 throttle.refund();
               }
               return verdict;

@@ -125,6 +125,13 @@ class ReviewCacheTest {
   }
 
   @Test
+  void anApiserverTooBusyToAnswerIsNotFloodedEither() {
+    IntStream.range(0, 1000).forEach(i -> ask("bad-" + i, OUTAGE));
+
+    assertThat(reviews).isEqualTo(Throttle.BURST);
+  }
+
+  @Test
   void goodKeysUseUpNoPermits() {
     for (int i = 0; i < 10 * Throttle.BURST; i++) {
       assertThat(ask("good-" + i, GRANTED)).isEqualTo(GRANTED);
