@@ -1,6 +1,7 @@
 package dev.kubeskim;
 
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.BasicBuilder;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpResponse;
@@ -70,11 +71,16 @@ final class Cluster {
               @Override
               public CompletableFuture<Boolean> afterFailure(
                   BasicBuilder builder, HttpResponse<?> response, RequestTags tags) {
-                return shouldFail(response)
-                    ? CompletableFuture.completedFuture(false)
-                    : CompletableFuture.completedFuture(null)
-                        .thenComposeAsync(
-                            unused -> super.afterFailure(builder, response, tags), blocking);
+                if (shouldFail(response)) {
+                  return CompletableFuture.completedFuture(false);
+                }
+                // Now, while the connection is still this reply's: later it may be the retry's.
+                if (response.body() instanceof AsyncBody refused) {
+                  refused.cancel();
+                }
+                return CompletableFuture.completedFuture(null)
+                    .thenComposeAsync(
+                        unused -> super.afterFailure(builder, response, tags), blocking);
               }
             })
         .build();

@@ -17,6 +17,7 @@ import io.quarkus.vertx.http.HttpServerOptionsCustomizer;
 import io.quarkus.vertx.http.ManagementInterface;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.net.JdkSSLEngineOptions;
 import io.vertx.ext.web.Router;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
@@ -119,5 +120,7 @@ final class Service implements HttpServerOptionsCustomizer {
   @Override
   public void customizeHttpsServer(HttpServerOptions options) {
     customizeHttpServer(options);
+    // Otherwise every encrypted byte is garbage, and a large answer costs a collection.
+    options.setSslEngineOptions(new JdkSSLEngineOptions().setPooledHeapBuffers(true));
   }
 }

@@ -9,6 +9,7 @@ import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.json.Json;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
@@ -31,18 +32,26 @@ final class Evaluation {
   private final Source source;
   private final Question question;
   private final List<View> views;
-  private final Pages pages;
+  private final Evaluator shared;
+  private final boolean cacheable;
+  private final AnswerCache.@Nullable Items cached;
   private final Shape shape;
   private final Iterable<StoredObject> matches;
   private final int candidates;
   private final long cost;
 
   Evaluation(
-      Source source, Question question, List<View> views, @Nullable ObjectKey after, Pages pages) {
+      Evaluator shared,
+      Source source,
+      Question question,
+      List<View> views,
+      @Nullable ObjectKey after) {
     this.source = source;
     this.question = question;
     this.views = views;
-    this.pages = pages;
+    this.shared = shared;
+    this.cacheable = after == null && AnswerCache.suits(question);
+    this.cached = cacheable ? shared.answers().get(source, question, views) : null;
     this.shape = Shape.of(question, source.resource().spec(), views.get(0).type());
     if (question.name().isEmpty()) {
       Selection selection = new Selection(views, question.filter(), after);
@@ -66,7 +75,7 @@ final class Evaluation {
   }
 
   boolean fitsEventLoop() {
-    return cost * effort(question, shape) <= EVENT_LOOP_COST;
+    return cached != null || cost * effort(question, shape) <= EVENT_LOOP_COST;
   }
 
   private StoredObject named() {
@@ -89,13 +98,40 @@ final class Evaluation {
   }
 
   Answer run() {
+    if (cached != null) {
+      ListMeta meta = ListMeta.at(Source.version(views));
+      List<byte[]> pieces = List.of(shape.head(meta), cached.bytes());
+      Body body = new Body(shape, meta, matches, cached.count());
+      return new Answer(body, pieces, Outlet.length(pieces), cached.etag(), null);
+    }
+    Answer answer = evaluate();
+    List<byte[]> pieces = answer.pieces();
+    String etag = answer.etag();
+    if (cacheable && pieces != null && etag != null) {
+      shared
+          .answers()
+          .offer(
+              source,
+              question,
+              views,
+              () ->
+                  new AnswerCache.Items(
+                      Json.concat(pieces.stream().skip(1).toArray(byte[][]::new)),
+                      answer.body().count(),
+                      etag));
+    }
+    return answer;
+  }
+
+  private Answer evaluate() {
     Iterable<StoredObject> objects =
         question.single()
             ? List.of(theOnlyMatch())
             : question.sortBy().isEmpty() ? matches : SortKey.sort(matches, question.sortBy());
     long limit = question.limit() == 0 ? Long.MAX_VALUE : question.limit();
     Fingerprint content = new Fingerprint();
-    List<byte[]> pieces = new ArrayList<>();
+    byte[] separator = shape.separator();
+    List<byte[]> pieces = new ArrayList<>(2 * Math.min(candidates, 512) + 2);
     pieces.add(Shape.NOTHING);
     long length = 0;
     long count = 0;
@@ -109,10 +145,9 @@ final class Evaluation {
       byte[] item = shape.item(last.json());
       content.add(shape.fingerprint(last, item));
       if (length <= MAX_KEPT_BYTES) {
-        byte[] separator = count == 0 ? Shape.NOTHING : shape.separator();
-        pieces.add(separator);
+        pieces.add(count == 0 ? Shape.NOTHING : separator);
         pieces.add(item);
-        length += separator.length + item.length;
+        length += (count == 0 ? 0 : separator.length) + item.length;
       }
     }
 
@@ -126,7 +161,9 @@ final class Evaluation {
       remaining = question.limit() == 0 ? null : (Long) count(rest);
     } else if (last != null && rest.hasNext()) {
       String token =
-          pages.next(source, question, views, new ObjectKey(last.namespace(), last.name()));
+          shared
+              .pages()
+              .next(source, question, views, new ObjectKey(last.namespace(), last.name()));
       meta =
           new ListMeta(
               version,

@@ -63,7 +63,7 @@ final class Guards {
   private void checkNotFromAWebPage(Exchange exchange) {
     HttpServerRequest request = exchange.request();
     HostAndPort authority = request.authority();
-    if (onLoopback && authority != null && !LOOPBACK.matcher(authority.host()).matches()) {
+    if (onLoopback && authority != null && !isLoopback(authority.host())) {
       throw StatusException.forbidden(
           "without authentication the Host must be a loopback name, such as localhost");
     }
@@ -73,6 +73,10 @@ final class Guards {
         && !origin.endsWith("://" + request.getHeader(HttpHeaders.HOST))) {
       throw StatusException.forbidden("a WebSocket from another Origin needs authentication");
     }
+  }
+
+  private static boolean isLoopback(String host) {
+    return host.equals("127.0.0.1") || host.equals("localhost") || LOOPBACK.matcher(host).matches();
   }
 
   private static StatusException tooLarge(int code, String what, int limit) {

@@ -1,7 +1,6 @@
 package dev.kubeskim.api;
 
 import dev.kubeskim.cache.Change;
-import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,15 +21,19 @@ final class HeldRequests {
   private final ConcurrentMap<GroupKey, Group> groups = new ConcurrentHashMap<>();
   private final Streams streams;
   private final Workers workers;
-  private final Pages pages;
+  private final Evaluator evaluator;
   private final Responder responder;
   private final RequestMetrics metrics;
 
   HeldRequests(
-      Streams streams, Workers workers, Pages pages, Responder responder, RequestMetrics metrics) {
+      Streams streams,
+      Workers workers,
+      Evaluator evaluator,
+      Responder responder,
+      RequestMetrics metrics) {
     this.streams = streams;
     this.workers = workers;
-    this.pages = pages;
+    this.evaluator = evaluator;
     this.responder = responder;
     this.metrics = metrics;
   }
@@ -125,7 +128,7 @@ final class HeldRequests {
     /** Above zero while a worker has the group, which keeps the fields below to one thread. */
     private final AtomicInteger wakes = new AtomicInteger();
 
-    private List<View> seen = List.of();
+    private @Nullable LogMarks seen;
     private @Nullable String etag;
     private @Nullable Long remaining;
 
@@ -160,13 +163,15 @@ final class HeldRequests {
 
     private void settle(List<Waiter> present, List<View> views) {
       Answer fresh = null;
-      if (!present.stream().allMatch(this::isCurrent) || isTouched(views)) {
+      if (seen == null
+          || !present.stream().allMatch(this::isCurrent)
+          || !seen.isUntouched(views, this::touches, Long.MAX_VALUE)) {
         metrics.heldEvaluation();
-        fresh = new Evaluation(key.source(), key.question(), views, null, pages).run();
+        fresh = evaluator.plan(key.source(), key.question(), views, null).run();
         etag = fresh.etag();
         remaining = fresh.remaining();
       }
-      seen = views;
+      seen = new LogMarks(views);
       Answer answer = fresh;
       String tag = etag;
       Long left = remaining;
@@ -186,33 +191,8 @@ final class HeldRequests {
       return Answer.names(waiter.ifNoneMatch, etag);
     }
 
-    private boolean isTouched(List<View> views) {
-      for (int i = 0; i < views.size(); i++) {
-        View before = seen.get(i);
-        View now = views.get(i);
-        if (!before.log().equals(now.log())) {
-          return true;
-        }
-        for (long position = before.position(); position < now.position(); position++) {
-          Change change = now.log().get(position);
-          if (change == null || touches(change)) {
-            return true;
-          }
-        }
-      }
-      return false;
-    }
-
     private boolean touches(Change change) {
-      return (readsVersions || !change.versionOnly())
-          && (selects(change.previous()) || selects(change.next()));
-    }
-
-    private boolean selects(@Nullable StoredObject object) {
-      String name = key.question().name();
-      return object != null
-          && (name.isEmpty() || name.equals(object.name()))
-          && key.question().filter().matches(object);
+      return (readsVersions || !change.versionOnly()) && key.question().selects(change);
     }
   }
 }

@@ -1,9 +1,11 @@
 package dev.kubeskim.api;
 
+import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.Metadata;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
+import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.selector.FieldSelector;
 import java.util.List;
@@ -35,6 +37,17 @@ record Question(
 
   boolean isForOneObject() {
     return single || !name.isEmpty();
+  }
+
+  /** Whether the change is to an object that the question selects, or did. */
+  boolean selects(Change change) {
+    return selects(change.previous()) || selects(change.next());
+  }
+
+  private boolean selects(@Nullable StoredObject object) {
+    return object != null
+        && (name.isEmpty() || name.equals(object.name()))
+        && filter.matches(object);
   }
 
   /** Whether a write that changes nothing but an object's version could change the ETag. */

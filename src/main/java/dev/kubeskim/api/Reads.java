@@ -14,7 +14,7 @@ final class Reads {
   private final Streams streams;
   private final Workers workers;
   private final Outlet outlet;
-  private final Pages pages;
+  private final Evaluator evaluator;
   private final Responder responder;
   private final HeldRequests held;
 
@@ -29,9 +29,9 @@ final class Reads {
     this.streams = streams;
     this.workers = workers;
     this.outlet = outlet;
-    this.pages = new Pages(limits);
+    this.evaluator = new Evaluator(new Pages(limits), new AnswerCache());
     this.responder = new Responder(outlet, workers);
-    this.held = new HeldRequests(streams, workers, pages, responder, metrics);
+    this.held = new HeldRequests(streams, workers, evaluator, responder, metrics);
   }
 
   void serve(Exchange exchange, Target target, Query query) {
@@ -40,6 +40,7 @@ final class Reads {
     ResourceSpec spec = resource.spec();
     Source source = Source.of(resource, target, query);
     query.question().checkAgainst(spec);
+    ComputedFields.check(target, query.question().filter().fields());
     long least = spec.freshFor().toSeconds();
     if (query.maxStalenessSeconds() > 0 && query.maxStalenessSeconds() < least) {
       throw StatusException.badParameter(
@@ -72,13 +73,14 @@ final class Reads {
     } else if (query.continueToken().isEmpty()) {
       answer(read, views, null);
     } else {
-      Pages.Resumption page = pages.resume(read.source(), query.question(), query.continueToken());
+      Pages.Resumption page =
+          evaluator.pages().resume(read.source(), query.question(), query.continueToken());
       answer(read, page.views(), page.after());
     }
   }
 
   private void answer(Read read, List<View> views, @Nullable ObjectKey after) {
-    Evaluation evaluation = new Evaluation(read.source(), read.question(), views, after, pages);
+    Evaluation evaluation = evaluator.plan(read.source(), read.question(), views, after);
     if (evaluation.fitsEventLoop()) {
       send(read, evaluation.run());
     } else {

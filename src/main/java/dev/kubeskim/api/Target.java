@@ -59,7 +59,7 @@ record Target(
       int slash = path.indexOf('/', start);
       int end = slash < 0 ? path.length() : slash;
       String segment = path.substring(start, end);
-      if (!segment.chars().allMatch(c -> c != '%' && c < 0x80)) {
+      if (isEncoded(segment)) {
         segment = Parameters.decode("path", segment.replace("+", "%2B"));
       }
       // An empty segment is usually an unset shell variable, and must not widen the request.
@@ -70,6 +70,15 @@ record Target(
       start = end + 1;
     }
     return segments;
+  }
+
+  private static boolean isEncoded(String segment) {
+    for (int i = 0; i < segment.length(); i++) {
+      if (segment.charAt(i) == '%' || segment.charAt(i) >= 0x80) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean isSegment(String text) {

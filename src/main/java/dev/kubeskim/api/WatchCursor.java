@@ -137,7 +137,7 @@ final class WatchCursor {
       }
       byte[] event = events.of(change);
       version = change.version();
-      cost += (long) effort * (size(change.previous()) + size(change.next()));
+      cost += (long) effort * change.bytes();
       if (event != null) {
         batch.add(event);
         bytes += event.length;
@@ -145,10 +145,6 @@ final class WatchCursor {
       }
     }
     version = view.version();
-  }
-
-  private static int size(@Nullable StoredObject object) {
-    return object == null ? 0 : object.json().length;
   }
 
   /** A bookmark for what has been yielded, if the watcher wants one and it would be news. */

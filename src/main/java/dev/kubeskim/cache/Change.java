@@ -16,4 +16,11 @@ public record Change(
     long seenUpTo,
     @Nullable StoredObject previous,
     @Nullable StoredObject next,
-    boolean versionOnly) {}
+    boolean versionOnly) {
+
+  /** The size of both objects. */
+  public int bytes() {
+    return (previous == null ? 0 : previous.json().length)
+        + (next == null ? 0 : next.json().length);
+  }
+}

@@ -2,6 +2,7 @@ package dev.kubeskim.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +14,11 @@ public final class ChangeLog {
   /** No position: the log does not reach back that far. */
   public static final long GONE = -1;
 
+  private static final AtomicLong IDS = new AtomicLong();
+
   private final AtomicReferenceArray<@Nullable Change> ring;
   private final long maxBytes;
+  private final long id = IDS.incrementAndGet();
   private long bytes;
   private long end;
   private volatile long first;
@@ -26,6 +30,11 @@ public final class ChangeLog {
     this.ring = new AtomicReferenceArray<>(capacity);
     this.maxBytes = maxBytes;
     this.floor = version;
+  }
+
+  /** A number that no other log has. */
+  public long id() {
+    return id;
   }
 
   /** The position of the next entry. For the writer alone: readers have it from a view. */

@@ -1,6 +1,7 @@
 package dev.kubeskim.json;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +17,15 @@ public final class PathSet {
   private final List<Branch<Key>> members;
   private final List<Branch<FieldPath.Pick>> picks;
 
+  /** The members' keys again, for the search that is made at every key of an object. */
+  private final Key[] keys;
+
   private PathSet(boolean whole, List<Branch<Key>> members, List<Branch<FieldPath.Pick>> picks) {
     this.whole = whole;
     this.members = members;
     this.picks = picks;
+    this.keys = new Key[members.size()];
+    Arrays.setAll(keys, i -> members.get(i).on());
   }
 
   public static PathSet of(Collection<FieldPath> paths) {
@@ -84,8 +90,8 @@ public final class PathSet {
 
   /** What applies under the quoted key that lies between the two offsets. */
   @Nullable PathSet member(byte[] json, int start, int end) {
-    for (int i = 0; i < members.size(); i++) {
-      if (members.get(i).on().isAt(json, start, end)) {
+    for (int i = 0; i < keys.length; i++) {
+      if (keys[i].isAt(json, start, end)) {
         return members.get(i).rest();
       }
     }

@@ -1,12 +1,36 @@
 package dev.kubeskim.json;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
 /** Finds where things end in compact JSON, without recursion. */
 final class Scan {
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101_0101_0101_0101L;
+
   private Scan() {}
+
+  /** Zero if the word has no such byte; otherwise its lowest set bit is in the first of them. */
+  private static long firstOf(long word, char wanted) {
+    long zeroWhereEqual = word ^ (ONES * wanted);
+    return (zeroWhereEqual - ONES) & ~zeroWhereEqual & (ONES << 7);
+  }
 
   /** The offset after the string whose opening quote is at {@code start}. */
   static int string(byte[] json, int start) {
     int at = start + 1;
+    // Most of a projection's time goes here, so eight bytes are passed at once where they can be.
+    while (at + Long.BYTES <= json.length) {
+      long word = (long) WORDS.get(json, at);
+      long stops = firstOf(word, '"') | firstOf(word, '\\');
+      if (stops != 0) {
+        at += Long.numberOfTrailingZeros(stops) / Byte.SIZE;
+        break;
+      }
+      at += Long.BYTES;
+    }
     for (byte b = json[at]; b != '"'; b = json[at]) {
       at += b == '\\' ? 2 : 1;
     }

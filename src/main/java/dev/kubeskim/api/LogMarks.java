@@ -1,0 +1,44 @@
+package dev.kubeskim.api;
+
+import dev.kubeskim.cache.Change;
+import dev.kubeskim.cache.View;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** How far the change logs of some stores have been looked at. It keeps nothing of them alive. */
+final class LogMarks {
+  private final long[] logs;
+  private final long[] positions;
+
+  LogMarks(List<View> views) {
+    this.logs = views.stream().mapToLong(view -> view.log().id()).toArray();
+    this.positions = views.stream().mapToLong(View::position).toArray();
+  }
+
+  boolean isAt(List<View> views) {
+    return isUntouched(views, change -> true, 0);
+  }
+
+  /**
+   * Whether the views follow from these marks by changes of which none matters.
+   *
+   * @param maxBytes how much of changed objects to look at, before giving up with false
+   */
+  boolean isUntouched(List<View> views, Predicate<Change> matters, long maxBytes) {
+    long bytes = 0;
+    for (int i = 0; i < views.size(); i++) {
+      View now = views.get(i);
+      if (now.log().id() != logs[i] || now.position() < positions[i]) {
+        return false;
+      }
+      for (long position = positions[i]; position < now.position(); position++) {
+        Change change = now.log().get(position);
+        bytes += change == null ? 0 : change.bytes();
+        if (change == null || bytes > maxBytes || matters.test(change)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+}
