@@ -25,9 +25,6 @@ from workload import load
 PARTS = ("start", "whole", "secure", "watch", "slim", "scale")
 LIMIT_SECONDS = 3600
 
-# Seconds of load before the rounds, for the JIT compiler: on a fresh process, and on one that has served.
-COLD, WARM = 20, 6
-
 
 class Benchmark:
     def __init__(self, cluster: Path, report: Report) -> None:
@@ -35,16 +32,16 @@ class Benchmark:
         self.apiserver = servers.apiserver(cluster)
         self.baselines: dict[str, Cost] = {}
 
-    def read(self, case: str, skim: Skim, path: str, target: int, warm_up: int = WARM, churn: int = 0) -> Cost:
+    def read(self, case: str, skim: Skim, path: str, target: int, churn: int = 0) -> Cost:
         slim = "slim" in case
         check(skim.api, self.apiserver, path, slim)
         with streams.churning(self.cluster, churn) if churn else nullcontext():
-            ours = measure(skim.api, path, warm_up, steady=not churn and path != NEVER_REPEATED)
+            ours = measure(skim.api, path, steady=not churn and path != NEVER_REPEATED)
         theirs = SELECT_100 if path == NEVER_REPEATED else path
         if theirs not in self.baselines:
-            self.baselines[theirs] = measure(self.apiserver, from_watch_cache(theirs), 1)
+            self.baselines[theirs] = measure(self.apiserver, from_watch_cache(theirs))
         with servers.nginx(skim.api.get(sample(path))[0]) as nginx:
-            floor = measure(nginx, "/answer", 1)
+            floor = measure(nginx, "/answer")
         check(skim.api, self.apiserver, path, slim)
         self.report.read(Read(case, ours, self.baselines[theirs], floor, target))
         return ours
@@ -61,24 +58,24 @@ class Benchmark:
 
     def whole(self) -> None:
         with servers.skim(self.cluster, WHOLE) as skim:
-            get = self.read("get, whole", skim, GET, 20, COLD).cpu_micros
+            get = self.read("get, whole", skim, GET, 20).cpu_micros
             self.read("select 10, whole", skim, SELECT_10, 200)
             self.read("select 100, whole", skim, SELECT_100, 150)
-            gzipped = measure(replace(skim.api, headers={"Accept-Encoding": "gzip"}), SELECT_100, WARM).cpu_micros
-            unchanged = measure(skim.api, SELECT_100, WARM, conditional=True).cpu_micros
+            gzipped = measure(replace(skim.api, headers={"Accept-Encoding": "gzip"}), SELECT_100).cpu_micros
+            unchanged = measure(skim.api, SELECT_100, conditional=True).cpu_micros
         measured = f"{unchanged:.0f} µs, {unchanged / get:.2f} times a get"
         self.report.other("a 304 for select 100", measured, "1.5 times", unchanged <= 1.5 * get)
         self.report.other("select 100, whole, gzipped", f"{gzipped:.0f} µs")
 
     def secure(self) -> None:
         with servers.skim(self.cluster, WHOLE, secure=True) as skim:
-            self.read("get, whole, TLS and auth", skim, GET, 12, COLD)
+            self.read("get, whole, TLS and auth", skim, GET, 12)
             self.read("select 100, whole, TLS and auth", skim, SELECT_100, 60)
 
     def watch(self) -> None:
-        theirs = streams.delivery_micros(self.cluster, self.apiserver, 5)
+        theirs = streams.delivery_micros(self.cluster, self.apiserver)
         with servers.skim(self.cluster, WHOLE) as skim:
-            ours = streams.delivery_micros(self.cluster, skim.api, 200)
+            ours = streams.delivery_micros(self.cluster, skim.api)
             added = streams.added_p99_millis(self.cluster, self.apiserver, skim.api)
         measured = f"{ours:.1f} µs a delivery against the apiserver's {theirs:.0f} µs: {theirs / ours:.1f}x"
         self.report.other("an event to 1,000 watchers, whole", measured, "5x", theirs >= 5 * ours)
@@ -86,7 +83,7 @@ class Benchmark:
 
     def slim(self) -> None:
         with servers.skim(self.cluster, SLIM) as skim:
-            self.read("select 100, slim", skim, SELECT_100, 600, COLD)
+            self.read("select 100, slim", skim, SELECT_100, 600)
             self.read("select 100, slim, 50 writes a second", skim, SELECT_100, 400, churn=50)
             self.read("select 100, slim, fields, never repeated", skim, NEVER_REPEATED, 100)
             resident = skim.api.resident_mib()
@@ -97,7 +94,7 @@ class Benchmark:
             with servers.skim(self.cluster, SLIM) as skim:
                 found = {"start to ready": skim.seconds_to_ready, "stored": skim.metric("skim_resource_held_bytes")}
                 found["heap"] = skim.live_heap_bytes()
-                found["select 100"] = measure(skim.api, SELECT_100, COLD).cpu_micros
+                found["select 100"] = measure(skim.api, SELECT_100).cpu_micros
                 found["one write"] = streams.write_micros(self.cluster, skim)
                 check(skim.api, self.apiserver, SELECT_100, slim=True)
                 found["resident memory"] = skim.api.resident_mib()
@@ -119,7 +116,9 @@ class Benchmark:
         measured = f"{heap:.0f} bytes: {stored:.0f} stored and {heap - stored:.0f} more"
         self.report.other("live heap for each further object", measured, "400 more", heap - stored <= 400)
         self.report.other("live heap, slim, 10,000 objects", f"{small['heap'] / 2**20:.1f} MiB")
-        measured = ", ".join(f"{of['burst']:+.1f} MiB on a list of {of['stored'] / 1e6:.0f} MB" for of in (small, large))
+        measured = ", ".join(
+            f"{of['burst']:+.1f} MiB on a list of {of['stored'] / 1e6:.0f} MB" for of in (small, large)
+        )
         self.report.other("resident memory under 50 slow clients", measured)
 
 

@@ -10,7 +10,7 @@ from servers import Server, run
 from workload import API
 
 ROUNDS = 3
-ROUND_SECONDS = 3
+ROUND_SECONDS = 2
 
 GET = f"{API}/namespaces/ns-007/releases/app-00000-7"
 SELECT_10 = f"{API}/releases?labelSelector=app.kubernetes.io/name=app-00007"
@@ -34,7 +34,7 @@ def sample(path: str) -> str:
     return path.replace("TEAM", "0007").replace("SERIAL", "0")
 
 
-def measure(server: Server, path: str, warm_up: int, conditional: bool = False, steady: bool = True) -> Cost:
+def measure(server: Server, path: str, conditional: bool = False, steady: bool = True) -> Cost:
     """Medians of several rounds. Every answer must have the status and size of a sample: within 5% unless steady."""
     body, response = server.get(sample(path))
     headers = server.headers | ({"If-None-Match": response.headers["ETag"]} if conditional else {})
@@ -50,7 +50,7 @@ def measure(server: Server, path: str, warm_up: int, conditional: bool = False, 
             raise AssertionError(f"{totals['wrong']} wrong answers from {server.url}{path}")
         return Cost(cpu * 1e6 / totals["requests"], totals["requests"] * 1e6 / totals["micros"], totals["p99"] / 1000)
 
-    load(warm_up)
+    server.warm_up(lambda: load(2))
     rounds = [load(ROUND_SECONDS) for _ in range(ROUNDS)]
     return Cost(*(median(getattr(each, name) for each in rounds) for name in Cost.__annotations__))
 

@@ -65,13 +65,17 @@ class Report:
             *self.other_rows,
         ]
         page = docs / "performance.md"
-        between_marks = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end -->)", re.S)
+        between_marks = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end -->)", re.DOTALL)
         page.write_text(between_marks.sub(lambda _: "\n".join(tables) + "\n", page.read_text()))
         (docs / "performance.svg").write_text(self._chart())
 
     def _chart(self) -> str:
         """A dot for each server and read, on a logarithmic axis of CPU a request."""
-        series = (("nginx", "nginx", "#6b7280"), ("ours", "kube-skim", "#2563eb"), ("apiserver", "kube-apiserver", "#c2410c"))
+        series = (
+            ("nginx", "nginx", "#6b7280"),
+            ("ours", "kube-skim", "#2563eb"),
+            ("apiserver", "kube-apiserver", "#c2410c"),
+        )
         bottom = 60 + 28 * len(self.reads)
 
         def x(micros: float) -> int:

@@ -9,8 +9,8 @@ import ssl
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,11 @@ SLIM = {"SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoin
 
 def run(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=300).stdout.strip()
+
+
+def cpu_seconds(stat: str) -> float:
+    fields = stat.rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass
@@ -64,8 +69,24 @@ class Server:
         return json.loads(self.get(path)[0])
 
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(Path(f"/proc/{self.pid}/stat").read_text())
+
+    def warm_up(self, load: Callable[[], object]) -> None:
+        """Repeat the load until a JVM's compiler takes under a twentieth of the CPU, or for a minute."""
+
+        def compiling() -> float:
+            stats = []
+            for path in Path(f"/proc/{self.pid}/task").glob("*/stat"):
+                with suppress(OSError):  # The thread has ended.
+                    stats.append(path.read_text())
+            return sum(cpu_seconds(stat) for stat in stats if "CompilerThre" in stat)
+
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            compiler, total = compiling(), self.cpu_seconds()
+            load()
+            if compiling() - compiler <= (self.cpu_seconds() - total) / 20:
+                return
 
     def resident_mib(self) -> float:
         return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
@@ -89,7 +110,7 @@ class Skim:
     seconds_to_ready: float
 
     def metric(self, name: str) -> float:
-        return float(re.findall(rf"^{name}\b\S* (\S+)$", self.management.get("/q/metrics")[0].decode(), re.M)[0])
+        return float(re.findall(rf"^{name}\b\S* (\S+)$", self.management.get("/q/metrics")[0].decode(), re.MULTILINE)[0])
 
     def live_heap_bytes(self) -> int:
         return int(run(JAVA_BIN / "jcmd", str(self.api.pid), "GC.class_histogram").split()[-1])
@@ -166,7 +187,7 @@ def nginx(answer: bytes) -> Iterator[Server]:
     (port,) = free_ports(1)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "answer").write_bytes(answer)
-        scratch = "".join(f"{kind}_temp_path {folder};" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+        scratch = "".join(f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
         Path(folder, "nginx.conf").write_text(
             "daemon off; master_process off; pid pid; error_log stderr; events {}"
             f"http {{ {scratch} access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;"

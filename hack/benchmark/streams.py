@@ -76,10 +76,10 @@ def cpu_micros_each(server: Server, action: Callable[[], object], times: int) ->
     return (server.cpu_seconds() - before) * 1e6 / times
 
 
-def delivery_micros(cluster: Path, server: Server, warm_up: int) -> float:
+def delivery_micros(cluster: Path, server: Server) -> float:
     """CPU for one event to one of many watchers. Writes are made one at a time, so no two events share a packet."""
     with watching(cluster, [server] * WATCHERS) as deliver:
-        cpu_micros_each(server, deliver, warm_up)
+        server.warm_up(lambda: cpu_micros_each(server, deliver, 40))
         return median(cpu_micros_each(server, deliver, 40) for _ in range(ROUNDS)) / WATCHERS
 
 
@@ -103,7 +103,7 @@ def write_micros(cluster: Path, skim: Skim) -> float:
         return cpu * 1e6 / (skim.metric("skim_resource_events_total") - events)
 
     with churning(cluster, 200):
-        one_round(20)
+        skim.api.warm_up(lambda: one_round(4))
         return median(one_round(4) for _ in range(ROUNDS))
 
 

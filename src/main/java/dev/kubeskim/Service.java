@@ -17,7 +17,7 @@ import io.quarkus.vertx.http.HttpServerOptionsCustomizer;
 import io.quarkus.vertx.http.ManagementInterface;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.net.JdkSSLEngineOptions;
+import io.vertx.core.net.OpenSSLEngineOptions;
 import io.vertx.ext.web.Router;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
@@ -120,7 +120,9 @@ final class Service implements HttpServerOptionsCustomizer {
   @Override
   public void customizeHttpsServer(HttpServerOptions options) {
     customizeHttpServer(options);
-    // Otherwise every encrypted byte is garbage, and a large answer costs a collection.
-    options.setSslEngineOptions(new JdkSSLEngineOptions().setPooledHeapBuffers(true));
+    // BoringSSL encrypts off the heap, where the JDK's TLS makes garbage of every byte.
+    if (options.getKeyCertOptions() != null && OpenSSLEngineOptions.isAvailable()) {
+      options.setSslEngineOptions(new OpenSSLEngineOptions());
+    }
   }
 }
