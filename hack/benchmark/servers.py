@@ -110,7 +110,9 @@ class Skim:
     seconds_to_ready: float
 
     def metric(self, name: str) -> float:
-        return float(re.findall(rf"^{name}\b\S* (\S+)$", self.management.get("/q/metrics")[0].decode(), re.MULTILINE)[0])
+        return float(
+            re.findall(rf"^{name}\b\S* (\S+)$", self.management.get("/q/metrics")[0].decode(), re.MULTILINE)[0]
+        )
 
     def live_heap_bytes(self) -> int:
         return int(run(JAVA_BIN / "jcmd", str(self.api.pid), "GC.class_histogram").split()[-1])
@@ -187,7 +189,9 @@ def nginx(answer: bytes) -> Iterator[Server]:
     (port,) = free_ports(1)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "answer").write_bytes(answer)
-        scratch = "".join(f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
+        scratch = "".join(
+            f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        )
         Path(folder, "nginx.conf").write_text(
             "daemon off; master_process off; pid pid; error_log stderr; events {}"
             f"http {{ {scratch} access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;"
