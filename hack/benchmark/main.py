@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+import bulk
 import servers
 import streams
 from reads import GET, NEVER_REPEATED, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure, sample
@@ -101,7 +102,7 @@ class Benchmark:
                 return found | {"burst": streams.slow_client_growth_mib(skim)}
 
         small = figures()
-        load(self.cluster, 100_000, start=10_000)
+        bulk.store(self.cluster, self.apiserver, 10_000, 100_000)
         large = figures()
         for name, unit, most in (
             ("select 100", "µs", 1.5),
@@ -155,8 +156,8 @@ def main() -> None:
                 load(cluster, needed, start=loaded)
                 loaded = needed
             getattr(benchmark, part)()
-    if arguments.only == PARTS and not given:
-        report.write(servers.ROOT / "docs")
+            if arguments.only == PARTS and not given:
+                report.write(servers.ROOT / "docs")
 
 
 if __name__ == "__main__":

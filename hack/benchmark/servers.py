@@ -98,7 +98,7 @@ class Server:
                 self.get(path)
                 return
             except OSError:
-                if time.monotonic() > deadline or os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                if time.monotonic() > deadline or ") Z " in Path(f"/proc/{self.pid}/stat").read_text():
                     raise
                 time.sleep(0.02)
 

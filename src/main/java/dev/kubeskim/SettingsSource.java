@@ -108,7 +108,9 @@ final class SettingsSource {
       if (key.startsWith("%")) {
         throw new SettingsException(key, "kube-skim has no profiles; remove the prefix");
       }
-      if (key.contains("skim.") && !key.startsWith("skim.") && !key.startsWith("quarkus.")) {
+      if ((key.contains("skim.") || key.contains(".resources."))
+          && !key.startsWith("skim.")
+          && !key.startsWith("quarkus.")) {
         throw new SettingsException(key, "unknown setting; ours begin with \"skim.\"");
       }
     }

@@ -36,6 +36,7 @@ class SettingsReaderTest {
           """
           skim.hartbeat=5s                   | skim.hartbeat              | skim.heartbeat
           kube-skim.heartbeat=5s             | kube-skim.heartbeat        | unknown setting
+          skin.resources.a.keep=spec         | skin.resources.a.keep      | unknown setting
           @kepe=spec                         | @kepe                      | keep
           skim.resources.keep=spec           | skim.resources.keep        | NAME
           skim.resources.my_app.keep=spec    | skim.resources.my_app.keep | spell it one way

@@ -106,7 +106,10 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
     HttpServerRequest request = exchange.request();
     if (!request.path().equals(OPENAPI)) {
       if (!DISCOVERY.matcher(request.path()).matches()) {
-        throw StatusException.noSuchPath("kube-skim serves /api, /apis, /version and " + OPENAPI);
+        throw StatusException.noSuchPath(
+            "this port has /api, /apis, /version and "
+                + OPENAPI
+                + "; /q is on the management port");
       }
       Representation.negotiate(
           request.getHeader(HttpHeaders.ACCEPT), List.of(Representation.OBJECTS));

@@ -106,7 +106,9 @@ class TransformTest {
     }
     List<Object> values = new ArrayList<>();
     for (Field field : object.getClass().getDeclaredFields()) {
-      if (!Modifier.isStatic(field.getModifiers()) && field.trySetAccessible()) {
+      if (!Modifier.isStatic(field.getModifiers())
+          && !field.getType().isPrimitive()
+          && field.trySetAccessible()) {
         values.add(field.get(object));
       }
     }
