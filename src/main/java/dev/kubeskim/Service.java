@@ -60,7 +60,7 @@ final class Service implements HttpServerOptionsCustomizer {
         auth == null
             ? null
             : new Access(auth, cluster.url(), cluster.newClient(vertx, credentials), credentials);
-    this.api = new Api(catalog, settings.limits(), access, settings.onLoopback(), registry);
+    this.api = new Api(catalog, settings.limits(), access, settings.onLoopback(), vertx, registry);
   }
 
   /** Hands over what the command line has checked, before Quarkus starts. */

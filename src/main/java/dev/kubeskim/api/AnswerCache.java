@@ -2,9 +2,9 @@ package dev.kubeskim.api;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
 import dev.kubeskim.cache.View;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,24 +12,29 @@ import org.jspecify.annotations.Nullable;
  * objects that its question does not select; the list's head, with its version, is made anew.
  */
 final class AnswerCache {
-  private static final long MAX_BYTES = 4 << 20;
-  private static final int ENTRY_BYTES = 2048;
+  private static final long MAX_BYTES = 6 << 20;
+
+  /** About the most heap that a question takes for each character of its text. */
+  private static final int QUESTION_BYTES = 32;
 
   /** To look through more changes than this would cost about as much as an evaluation. */
   private static final long MAX_CATCH_UP_BYTES = 256 << 10;
 
-  /** All of a body but its head. */
-  @SuppressWarnings("ArrayRecordComponent") // It is never compared, and never changed.
-  record Items(byte[] bytes, long count, String etag) {}
-
   private record Asked(Source source, Question question) {}
 
+  /** An answer without its objects, so that it keeps no snapshot alive. */
   private static final class Entry {
-    final Items items;
+    final JoinedItems items;
+    final long count;
+    final @Nullable String etag;
+    final @Nullable Long remaining;
     volatile LogMarks validAt;
 
-    Entry(Items items, List<View> views) {
+    Entry(JoinedItems items, Answer answer, List<View> views) {
       this.items = items;
+      this.count = answer.body().count();
+      this.etag = answer.etag();
+      this.remaining = answer.remaining();
       this.validAt = new LogMarks(views);
     }
   }
@@ -37,20 +42,30 @@ final class AnswerCache {
   private final Cache<Asked, Entry> entries =
       Caffeine.newBuilder()
           .maximumWeight(MAX_BYTES)
-          .weigher((Asked asked, Entry entry) -> entry.items.bytes().length + ENTRY_BYTES)
+          .weigher(AnswerCache::weight)
+          .removalListener(AnswerCache::removed)
           .executor(Runnable::run)
           .build();
 
   /** Hashes of recent questions. One asked only once is not kept, and a race here does no harm. */
   private final int[] askedBefore = new int[1024];
 
-  /** Whether the question is for a whole list in key order, as the entries are. */
-  static boolean suits(Question question) {
-    return !question.isForOneObject() && question.limit() == 0 && question.sortBy().isEmpty();
+  /** Items that are long enough to be gzipped count twice, for the compressed copy. */
+  private static int weight(Asked asked, Entry entry) {
+    int length = entry.items.length();
+    return QUESTION_BYTES * asked.question().toString().length()
+        + (length < Gzip.FROM_BYTES ? length : 2 * length);
   }
 
-  @Nullable Items get(Source source, Question question, List<View> views) {
-    Entry entry = entries.getIfPresent(new Asked(source, question));
+  private static void removed(@Nullable Asked asked, @Nullable Entry entry, RemovalCause cause) {
+    if (entry != null) {
+      entry.items.drop();
+    }
+  }
+
+  /** The answer, or first page, that an evaluation on these views would give; or null. */
+  @Nullable Answer get(Source source, Question question, List<View> views) {
+    Entry entry = suits(question) ? entries.getIfPresent(new Asked(source, question)) : null;
     if (entry == null) {
       return null;
     }
@@ -61,16 +76,35 @@ final class AnswerCache {
       }
       entry.validAt = new LogMarks(views);
     }
-    return entry.items;
+    Body body =
+        new Body(
+            Shape.of(question, source.resource().spec(), views.get(0).type()),
+            ListMeta.at(Source.version(views)),
+            () -> new Evaluation(source, question, views, null).objects().iterator(),
+            entry.count);
+    return new Answer(body, null, entry.items, entry.etag, entry.remaining);
   }
 
-  void offer(Source source, Question question, List<View> views, Supplier<Items> items) {
+  /** Keeps a first page's answer if it is worth keeping, and gives the answer to be sent. */
+  Answer offer(Source source, Question question, List<View> views, Answer answer) {
+    List<byte[]> pieces = answer.pieces();
+    if (!suits(question) || pieces == null || answer.etag() == null) {
+      return answer;
+    }
     Asked asked = new Asked(source, question);
     int hash = asked.hashCode();
     int slot = Math.floorMod(hash, askedBefore.length);
-    if (askedBefore[slot] == hash) {
-      entries.put(asked, new Entry(items.get(), views));
+    if (askedBefore[slot] != hash) {
+      askedBefore[slot] = hash;
+      return answer;
     }
-    askedBefore[slot] = hash;
+    JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));
+    entries.put(asked, new Entry(items, answer, views));
+    return new Answer(answer.body(), pieces, items, answer.etag(), answer.remaining());
+  }
+
+  /** A get by name has nothing to save: its one item is the stored bytes. */
+  private static boolean suits(Question question) {
+    return question.name().isEmpty();
   }
 }

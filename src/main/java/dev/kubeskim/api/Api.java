@@ -8,6 +8,7 @@ import dev.kubeskim.cache.Catalog;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
@@ -50,8 +51,9 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
       Limits limits,
       @Nullable Access access,
       boolean onLoopback,
+      Vertx vertx,
       MeterRegistry registry) {
-    Outlet outlet = new Outlet(limits);
+    Outlet outlet = new Outlet(limits, vertx);
     this.access = access;
     this.guards = new Guards(access != null, onLoopback);
     this.streams = new Streams(limits);

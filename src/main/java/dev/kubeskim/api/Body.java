@@ -3,6 +3,7 @@ package dev.kubeskim.api;
 import dev.kubeskim.cache.StoredObject;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
 
 /** An answer's bytes in pieces, made as they are asked for, so a long list is never held whole. */
 record Body(Shape shape, ListMeta meta, Iterable<StoredObject> objects, long count)
@@ -10,8 +11,13 @@ record Body(Shape shape, ListMeta meta, Iterable<StoredObject> objects, long cou
 
   @Override
   public Iterator<byte[]> iterator() {
-    Iterator<StoredObject> remaining = objects.iterator();
     return new Iterator<>() {
+      /**
+       * Not begun until an item is wanted, since beginning may sort, which is not for an event
+       * loop.
+       */
+      private @Nullable Iterator<StoredObject> remaining;
+
       /** Even pieces are the head, the separators and the tail. Odd ones are items. */
       private long piece;
 
@@ -32,7 +38,13 @@ record Body(Shape shape, ListMeta meta, Iterable<StoredObject> objects, long cou
         if (!hasNext()) {
           return shape.tail();
         }
-        return at % 2 == 1 ? shape.item(remaining.next().json()) : shape.separator();
+        if (at % 2 == 0) {
+          return shape.separator();
+        }
+        if (remaining == null) {
+          remaining = objects.iterator();
+        }
+        return shape.item(remaining.next().json());
       }
     };
   }

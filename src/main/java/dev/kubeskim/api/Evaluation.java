@@ -9,7 +9,6 @@ import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
-import dev.kubeskim.json.Json;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
@@ -32,26 +31,18 @@ final class Evaluation {
   private final Source source;
   private final Question question;
   private final List<View> views;
-  private final Evaluator shared;
-  private final boolean cacheable;
-  private final AnswerCache.@Nullable Items cached;
+
   private final Shape shape;
   private final Iterable<StoredObject> matches;
   private final int candidates;
   private final long cost;
 
-  Evaluation(
-      Evaluator shared,
-      Source source,
-      Question question,
-      List<View> views,
-      @Nullable ObjectKey after) {
+  /** Plans the answer to a question, or the page of it that follows a key. */
+  Evaluation(Source source, Question question, List<View> views, @Nullable ObjectKey after) {
     this.source = source;
     this.question = question;
     this.views = views;
-    this.shared = shared;
-    this.cacheable = after == null && AnswerCache.suits(question);
-    this.cached = cacheable ? shared.answers().get(source, question, views) : null;
+
     this.shape = Shape.of(question, source.resource().spec(), views.get(0).type());
     if (question.name().isEmpty()) {
       Selection selection = new Selection(views, question.filter(), after);
@@ -75,7 +66,7 @@ final class Evaluation {
   }
 
   boolean fitsEventLoop() {
-    return cached != null || cost * effort(question, shape) <= EVENT_LOOP_COST;
+    return cost * effort(question, shape) <= EVENT_LOOP_COST;
   }
 
   private StoredObject named() {
@@ -97,37 +88,15 @@ final class Evaluation {
     return selectors.isEmpty() ? "" : " among the cached objects, which match " + selectors;
   }
 
-  Answer run() {
-    if (cached != null) {
-      ListMeta meta = ListMeta.at(Source.version(views));
-      List<byte[]> pieces = List.of(shape.head(meta), cached.bytes());
-      Body body = new Body(shape, meta, matches, cached.count());
-      return new Answer(body, pieces, Outlet.length(pieces), cached.etag(), null);
-    }
-    Answer answer = evaluate();
-    List<byte[]> pieces = answer.pieces();
-    String etag = answer.etag();
-    if (cacheable && pieces != null && etag != null) {
-      shared
-          .answers()
-          .offer(
-              source,
-              question,
-              views,
-              () ->
-                  new AnswerCache.Items(
-                      Json.concat(pieces.stream().skip(1).toArray(byte[][]::new)),
-                      answer.body().count(),
-                      etag));
-    }
-    return answer;
+  /** The objects that match, in the answer's order. */
+  Iterable<StoredObject> objects() {
+    return question.single()
+        ? List.of(theOnlyMatch())
+        : question.sortBy().isEmpty() ? matches : SortKey.sort(matches, question.sortBy());
   }
 
-  private Answer evaluate() {
-    Iterable<StoredObject> objects =
-        question.single()
-            ? List.of(theOnlyMatch())
-            : question.sortBy().isEmpty() ? matches : SortKey.sort(matches, question.sortBy());
+  Answer run(Pages pages) {
+    Iterable<StoredObject> objects = objects();
     long limit = question.limit() == 0 ? Long.MAX_VALUE : question.limit();
     Fingerprint content = new Fingerprint();
     byte[] separator = shape.separator();
@@ -161,9 +130,7 @@ final class Evaluation {
       remaining = question.limit() == 0 ? null : (Long) count(rest);
     } else if (last != null && rest.hasNext()) {
       String token =
-          shared
-              .pages()
-              .next(source, question, views, new ObjectKey(last.namespace(), last.name()));
+          pages.next(source, question, views, new ObjectKey(last.namespace(), last.name()));
       meta =
           new ListMeta(
               version,
@@ -171,14 +138,13 @@ final class Evaluation {
               question.filter().hasSelectors() ? null : (Long) (candidates - count));
     }
 
-    byte[] head = shape.head(meta);
-    pieces.set(0, head);
+    pieces.set(0, shape.head(meta));
     pieces.add(shape.tail());
-    length += head.length + shape.tail().length;
+
     return new Answer(
         new Body(shape, meta, objects, count),
         length <= MAX_KEPT_BYTES ? pieces : null,
-        length,
+        null,
         shape.isTagged() && meta.continueToken() == null ? etag(content) : null,
         remaining);
   }

@@ -56,6 +56,10 @@ final class Exchange {
     return request().method().equals(HttpMethod.HEAD);
   }
 
+  boolean isHttp2() {
+    return request().version() == HttpVersion.HTTP_2;
+  }
+
   boolean wantsWebSocket() {
     return "websocket".equalsIgnoreCase(request().getHeader(HttpHeaders.UPGRADE));
   }
@@ -161,7 +165,7 @@ final class Exchange {
 
   /** Breaks the response off, so that the client cannot take what it has for the whole. */
   void abort() {
-    if (request().version() == HttpVersion.HTTP_2) {
+    if (isHttp2()) {
       response().reset(Http2Error.CANCEL.code());
     } else {
       disconnect();

@@ -62,8 +62,7 @@ final class Guards {
   /** A browser reaches loopback for any page: by a rebound name, or over a WebSocket. */
   private void checkNotFromAWebPage(Exchange exchange) {
     HttpServerRequest request = exchange.request();
-    HostAndPort authority = request.authority();
-    if (onLoopback && authority != null && !isLoopback(authority.host())) {
+    if (onLoopback && !namesLoopback(request)) {
       throw StatusException.forbidden(
           "without authentication the Host must be a loopback name, such as localhost");
     }
@@ -75,8 +74,14 @@ final class Guards {
     }
   }
 
-  private static boolean isLoopback(String host) {
-    return host.equals("127.0.0.1") || host.equals("localhost") || LOOPBACK.matcher(host).matches();
+  private static boolean namesLoopback(HttpServerRequest request) {
+    // The two usual names spare Vert.x the parsing of the authority.
+    String host = request.getHeader(HttpHeaders.HOST);
+    if (host != null && (host.startsWith("127.0.0.1:") || host.startsWith("localhost:"))) {
+      return true;
+    }
+    HostAndPort authority = request.authority();
+    return authority == null || LOOPBACK.matcher(authority.host()).matches();
   }
 
   private static StatusException tooLarge(int code, String what, int limit) {

@@ -167,7 +167,7 @@ final class HeldRequests {
           || !present.stream().allMatch(this::isCurrent)
           || !seen.isUntouched(views, this::touches, Long.MAX_VALUE)) {
         metrics.heldEvaluation();
-        fresh = evaluator.plan(key.source(), key.question(), views, null).run();
+        fresh = evaluator.answerHere(key.source(), key.question(), views);
         etag = fresh.etag();
         remaining = fresh.remaining();
       }

@@ -1,15 +1,15 @@
 package dev.kubeskim.api;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpVersion;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -22,13 +22,18 @@ final class Outlet {
   /** The size of one write of a watch stream or a long list. */
   static final int CHUNK_BYTES = 32 << 10;
 
-  private static final Duration STALL = Duration.ofSeconds(30);
+  private static final int STALL_SECONDS = 30;
 
   private final long limit;
   private final AtomicLong buffered = new AtomicLong();
+  private final Set<Write> waiting = ConcurrentHashMap.newKeySet();
 
-  Outlet(Limits limits) {
+  /** One clock for all writes: a timer for each would be a twentieth of the cost of a get. */
+  private final AtomicLong seconds = new AtomicLong();
+
+  Outlet(Limits limits, Vertx vertx) {
     this.limit = limits.bufferedBytes();
+    vertx.setPeriodic(1000, id -> cutOffStalled(seconds.incrementAndGet()));
   }
 
   long buffered() {
@@ -49,6 +54,11 @@ final class Outlet {
     return buffered.get() + bytes <= limit / 4;
   }
 
+  /** Whether a body of this size may be one write, rather than chunks. */
+  boolean canTakeAtOnce(int bytes) {
+    return bytes <= CHUNK_BYTES || canSpare(bytes);
+  }
+
   void checkRoom() {
     if (isFull()) {
       throw StatusException.overLimit(
@@ -63,25 +73,33 @@ final class Outlet {
   }
 
   /** Joins the pieces off the heap, which is the one copy that they get, and writes them. */
-  @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write a pooled buffer.
   Future<Void> write(
       Exchange exchange, List<byte[]> pieces, Function<Buffer, Future<Void>> writer) {
     int length = length(pieces);
-    // When an HTTP/2 stream is reset its write fails, although frames may still be reading it.
     ByteBuf joined =
-        exchange.request().version() == HttpVersion.HTTP_2
+        exchange.isHttp2()
             ? Unpooled.wrappedBuffer(new byte[length]).clear()
             : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
     for (int i = 0; i < pieces.size(); i++) {
       joined.writeBytes(pieces.get(i));
     }
-    return track(exchange, length, () -> writer.apply(Buffer.buffer(joined)))
-        .andThen(
-            result -> {
-              if (joined.isDirect()) {
-                joined.release();
-              }
-            });
+    return write(exchange, joined, writer);
+  }
+
+  /** Writes the bytes, and releases them once the client has taken them or has gone. */
+  @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write Netty's buffers.
+  Future<Void> write(Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
+    int length = bytes.readableBytes();
+    if (!exchange.isHttp2()) {
+      return track(exchange, length, () -> writer.apply(Buffer.buffer(bytes)), bytes);
+    }
+    // When an HTTP/2 stream is reset its write fails, although frames may still be reading it. So
+    // those bytes are on the heap, and are left to the collector.
+    ByteBuf onHeap = bytes.isDirect() ? Unpooled.wrappedBuffer(ByteBufUtil.getBytes(bytes)) : bytes;
+    if (bytes.isDirect()) {
+      bytes.release();
+    }
+    return track(exchange, length, () -> writer.apply(Buffer.buffer(onHeap)));
   }
 
   static int length(List<byte[]> pieces) {
@@ -94,33 +112,53 @@ final class Outlet {
 
   /** Makes a write, and watches over it until the client has taken it. */
   Future<Void> track(Exchange exchange, int length, Supplier<Future<Void>> write) {
+    return track(exchange, length, write, Unpooled.EMPTY_BUFFER);
+  }
+
+  private Future<Void> track(
+      Exchange exchange, int length, Supplier<Future<Void>> write, ByteBuf owned) {
     Future<Void> written;
     try {
       written = write.get();
     } catch (IllegalStateException closed) {
-      return Future.failedFuture(closed);
+      written = Future.failedFuture(closed);
     }
     if (written.isComplete()) {
+      owned.release();
       return written;
     }
+    Write pending = new Write(exchange, seconds.get());
+    waiting.add(pending);
     hold(length);
-    Vertx vertx = exchange.context().owner();
-    // Over HTTP/2 the first stall ends the one stream, which a stuck connection cannot even send.
-    AtomicBoolean aborted = new AtomicBoolean();
-    long timer =
-        vertx.setPeriodic(
-            STALL.toMillis(),
-            id -> {
-              if (aborted.getAndSet(true)) {
-                exchange.disconnect();
-              } else {
-                exchange.abort();
-              }
-            });
-    return written.andThen(
+    return written.onComplete(
         result -> {
-          vertx.cancelTimer(timer);
+          waiting.remove(pending);
           hold(-length);
+          owned.release();
         });
+  }
+
+  /** Over HTTP/2 the first stall ends the one stream, which a stuck connection cannot even send. */
+  private void cutOffStalled(long now) {
+    for (Write write : waiting) {
+      long waited = now - write.since;
+      Exchange exchange = write.exchange;
+      if (waited == STALL_SECONDS + 1) {
+        exchange.context().runOnContext(unused -> exchange.abort());
+      } else if (waited == 2 * STALL_SECONDS) {
+        exchange.context().runOnContext(unused -> exchange.disconnect());
+      }
+    }
+  }
+
+  /** A write that the client has not yet taken. No two are equal. */
+  private static final class Write {
+    final Exchange exchange;
+    final long since;
+
+    Write(Exchange exchange, long since) {
+      this.exchange = exchange;
+      this.since = since;
+    }
   }
 }

@@ -19,6 +19,8 @@ final class QueryParser {
   private static final List<String> LIST_OPTIONS =
       List.of("labelSelector", "fieldSelector", "limit", "continue", "watch", MATCH, INITIAL);
 
+  private static final List<String> INCLUDE_OBJECT = List.of("", "None", "Metadata", "Object");
+
   private final Target target;
   private final Parameters parameters;
   private final Verb verb;
@@ -100,7 +102,7 @@ final class QueryParser {
             "two columns have the same name");
       }
       case OBJECTS ->
-          refuse(columns.stream().anyMatch(Column::aliased), "fields", "an alias needs format");
+          columns.forEach(column -> refuse(column.aliased(), "fields", "an alias needs format"));
       case TABLE, METADATA, METADATA_LIST -> {
         refuse(!columns.isEmpty(), "fields", "not with a Table or metadata alone");
         refuse(
@@ -111,7 +113,7 @@ final class QueryParser {
     }
     String includeObject = parameters.text("includeObject");
     refuse(
-        !List.of("", "None", "Metadata", "Object").contains(includeObject),
+        !INCLUDE_OBJECT.contains(includeObject),
         "includeObject",
         "expected None, Metadata or Object");
     LabelSelector labels =

@@ -1,12 +1,14 @@
 package dev.kubeskim.api;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
-import dev.kubeskim.cache.ObjectKey;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.View;
+import java.util.HashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
 
 /** Answers a permitted request for objects: at once, after a wait, or as a watch stream. */
 final class Reads {
@@ -17,6 +19,7 @@ final class Reads {
   private final Evaluator evaluator;
   private final Responder responder;
   private final HeldRequests held;
+  private final Map<CachedResource, CacheHeaders> headers = new HashMap<>();
 
   Reads(
       Catalog catalog,
@@ -29,9 +32,12 @@ final class Reads {
     this.streams = streams;
     this.workers = workers;
     this.outlet = outlet;
-    this.evaluator = new Evaluator(new Pages(limits), new AnswerCache());
+    this.evaluator = new Evaluator(new Pages(limits), workers);
     this.responder = new Responder(outlet, workers);
     this.held = new HeldRequests(streams, workers, evaluator, responder, metrics);
+    catalog
+        .resources()
+        .forEach(resource -> headers.put(resource, new CacheHeaders(resource.spec())));
   }
 
   void serve(Exchange exchange, Target target, Query query) {
@@ -47,7 +53,7 @@ final class Reads {
           "maxStalenessSeconds",
           "it must be at least " + least + ", which is skim.heartbeat plus 5s");
     }
-    Read read = new Read(exchange, source, query);
+    Read read = new Read(exchange, source, query, requireNonNull(headers.get(resource)));
     read.attempt(() -> dispatch(read));
   }
 
@@ -70,23 +76,8 @@ final class Reads {
       VersionWait.start(read, streams, () -> dispatch(read));
     } else if (query.waitSeconds() > 0 && ifNoneMatch != null) {
       held.hold(read, ifNoneMatch);
-    } else if (query.continueToken().isEmpty()) {
-      answer(read, views, null);
     } else {
-      Pages.Resumption page =
-          evaluator.pages().resume(read.source(), query.question(), query.continueToken());
-      answer(read, page.views(), page.after());
-    }
-  }
-
-  private void answer(Read read, List<View> views, @Nullable ObjectKey after) {
-    Evaluation evaluation = evaluator.plan(read.source(), read.question(), views, after);
-    if (evaluation.fitsEventLoop()) {
-      send(read, evaluation.run());
-    } else {
-      workers
-          .admit(read.exchange().context(), evaluation::run)
-          .onComplete(answer -> read.attempt(() -> send(read, answer)), read::fail);
+      read.after(evaluator.answer(read, views), answer -> send(read, answer));
     }
   }
 

@@ -2,6 +2,8 @@ package dev.kubeskim.api;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import java.util.List;
@@ -10,21 +12,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends answers: a small one in one write, any other in chunks as the client takes them. */
 final class Responder {
-  /** Lists from this size up are compressed for clients that accept it, as on the apiserver. */
-  private static final int GZIP_FROM_BYTES = 128 << 10;
-
   private static final Pattern ACCEPTS_GZIP =
       Pattern.compile("(?i)(?:^|,)\\s*+gzip\\s*+(?:$|,|;(?!\\s*+q=0(?:\\.0*+)?\\s*+(?:,|$)))");
   private static final CharSequence VARY = HttpHeaders.createOptimized("Accept, Accept-Encoding");
 
+  private static final CharSequence ETAG = HttpHeaders.createOptimized("ETag");
+
+  private static final int UNKNOWN_LENGTH = -1;
+
   private final Outlet outlet;
   private final Workers workers;
-  private final GzipCache gzipCache;
 
   Responder(Outlet outlet, Workers workers) {
     this.outlet = outlet;
     this.workers = workers;
-    this.gzipCache = new GzipCache(workers);
   }
 
   void send(Read read, Answer answer) {
@@ -38,47 +39,89 @@ final class Responder {
     outlet.checkRoom();
     boolean pretty =
         read.query().pretty() && read.question().representation() != Representation.TSV;
-    boolean gzip =
-        answer.length() >= GZIP_FROM_BYTES
-            && acceptsGzip(exchange)
-            && outlet.canSpare(Chunks.GZIP_BYTES);
-    List<byte[]> pieces = pretty ? null : answer.pieces();
-    if (gzip && pieces != null && etag != null) {
-      gzipCache
-          .gzip(exchange.context(), etag, pieces)
-          .onComplete(
-              gzipped -> read.attempt(() -> send(read, answer, etag, gzipped, false, true)),
-              read::fail);
-    } else {
-      send(read, answer, etag, gzip ? null : pieces, pretty, gzip);
+    boolean gzip = acceptsGzip(exchange) && answer.isLong() && outlet.canSpare(Chunks.GZIP_BYTES);
+    Sending sending = new Sending(read, answer, etag, gzip);
+    List<byte[]> pieces = answer.pieces();
+    if (pretty) {
+      sending.inChunks(true);
+    } else if (!sending.fromCache()) {
+      if (pieces == null || gzip) {
+        sending.inChunks(false);
+      } else {
+        sending.joining(pieces);
+      }
     }
   }
 
-  /** Sends the finished pieces if there are any and they can be spared, or else makes chunks. */
-  private void send(
-      Read read,
-      Answer answer,
-      @Nullable String etag,
-      @Nullable List<byte[]> pieces,
-      boolean pretty,
-      boolean gzip) {
-    Exchange exchange = read.exchange();
-    HttpServerResponse response = begin(read, 200, etag, answer.remaining());
-    response.putHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
-    answer.body().shape().warnings().forEach(exchange::warn);
-    if (gzip) {
-      response.putHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
+  /** The three ways for the body of a 200 to go out, of which one is taken. */
+  private final class Sending {
+    private final Read read;
+    private final Answer answer;
+    private final @Nullable String etag;
+    private final boolean gzip;
+
+    Sending(Read read, Answer answer, @Nullable String etag, boolean gzip) {
+      this.read = read;
+      this.answer = answer;
+      this.etag = etag;
+      this.gzip = gzip;
     }
-    int length = pieces == null ? 0 : Outlet.length(pieces);
-    if (exchange.isHead()) {
-      if (pieces != null) {
+
+    /** Sends what the cache of answers has joined, and says whether it could. */
+    boolean fromCache() {
+      JoinedItems items = answer.joined();
+      ByteBuf shared = items != null && outlet.canTakeAtOnce(items.length()) ? items.share() : null;
+      if (items == null || shared == null) {
+        return false;
+      }
+      byte[] head = answer.body().shape().head(answer.body().meta());
+      if (gzip) {
+        read.after(Gzip.of(head, items, shared, workers, read.exchange().context()), this::joining);
+        return true;
+      }
+      try {
+        if (beginBody(head.length + items.length())) {
+          HttpServerResponse response = read.exchange().response();
+          response.write(Buffer.buffer(head));
+          outlet.write(read.exchange(), shared.retain(), response::end);
+        }
+      } finally {
+        shared.release();
+      }
+      return true;
+    }
+
+    void joining(List<byte[]> pieces) {
+      int length = Outlet.length(pieces);
+      if (!outlet.canTakeAtOnce(length)) {
+        inChunks(false);
+      } else if (beginBody(length)) {
+        outlet.write(read.exchange(), pieces, read.exchange().response()::end);
+      }
+    }
+
+    void inChunks(boolean pretty) {
+      if (beginBody(UNKNOWN_LENGTH)) {
+        stream(read.exchange(), new Chunks(answer.body(), pretty, gzip), gzip);
+      }
+    }
+
+    /** Sets the headers, and says whether a body is to follow, as it is for all but a HEAD. */
+    private boolean beginBody(int length) {
+      Exchange exchange = read.exchange();
+      HttpServerResponse response = begin(read, 200, etag, answer.remaining());
+      response.putHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
+      answer.body().shape().warnings().forEach(exchange::warn);
+      if (gzip) {
+        response.putHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
+      }
+      if (length != UNKNOWN_LENGTH) {
         response.putHeader(HttpHeaders.CONTENT_LENGTH, Integer.toString(length));
       }
-      response.end();
-    } else if (pieces != null && (length <= Outlet.CHUNK_BYTES || outlet.canSpare(length))) {
-      outlet.write(exchange, pieces, response::end);
-    } else {
-      stream(exchange, new Chunks(answer.body(), pretty, gzip), gzip);
+      if (exchange.isHead()) {
+        response.end();
+      }
+      return !exchange.isHead();
     }
   }
 
@@ -93,7 +136,7 @@ final class Responder {
     read.exchange().begin(code);
     HttpServerResponse response = read.exchange().response().putHeader(HttpHeaders.VARY, VARY);
     if (etag != null) {
-      response.putHeader("ETag", etag);
+      response.putHeader(ETAG, etag);
     }
     if (remaining != null) {
       response.putHeader("Skim-Remaining", remaining.toString());

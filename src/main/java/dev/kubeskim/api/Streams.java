@@ -77,6 +77,7 @@ final class Streams {
     private final long ticker;
     private long deadline = -1;
     private boolean checking;
+    private boolean closed;
 
     private Lease(Read read, LongAdder headCount, Client client) {
       this.read = read;
@@ -109,7 +110,7 @@ final class Streams {
     }
 
     boolean isOpen() {
-      return open.contains(this);
+      return !closed;
     }
 
     private void ifOpen(Runnable action) {
@@ -121,6 +122,7 @@ final class Streams {
     /** Gives the place up, and says whether this call was the one that did. */
     @CanIgnoreReturnValue
     boolean close() {
+      closed = true;
       boolean wasOpen = open.remove(this);
       if (wasOpen) {
         count.decrementAndGet();

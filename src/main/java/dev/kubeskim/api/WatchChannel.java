@@ -1,16 +1,15 @@
 package dev.kubeskim.api;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.ServerWebSocket;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Where a watch stream's events go: a chunked response, or a WebSocket. */
 sealed interface WatchChannel {
   /** Sends lines of JSON. The future completes when the client has taken them. */
-  Future<Void> send(List<byte[]> events);
+  Future<Void> send(List<WatchEvent> events);
 
   /** Ends the stream in good order. */
   void end();
@@ -38,8 +37,12 @@ sealed interface WatchChannel {
   /** Newline-delimited JSON. */
   record Chunked(Exchange exchange, Outlet outlet) implements WatchChannel {
     @Override
-    public Future<Void> send(List<byte[]> events) {
-      return outlet.write(exchange, events, exchange.response()::write);
+    public Future<Void> send(List<WatchEvent> events) {
+      List<byte[]> pieces = new ArrayList<>(3 * events.size());
+      for (WatchEvent event : events) {
+        event.addTo(pieces);
+      }
+      return outlet.write(exchange, pieces, exchange.response()::write);
     }
 
     @Override
@@ -51,12 +54,10 @@ sealed interface WatchChannel {
   /** A text message for each event. */
   record Socket(Exchange exchange, Outlet outlet, ServerWebSocket socket) implements WatchChannel {
     @Override
-    public Future<Void> send(List<byte[]> events) {
+    public Future<Void> send(List<WatchEvent> events) {
       Future<Void> last = Future.succeededFuture();
-      for (byte[] event : events) {
-        last =
-            outlet.track(
-                exchange, event.length, () -> socket.writeTextMessage(new String(event, UTF_8)));
+      for (WatchEvent event : events) {
+        last = outlet.track(exchange, event.length(), () -> socket.writeTextMessage(event.text()));
       }
       return last;
     }

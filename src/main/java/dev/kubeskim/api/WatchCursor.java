@@ -95,8 +95,8 @@ final class WatchCursor {
   }
 
   /** The next events, about a chunk of them. There may be none although more will follow. */
-  List<byte[]> next() {
-    List<byte[]> batch = new ArrayList<>();
+  List<WatchEvent> next() {
+    List<WatchEvent> batch = new ArrayList<>();
     if (initial != null) {
       nextInitial(initial, batch);
     } else if (log != null) {
@@ -105,7 +105,7 @@ final class WatchCursor {
     return batch;
   }
 
-  private void nextInitial(Iterator<StoredObject> objects, List<byte[]> batch) {
+  private void nextInitial(Iterator<StoredObject> objects, List<WatchEvent> batch) {
     for (int bytes = 0; bytes < Outlet.CHUNK_BYTES; ) {
       if (!objects.hasNext()) {
         initial = null;
@@ -115,13 +115,13 @@ final class WatchCursor {
         }
         return;
       }
-      byte[] event = events.added(objects.next());
+      WatchEvent event = events.added(objects.next());
       batch.add(event);
-      bytes += event.length;
+      bytes += event.length();
     }
   }
 
-  private void nextChanges(ChangeLog changes, List<byte[]> batch) {
+  private void nextChanges(ChangeLog changes, List<WatchEvent> batch) {
     View view = view();
     if (!changes.equals(view.log())) {
       throw StatusException.expired("the cache was listed again and had changed: list again");
@@ -135,12 +135,12 @@ final class WatchCursor {
       if (change == null || bytes >= Outlet.CHUNK_BYTES || cost > Evaluation.EVENT_LOOP_COST) {
         return;
       }
-      byte[] event = events.of(change);
+      WatchEvent event = events.of(change);
       version = change.version();
       cost += (long) effort * change.bytes();
       if (event != null) {
         batch.add(event);
-        bytes += event.length;
+        bytes += event.length();
         announced = version;
       }
     }
@@ -148,7 +148,7 @@ final class WatchCursor {
   }
 
   /** A bookmark for what has been yielded, if the watcher wants one and it would be news. */
-  byte @Nullable [] bookmark() {
+  @Nullable WatchEvent bookmark() {
     if (!options.bookmarks() || log == null || initial != null || version <= announced) {
       return null;
     }

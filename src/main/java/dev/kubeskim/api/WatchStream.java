@@ -126,7 +126,7 @@ final class WatchStream implements Streams.Client {
     }
     position();
     if (refusal != null) {
-      end(to, WatchEvents.error(refusal));
+      end(to, WatchEvent.error(refusal));
     } else if (finishing && !cursor.isInitial()) {
       // Initial events are never cut short: a client would resume as if it had them all.
       end(to, cursor.bookmark());
@@ -146,8 +146,8 @@ final class WatchStream implements Streams.Client {
     }
   }
 
-  private void send(WatchChannel to, List<byte[]> batch) {
-    byte[] bookmark = bookmarkDue ? cursor.bookmark() : null;
+  private void send(WatchChannel to, List<WatchEvent> batch) {
+    WatchEvent bookmark = bookmarkDue ? cursor.bookmark() : null;
     bookmarkDue = false;
     if (bookmark != null) {
       batch.add(bookmark);
@@ -174,7 +174,7 @@ final class WatchStream implements Streams.Client {
     refuse(failure);
   }
 
-  private void end(WatchChannel to, byte @Nullable [] lastEvent) {
+  private void end(WatchChannel to, @Nullable WatchEvent lastEvent) {
     disconnected();
     if (lastEvent != null) {
       to.send(List.of(lastEvent));

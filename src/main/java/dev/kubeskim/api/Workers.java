@@ -40,7 +40,8 @@ final class Workers implements AutoCloseable {
   <T> Future<T> admit(Context context, Supplier<T> task) {
     if (waiting.incrementAndGet() > MAX_WAITING) {
       waiting.decrementAndGet();
-      throw StatusException.overLimit("over the limit of " + MAX_WAITING + " long reads at once");
+      return Future.failedFuture(
+          StatusException.overLimit("over the limit of " + MAX_WAITING + " long reads at once"));
     }
     return run(context, task).andThen(result -> waiting.decrementAndGet());
   }

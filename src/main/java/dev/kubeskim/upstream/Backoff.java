@@ -12,9 +12,17 @@ final class Backoff {
 
   /** Counts a failure, and gives the wait before the next try. */
   Duration next(Duration atLeast) {
-    long ceiling = Math.min(MAX_MILLIS, FIRST_MILLIS << Math.min(failures++, 16));
-    long jittered = ThreadLocalRandom.current().nextLong(ceiling / 2, ceiling + 1);
-    return Duration.ofMillis(Math.max(jittered, atLeast.toMillis()));
+    return jittered(Math.min(MAX_MILLIS, FIRST_MILLIS << Math.min(failures++, 16)), atLeast);
+  }
+
+  /** The wait after a first failure, for one that is not counted. */
+  static Duration first(Duration atLeast) {
+    return jittered(FIRST_MILLIS, atLeast);
+  }
+
+  private static Duration jittered(long ceiling, Duration atLeast) {
+    long millis = ThreadLocalRandom.current().nextLong(ceiling / 2, ceiling + 1);
+    return Duration.ofMillis(Math.max(millis, atLeast.toMillis()));
   }
 
   void reset() {

@@ -106,7 +106,7 @@ final class ListWatch {
         throw e;
       }
       try {
-        Thread.sleep(new Backoff().next(e.retryAfter()).toMillis());
+        Thread.sleep(Backoff.first(e.retryAfter()).toMillis());
       } catch (InterruptedException stopping) {
         Thread.currentThread().interrupt();
         throw e;

@@ -173,7 +173,7 @@ final class Reflector implements Runnable {
     if (!listWatch.type().equals(new Discovery(apiserver, store.resource()).find())) {
       following = null;
     }
-    return new Backoff().next(Duration.ZERO);
+    return Backoff.first(Duration.ZERO);
   }
 
   private Duration recover(UpstreamException failure) {
