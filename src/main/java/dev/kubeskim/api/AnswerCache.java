@@ -47,8 +47,7 @@ final class AnswerCache {
           .executor(Runnable::run)
           .build();
 
-  /** Hashes of recent questions. One asked only once is not kept, and a race here does no harm. */
-  private final int[] askedBefore = new int[1024];
+  private final Repeats repeats = new Repeats();
 
   /** Items that are long enough to be gzipped count twice, for the compressed copy. */
   private static int weight(Asked asked, Entry entry) {
@@ -92,10 +91,7 @@ final class AnswerCache {
       return answer;
     }
     Asked asked = new Asked(source, question);
-    int hash = asked.hashCode();
-    int slot = Math.floorMod(hash, askedBefore.length);
-    if (askedBefore[slot] != hash) {
-      askedBefore[slot] = hash;
+    if (!repeats.isRepeat(asked.hashCode())) {
       return answer;
     }
     JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));

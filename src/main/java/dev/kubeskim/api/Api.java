@@ -1,6 +1,7 @@
 package dev.kubeskim.api;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.kubeskim.api.RecentRequests.Parsed;
 import dev.kubeskim.auth.Access;
 import dev.kubeskim.auth.Action;
 import dev.kubeskim.auth.Decision;
@@ -39,6 +40,7 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
   private final Workers workers = new Workers();
   private final RequestMetrics metrics;
   private final Reads reads;
+  private final RecentRequests recent = new RecentRequests();
 
   /**
    * Serves a catalog.
@@ -64,10 +66,8 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
   @Override
   public void handle(RoutingContext routing) {
     Exchange exchange = new Exchange(routing, metrics);
-    exchange
-        .response()
-        .putHeader(HttpHeaders.CACHE_CONTROL, NO_CACHE)
-        .putHeader(CONTENT_TYPE_OPTIONS, NO_SNIFF);
+    exchange.setHeader(HttpHeaders.CACHE_CONTROL, NO_CACHE);
+    exchange.setHeader(CONTENT_TYPE_OPTIONS, NO_SNIFF);
     // Quarkus has paused the request. A WebSocket handshake needs it unread.
     if (!exchange.wantsWebSocket()) {
       exchange.request().resume();
@@ -80,28 +80,55 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
   }
 
   private void admit(RoutingContext routing, Exchange exchange) {
-    HttpServerRequest request = exchange.request();
     try {
       Guards.checkIsRead(exchange);
-      Target target = Target.parse(request.path());
-      if (target == null) {
-        whenPermitted(exchange, null, () -> serveDocument(routing, exchange));
-        return;
+      Parsed known = recent.get(exchange.request().uri(), exchange.header(HttpHeaders.ACCEPT));
+      if (known == null) {
+        parse(routing, exchange);
+      } else {
+        exchange.describe(known.verb());
+        whenPermitted(exchange, known.action(), () -> serve(exchange, known));
       }
-      Parameters parameters = new Parameters(request.query());
-      QueryParser parser = new QueryParser(target, parameters);
-      exchange.describe(parser.verb());
-      whenPermitted(
-          exchange,
-          access == null ? null : parser.action(),
-          () -> {
-            Query query = parser.parse(request.getHeader(HttpHeaders.ACCEPT));
-            parameters.warnings().forEach(exchange::warn);
-            reads.serve(exchange, target, query);
-          });
     } catch (StatusException malformed) {
       whenPermitted(exchange, null, () -> exchange.fail(malformed));
     }
+  }
+
+  /** Reads what authorization needs first, and the rest only for a caller that has passed it. */
+  private void parse(RoutingContext routing, Exchange exchange) {
+    HttpServerRequest request = exchange.request();
+    Target target = Target.parse(request.path());
+    if (target == null) {
+      whenPermitted(exchange, null, () -> serveDocument(routing, exchange));
+      return;
+    }
+    Parameters parameters = new Parameters(request.query());
+    QueryParser parser = new QueryParser(target, parameters);
+    Action action = parser.action();
+    exchange.describe(parser.verb());
+    whenPermitted(
+        exchange,
+        action,
+        () -> {
+          String accept = exchange.header(HttpHeaders.ACCEPT);
+          Query query = parser.parse(accept);
+          Parsed parsed =
+              new Parsed(
+                  request.uri(),
+                  accept,
+                  target,
+                  parser.verb(),
+                  action,
+                  query,
+                  parameters.warnings());
+          recent.offer(parsed);
+          serve(exchange, parsed);
+        });
+  }
+
+  private void serve(Exchange exchange, Parsed request) {
+    request.warnings().forEach(exchange::warn);
+    reads.serve(exchange, request.target(), request.query());
   }
 
   private static void serveDocument(RoutingContext routing, Exchange exchange) {
@@ -114,7 +141,7 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
                 + "; /q is on the management port");
       }
       Representation.negotiate(
-          request.getHeader(HttpHeaders.ACCEPT), List.of(Representation.OBJECTS));
+          exchange.header(HttpHeaders.ACCEPT), List.of(Representation.OBJECTS));
     }
     // Negotiation is over, and must not be done again by other rules.
     request.headers().remove(HttpHeaders.ACCEPT).remove(HttpHeaders.CONTENT_TYPE);
@@ -146,7 +173,7 @@ public final class Api implements Handler<RoutingContext>, AutoCloseable {
   }
 
   private static String token(Exchange exchange) {
-    String header = exchange.request().getHeader(HttpHeaders.AUTHORIZATION);
+    String header = exchange.header(HttpHeaders.AUTHORIZATION);
     return header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
         ? header.substring(BEARER.length()).strip()
         : "";

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.State;
 import dev.kubeskim.cache.SyncStatus;
-import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpHeaders;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -37,17 +36,17 @@ final class CacheHeaders {
   }
 
   void set(Exchange exchange, Question question, SyncStatus status) {
-    MultiMap headers = exchange.response().headers();
+
     CharSequence kinds = question.columns().isEmpty() ? trimmed : trimmedWithFields;
     if (!kinds.isEmpty()) {
-      headers.set(TRIMMED, kinds);
+      exchange.setHeader(TRIMMED, kinds);
     }
     if (!scope.isEmpty()) {
-      headers.set(SCOPE, scope);
+      exchange.setHeader(SCOPE, scope);
     }
     Duration staleness = status.staleness();
     if (staleness != null) {
-      headers.set(STALENESS, Long.toString(staleness.toSeconds()));
+      exchange.setHeader(STALENESS, Long.toString(staleness.toSeconds()));
     }
     if (status.state() == State.STALE) {
       exchange.warn(

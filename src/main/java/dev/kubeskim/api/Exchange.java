@@ -5,6 +5,7 @@ import io.netty.handler.codec.http2.Http2Error;
 import io.quarkus.vertx.http.runtime.filters.QuarkusRequestWrapper;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
@@ -23,7 +24,15 @@ final class Exchange {
   private static final int MAX_WARNING_LENGTH = 512;
   private static final int SWITCHING_PROTOCOLS = 101;
 
-  private final RoutingContext routing;
+  // Each call on the request or the response passes through three wrappers, so these are kept.
+  private final HttpServerRequest request;
+  private final HttpServerResponse response;
+  private final MultiMap requestHeaders;
+  private final MultiMap responseHeaders;
+  private final boolean head;
+  private final boolean http2;
+  private final boolean webSocket;
+
   private final Context context;
   private final RequestMetrics metrics;
   private String resource = "none";
@@ -31,37 +40,53 @@ final class Exchange {
   private @Nullable Supplier<Future<Void>> permission;
 
   Exchange(RoutingContext routing, RequestMetrics metrics) {
-    this.routing = routing;
+    this.request = routing.request();
+    this.response = request.response();
+    this.requestHeaders = request.headers();
+    this.responseHeaders = response.headers();
+    this.head = request.method().equals(HttpMethod.HEAD);
+    this.http2 = request.version() == HttpVersion.HTTP_2;
+    this.webSocket = "websocket".equalsIgnoreCase(requestHeaders.get(HttpHeaders.UPGRADE));
     this.context = routing.vertx().getOrCreateContext();
     this.metrics = metrics;
   }
 
   HttpServerRequest request() {
-    return routing.request();
+    return request;
   }
 
   HttpServerResponse response() {
-    return routing.response();
+    return response;
   }
 
   Context context() {
     return context;
   }
 
+  /** The first value of one of the request's headers. */
+  @Nullable String header(CharSequence name) {
+    return requestHeaders.get(name);
+  }
+
+  /** Sets one of the response's headers. */
+  void setHeader(CharSequence name, CharSequence value) {
+    responseHeaders.set(name, value);
+  }
+
   @Nullable String ifNoneMatch() {
-    return request().getHeader(HttpHeaders.IF_NONE_MATCH);
+    return header(HttpHeaders.IF_NONE_MATCH);
   }
 
   boolean isHead() {
-    return request().method().equals(HttpMethod.HEAD);
+    return head;
   }
 
   boolean isHttp2() {
-    return request().version() == HttpVersion.HTTP_2;
+    return http2;
   }
 
   boolean wantsWebSocket() {
-    return "websocket".equalsIgnoreCase(request().getHeader(HttpHeaders.UPGRADE));
+    return webSocket;
   }
 
   /** Notes the verb, for the metrics. */
@@ -94,12 +119,12 @@ final class Exchange {
                 header
                     .append(c == '"' || c == '\\' ? "\\" : "")
                     .append(c < ' ' || c > '~' ? '?' : (char) c));
-    response().headers().add("Warning", header.append('"').toString());
+    responseHeaders.add("Warning", header.append('"').toString());
   }
 
   /** Sets the status, and counts the request. */
   void begin(int code) {
-    response().setStatusCode(code);
+    response.setStatusCode(code);
     count(code);
   }
 
@@ -115,13 +140,13 @@ final class Exchange {
    * has no public way to say otherwise. After one WebSocket, each stop would run to its time limit.
    */
   private void markDone() {
-    if (request().getCookie(QuarkusRequestWrapper.FAKE_COOKIE_NAME) == null) {
+    if (request.getCookie(QuarkusRequestWrapper.FAKE_COOKIE_NAME) == null) {
       return; // With no shutdown timeout, requests are not tracked.
     }
     try {
       Method done = QuarkusRequestWrapper.class.getDeclaredMethod("done");
       done.setAccessible(true);
-      done.invoke(QuarkusRequestWrapper.get(request()));
+      done.invoke(QuarkusRequestWrapper.get(request));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("Quarkus tracks requests in another way now", e);
     }
@@ -143,7 +168,7 @@ final class Exchange {
 
   void fail(Throwable failure) {
     StatusException status = StatusException.of(failure);
-    HttpServerResponse response = response();
+
     if (response.closed() || response.ended()) {
       return;
     }
@@ -151,14 +176,14 @@ final class Exchange {
       abort();
       return;
     }
-    if (wantsWebSocket() && !request().isEnded()) {
-      request().resume();
+    if (wantsWebSocket() && !request.isEnded()) {
+      request.resume();
     }
     begin(status.code());
-    response.headers().remove(HttpHeaders.ETAG);
-    response.putHeader(HttpHeaders.CONTENT_TYPE, Representation.OBJECTS.contentType());
+    responseHeaders.remove(HttpHeaders.ETAG);
+    setHeader(HttpHeaders.CONTENT_TYPE, Representation.OBJECTS.contentType());
     if (status.isRetriable()) {
-      response.putHeader("Retry-After", "1");
+      setHeader("Retry-After", "1");
     }
     response.end(Buffer.buffer(status.toJson()).appendByte((byte) '\n'));
   }
@@ -166,7 +191,7 @@ final class Exchange {
   /** Breaks the response off, so that the client cannot take what it has for the whole. */
   void abort() {
     if (isHttp2()) {
-      response().reset(Http2Error.CANCEL.code());
+      response.reset(Http2Error.CANCEL.code());
     } else {
       disconnect();
     }
@@ -178,6 +203,6 @@ final class Exchange {
   }
 
   private ConnectionBase connection() {
-    return (ConnectionBase) request().connection();
+    return (ConnectionBase) request.connection();
   }
 }

@@ -46,14 +46,13 @@ final class Guards {
 
   /** Refuses a write, and a read that brings more of a body than is worth discarding. */
   static void checkIsRead(Exchange exchange) {
-    HttpServerRequest request = exchange.request();
-    if (!request.method().equals(HttpMethod.GET) && !exchange.isHead()) {
-      exchange.response().putHeader("Allow", "GET, HEAD");
+    if (!exchange.request().method().equals(HttpMethod.GET) && !exchange.isHead()) {
+      exchange.setHeader("Allow", "GET, HEAD");
       throw new StatusException(
           405, "MethodNotAllowed", "kube-skim is read-only: send writes to the apiserver");
     }
-    String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-    if (request.headers().contains(HttpHeaders.TRANSFER_ENCODING)
+    String length = exchange.header(HttpHeaders.CONTENT_LENGTH);
+    if (exchange.header(HttpHeaders.TRANSFER_ENCODING) != null
         || (length != null && Long.parseLong(length) > MAX_BODY_BYTES)) {
       throw tooLarge(413, "the request's body", MAX_BODY_BYTES);
     }
@@ -61,26 +60,25 @@ final class Guards {
 
   /** A browser reaches loopback for any page: by a rebound name, or over a WebSocket. */
   private void checkNotFromAWebPage(Exchange exchange) {
-    HttpServerRequest request = exchange.request();
-    if (onLoopback && !namesLoopback(request)) {
+    if (onLoopback && !namesLoopback(exchange)) {
       throw StatusException.forbidden(
           "without authentication the Host must be a loopback name, such as localhost");
     }
-    String origin = request.getHeader(HttpHeaders.ORIGIN);
+    String origin = exchange.header(HttpHeaders.ORIGIN);
     if (origin != null
         && exchange.wantsWebSocket()
-        && !origin.endsWith("://" + request.getHeader(HttpHeaders.HOST))) {
+        && !origin.endsWith("://" + exchange.header(HttpHeaders.HOST))) {
       throw StatusException.forbidden("a WebSocket from another Origin needs authentication");
     }
   }
 
-  private static boolean namesLoopback(HttpServerRequest request) {
+  private static boolean namesLoopback(Exchange exchange) {
     // The two usual names spare Vert.x the parsing of the authority.
-    String host = request.getHeader(HttpHeaders.HOST);
+    String host = exchange.header(HttpHeaders.HOST);
     if (host != null && (host.startsWith("127.0.0.1:") || host.startsWith("localhost:"))) {
       return true;
     }
-    HostAndPort authority = request.authority();
+    HostAndPort authority = exchange.request().authority();
     return authority == null || LOOPBACK.matcher(authority.host()).matches();
   }
 

@@ -81,7 +81,7 @@ final class Parameters {
   }
 
   List<String> warnings() {
-    return warnings;
+    return List.copyOf(warnings);
   }
 
   boolean has(String name) {

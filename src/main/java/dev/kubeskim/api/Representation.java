@@ -1,6 +1,7 @@
 package dev.kubeskim.api;
 
 import dev.kubeskim.json.JsonValue;
+import io.vertx.core.http.HttpHeaders;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
@@ -22,12 +23,16 @@ enum Representation {
 
   private final String contentType;
 
+  @SuppressWarnings("ImmutableEnumChecker") // It is never changed.
+  private final CharSequence header;
+
   Representation(String contentType) {
     this.contentType = contentType;
+    this.header = HttpHeaders.createOptimized(contentType);
   }
 
-  String contentType() {
-    return contentType;
+  CharSequence contentType() {
+    return header;
   }
 
   /** Among the entries of the highest quality that are on offer, the first; or a 406. */

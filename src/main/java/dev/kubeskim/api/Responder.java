@@ -109,43 +109,43 @@ final class Responder {
     /** Sets the headers, and says whether a body is to follow, as it is for all but a HEAD. */
     private boolean beginBody(int length) {
       Exchange exchange = read.exchange();
-      HttpServerResponse response = begin(read, 200, etag, answer.remaining());
-      response.putHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
+      begin(read, 200, etag, answer.remaining());
+      exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
       answer.body().shape().warnings().forEach(exchange::warn);
       if (gzip) {
-        response.putHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
+        exchange.setHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
       }
       if (length != UNKNOWN_LENGTH) {
-        response.putHeader(HttpHeaders.CONTENT_LENGTH, Integer.toString(length));
+        exchange.setHeader(HttpHeaders.CONTENT_LENGTH, Integer.toString(length));
       }
       if (exchange.isHead()) {
-        response.end();
+        exchange.response().end();
       }
       return !exchange.isHead();
     }
   }
 
   void notModified(Read read, String etag, @Nullable Long remaining) {
-    begin(read, 304, etag, remaining).end();
+    begin(read, 304, etag, remaining);
+    read.exchange().response().end();
   }
 
-  private static HttpServerResponse begin(
-      Read read, int code, @Nullable String etag, @Nullable Long remaining) {
+  private static void begin(Read read, int code, @Nullable String etag, @Nullable Long remaining) {
     read.checkFreshness();
     read.describeCache();
-    read.exchange().begin(code);
-    HttpServerResponse response = read.exchange().response().putHeader(HttpHeaders.VARY, VARY);
+    Exchange exchange = read.exchange();
+    exchange.begin(code);
+    exchange.setHeader(HttpHeaders.VARY, VARY);
     if (etag != null) {
-      response.putHeader(ETAG, etag);
+      exchange.setHeader(ETAG, etag);
     }
     if (remaining != null) {
-      response.putHeader("Skim-Remaining", remaining.toString());
+      exchange.setHeader("Skim-Remaining", remaining.toString());
     }
-    return response;
   }
 
   private static boolean acceptsGzip(Exchange exchange) {
-    String accepted = exchange.request().getHeader(HttpHeaders.ACCEPT_ENCODING);
+    String accepted = exchange.header(HttpHeaders.ACCEPT_ENCODING);
     return accepted != null && ACCEPTS_GZIP.matcher(accepted).find();
   }
 

@@ -57,9 +57,7 @@ final class WatchStream implements Streams.Client {
         exchange.isHead() ? null : new WatchStream(read, events, streams, workers, outlet);
     read.describeCache();
     events.shape().warnings().forEach(exchange::warn);
-    exchange
-        .response()
-        .putHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
+    exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
     if (stream == null) {
       exchange.begin(200);
       exchange.response().end();
