@@ -48,6 +48,7 @@ final class Service implements HttpServerOptionsCustomizer {
   private final Cluster cluster = prepared().cluster();
   private final ExecutorService credentials =
       Executors.newFixedThreadPool(2, task -> new Thread(task, "credentials"));
+  private final HeapKeeper heapKeeper = new HeapKeeper();
   private final Api api;
   private @Nullable Reflectors reflectors;
 
@@ -106,6 +107,7 @@ final class Service implements HttpServerOptionsCustomizer {
     }
     api.close();
     credentials.shutdownNow();
+    heapKeeper.close();
   }
 
   @Override

@@ -1,7 +1,9 @@
 package dev.kubeskim.api;
 
 import dev.kubeskim.json.Indenter;
-import java.io.ByteArrayOutputStream;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufOutputStream;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -18,8 +20,8 @@ final class Chunks implements AutoCloseable {
   private static final int SLICE_BYTES = 2048;
 
   private final Iterator<byte[]> pieces;
-  private final ByteArrayOutputStream chunk =
-      new ByteArrayOutputStream(Outlet.CHUNK_BYTES + SLICE_BYTES);
+  private final ByteBuf chunk =
+      Unpooled.unreleasableBuffer(Unpooled.buffer(Outlet.CHUNK_BYTES + SLICE_BYTES));
   private final OutputStream out;
   private byte[] piece = Shape.NOTHING;
   private int offset;
@@ -27,7 +29,8 @@ final class Chunks implements AutoCloseable {
 
   Chunks(Body body, boolean pretty, boolean gzip) {
     this.pieces = body.iterator();
-    OutputStream encoded = gzip ? gzip(chunk) : chunk;
+    OutputStream plain = new ByteBufOutputStream(chunk);
+    OutputStream encoded = gzip ? gzip(plain) : plain;
     this.out = pretty ? new Indenter(encoded) : encoded;
   }
 
@@ -47,9 +50,11 @@ final class Chunks implements AutoCloseable {
     return finished;
   }
 
-  byte[] next() {
+  /** The next chunk, in the one buffer that all of them share: the last must have been taken. */
+  ByteBuf next() {
+    chunk.clear();
     try {
-      while (!finished && chunk.size() < Outlet.CHUNK_BYTES) {
+      while (!finished && chunk.readableBytes() < Outlet.CHUNK_BYTES) {
         if (offset < piece.length) {
           int length = Math.min(SLICE_BYTES, piece.length - offset);
           out.write(piece, offset, length);
@@ -64,9 +69,7 @@ final class Chunks implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    byte[] bytes = chunk.toByteArray();
-    chunk.reset();
-    return bytes;
+    return chunk;
   }
 
   @Override

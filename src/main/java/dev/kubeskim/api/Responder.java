@@ -170,9 +170,7 @@ final class Responder {
         .compose(
             chunk ->
                 outlet.write(
-                    exchange,
-                    List.of(chunk),
-                    chunks.isFinished() ? response::end : response::write))
+                    exchange, chunk, chunks.isFinished() ? response::end : response::write))
         .onComplete(
             written -> {
               if (written.failed() || chunks.isFinished()) {
