@@ -38,7 +38,7 @@ public final class Main {
       honoured. The exit status is 2 for a wrong setting or command.
       """;
 
-  private Main() {}
+  Main() {}
 
   public static void main(String[] args) {
     try {

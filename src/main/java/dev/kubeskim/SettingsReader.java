@@ -1,7 +1,5 @@
 package dev.kubeskim;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.kubeskim.api.Limits;
 import dev.kubeskim.auth.AuthSettings;
 import dev.kubeskim.cache.Metadata;
@@ -11,10 +9,7 @@ import dev.kubeskim.cache.Retention;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.SyntaxException;
-import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,9 +19,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the settings without a cluster. The first wrong one is a {@link SettingsException}. */
@@ -56,9 +49,6 @@ final class SettingsReader {
           "skim.limits.snapshots",
           "skim.limits.buffered-bytes");
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][\\w.-]*");
-  private static final Pattern NAMESPACE = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
-  private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,12})\\s*(?:([KMG])i?)?B?");
-  private static final Pattern TIME = Pattern.compile("(?i)(\\d{1,9})\\s*(ms|s|m|h)?");
 
   /** About what the heap holds with nothing cached. */
   private static final long BASE_HEAP_BYTES = 16 << 20;
@@ -80,7 +70,7 @@ final class SettingsReader {
           "skim.resources",
           "no resources; set skim.resources.NAME.resource in ./application.properties or the environment");
     }
-    Duration heartbeat = value("skim.heartbeat", SettingsReader::time, Duration.ofSeconds(30));
+    Duration heartbeat = value("skim.heartbeat", SettingValues::time, Duration.ofSeconds(30));
     if (heartbeat.toSeconds() < 5 || heartbeat.toSeconds() > 3600) {
       throw new SettingsException("skim.heartbeat", "it must be from 5s to 1h");
     }
@@ -103,15 +93,15 @@ final class SettingsReader {
     checkPort("quarkus.http.port");
     checkPort("quarkus.http.ssl-port");
     checkPort("quarkus.management.port");
-    boolean onLoopback = value("quarkus.http.host", SettingsReader::isLoopback, true);
+    boolean onLoopback = value("quarkus.http.host", SettingValues::isLoopback, true);
     return new Settings(
         List.copyOf(resources),
         auth(onLoopback),
         onLoopback,
         new Limits(
-            value("skim.limits.streams", SettingsReader::count, 10_000),
-            value("skim.limits.snapshots", SettingsReader::count, 1024),
-            value("skim.limits.buffered-bytes", SettingsReader::size, 32L << 20)));
+            value("skim.limits.streams", SettingValues::count, 10_000),
+            value("skim.limits.snapshots", SettingValues::count, 1024),
+            value("skim.limits.buffered-bytes", SettingValues::size, 32L << 20)));
   }
 
   /** The NAMEs in use, each as it was first spelled. Any key that is not ours is refused. */
@@ -164,17 +154,17 @@ final class SettingsReader {
     return new ResourceSpec(
         name,
         parse(prefix + "resource", ResourceName::parse),
-        value(prefix + "namespaces", SettingsReader::namespaces, List.of()),
+        value(prefix + "namespaces", SettingValues::namespaces, List.of()),
         source.get(prefix + "label-selector"),
-        value(prefix + "field-selector", SettingsReader::upstreamFields, ""),
+        value(prefix + "field-selector", SettingValues::upstreamFields, ""),
         new Retention(
-            value(prefix + "keep", SettingsReader::plainPaths, List.of()),
-            value(prefix + "drop", SettingsReader::plainPaths, List.of()),
-            value(prefix + "strip-bookkeeping", SettingsReader::flag, true)),
+            value(prefix + "keep", SettingValues::plainPaths, List.of()),
+            value(prefix + "drop", SettingValues::plainPaths, List.of()),
+            value(prefix + "strip-bookkeeping", SettingValues::flag, true)),
         value(prefix + "indexes", FieldPath::parseList, List.of()),
-        value(prefix + "skip-unchanged", SettingsReader::flag, false),
-        value(prefix + "optional", SettingsReader::flag, false),
-        value(prefix + "max-bytes", SettingsReader::size, share),
+        value(prefix + "skip-unchanged", SettingValues::flag, false),
+        value(prefix + "optional", SettingValues::flag, false),
+        value(prefix + "max-bytes", SettingValues::size, share),
         heartbeat);
   }
 
@@ -201,8 +191,8 @@ final class SettingsReader {
     AuthSettings settings =
         new AuthSettings(
             SettingsSource.split(source.get("skim.auth.audiences")),
-            value("skim.auth.cache-ttl", SettingsReader::time, Duration.ofSeconds(10)),
-            value("skim.auth.outage-grace", SettingsReader::time, Duration.ofMinutes(5)));
+            value("skim.auth.cache-ttl", SettingValues::time, Duration.ofSeconds(10)),
+            value("skim.auth.outage-grace", SettingValues::time, Duration.ofMinutes(5)));
     String mode = source.get("skim.auth.mode").toLowerCase(Locale.ROOT);
     if (mode.equals("kubernetes")) {
       return settings;
@@ -239,86 +229,5 @@ final class SettingsReader {
     } catch (SyntaxException e) {
       throw new SettingsException(key, e.getMessage());
     }
-  }
-
-  private static List<FieldPath> plainPaths(String text) {
-    List<FieldPath> paths = FieldPath.parseList(text);
-    for (FieldPath path : paths) {
-      if (!path.pickedBy().isEmpty()) {
-        throw new SyntaxException(
-            path + " picks elements, which only queries and indexes can; name the whole array");
-      }
-    }
-    return paths;
-  }
-
-  /** The selector without the spaces that the apiserver would take for part of a value. */
-  private static String upstreamFields(String spaced) {
-    String text = spaced.replaceAll("\\s*(?<!\\\\)(,|!=|==|=)\\s*", "$1");
-    FieldSelector selector = FieldSelector.parse(text);
-    if (!selector.conditions().stream().allMatch(FieldSelector.Equality.class::isInstance)) {
-      throw new SyntaxException("the apiserver has no < or > in field selectors; use =, == or !=");
-    }
-    return text;
-  }
-
-  private static List<String> namespaces(String text) {
-    List<String> namespaces = SettingsSource.split(text);
-    if (namespaces.isEmpty() || !namespaces.stream().allMatch(NAMESPACE.asMatchPredicate())) {
-      throw expected("namespace names with commas between them", text);
-    }
-    return namespaces;
-  }
-
-  private static boolean flag(String text) {
-    if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
-      throw expected("true or false", text);
-    }
-    return Boolean.parseBoolean(text);
-  }
-
-  private static int count(String text) {
-    if (!text.matches("[1-9]\\d{0,8}")) {
-      throw expected("a whole number from 1 up", text);
-    }
-    return Integer.parseInt(text);
-  }
-
-  private static long size(String text) {
-    Matcher size = SIZE.matcher(text);
-    if (size.matches()) {
-      String unit = requireNonNullElse(size.group(2), " ").toUpperCase(Locale.ROOT);
-      long bytes = (long) Math.scalb(Double.parseDouble(size.group(1)), 10 * " KMG".indexOf(unit));
-      if (bytes > 0) {
-        return bytes;
-      }
-    }
-    throw expected("a size such as 1048576, 512K, 64M or 1G", text);
-  }
-
-  private static Duration time(String text) {
-    Matcher time = TIME.matcher(text);
-    if (!time.matches()) {
-      throw expected("a time such as 500ms, 30s, 5m or 1h", text);
-    }
-    long amount = Long.parseLong(time.group(1));
-    return switch (requireNonNullElse(time.group(2), "s").toLowerCase(Locale.ROOT)) {
-      case "ms" -> Duration.ofMillis(amount);
-      case "m" -> Duration.ofMinutes(amount);
-      case "h" -> Duration.ofHours(amount);
-      default -> Duration.ofSeconds(amount);
-    };
-  }
-
-  private static boolean isLoopback(String host) {
-    try {
-      return Stream.of(InetAddress.getAllByName(host)).allMatch(InetAddress::isLoopbackAddress);
-    } catch (UnknownHostException e) {
-      throw expected("an address of this host", host);
-    }
-  }
-
-  private static SyntaxException expected(String what, String text) {
-    return new SyntaxException("expected " + what + ", not " + Json.cite(text));
   }
 }

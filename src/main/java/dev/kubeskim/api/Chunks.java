@@ -25,6 +25,7 @@ final class Chunks implements AutoCloseable {
   private final OutputStream out;
   private byte[] piece = Shape.NOTHING;
   private int offset;
+  private boolean begun;
   private boolean finished;
 
   Chunks(Body body, boolean pretty, boolean gzip) {
@@ -52,7 +53,11 @@ final class Chunks implements AutoCloseable {
 
   /** The next chunk, in the one buffer that all of them share: the last must have been taken. */
   ByteBuf next() {
-    chunk.clear();
+    // Before the first, the buffer may hold gzip's header.
+    if (begun) {
+      chunk.clear();
+    }
+    begun = true;
     try {
       while (!finished && chunk.readableBytes() < Outlet.CHUNK_BYTES) {
         if (offset < piece.length) {

@@ -11,7 +11,6 @@ import io.smallrye.common.annotation.NonBlocking;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
 import java.util.ArrayList;
@@ -22,7 +21,6 @@ import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
 /** The apiserver's discovery documents, describing just what is cached. */
 @Path("/")
-@Produces(MediaType.APPLICATION_JSON)
 @NonBlocking
 public final class DiscoveryResource {
   private final Catalog catalog;
@@ -33,36 +31,37 @@ public final class DiscoveryResource {
 
   @GET
   @Path("version")
-  public byte[] version() {
+  public Response version() {
     JsonValue version = catalog.serverVersion();
     if (version == null) {
       throw StatusException.notYet("the apiserver has not been reached yet");
     }
-    return version.bytes();
+    return json(version.bytes());
   }
 
   @GET
   @Path("api")
-  public byte[] coreVersions() {
-    return Json.encode(
-        Json.object(
-            "kind",
-            "APIVersions",
-            "versions",
-            versions(""),
-            "serverAddressByClientCIDRs",
-            List.of()));
+  public Response coreVersions() {
+    return json(
+        Json.encode(
+            Json.object(
+                "kind",
+                "APIVersions",
+                "versions",
+                versions(""),
+                "serverAddressByClientCIDRs",
+                List.of())));
   }
 
   @GET
   @Path("api/{version}")
-  public byte[] coreResources(@PathParam("version") String version) {
+  public Response coreResources(@PathParam("version") String version) {
     return resources("", version);
   }
 
   @GET
   @Path("apis")
-  public byte[] groups() {
+  public Response groups() {
     List<Map<String, Object>> groups =
         types()
             .map(ResourceType::group)
@@ -75,13 +74,14 @@ public final class DiscoveryResource {
 
   @GET
   @Path("apis/{group}")
-  public byte[] group(@PathParam("group") String group) {
+  public Response group(@PathParam("group") String group) {
     return document("APIGroup", describe(group));
   }
 
   @GET
   @Path("apis/{group}/{version}")
-  public byte[] resources(@PathParam("group") String group, @PathParam("version") String version) {
+  public Response resources(
+      @PathParam("group") String group, @PathParam("version") String version) {
     List<ResourceType> types =
         types()
             .filter(type -> type.group().equals(group) && type.version().equals(version))
@@ -151,10 +151,14 @@ public final class DiscoveryResource {
     return types.stream();
   }
 
-  private static byte[] document(String kind, Map<String, Object> content) {
+  private static Response document(String kind, Map<String, Object> content) {
     Map<String, Object> document = Json.object("kind", kind, "apiVersion", "v1");
     document.putAll(content);
-    return Json.encode(document);
+    return json(Json.encode(document));
+  }
+
+  private static Response json(byte[] body) {
+    return Response.ok(body, MediaType.APPLICATION_JSON).build();
   }
 
   private static StatusException notCached() {

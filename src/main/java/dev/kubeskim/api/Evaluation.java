@@ -151,7 +151,7 @@ final class Evaluation {
 
   private String etag(Fingerprint items) {
     byte[] head = shape.head(ListMeta.at(0));
-    return "W/\"" + HexFormat.of().toHexDigits(items.add(head, 0, head.length).value()) + "\"";
+    return "W/\"" + HexFormat.of().toHexDigits(items.add(head).value()) + "\"";
   }
 
   private StoredObject theOnlyMatch() {

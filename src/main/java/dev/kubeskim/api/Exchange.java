@@ -38,6 +38,7 @@ final class Exchange {
   private String resource = "none";
   private Verb verb = Verb.OTHER;
   private @Nullable Supplier<Future<Void>> permission;
+  private @Nullable Runnable cacheHeaders;
 
   Exchange(RoutingContext routing, RequestMetrics metrics) {
     this.request = routing.request();
@@ -107,6 +108,19 @@ final class Exchange {
   /** Fails with a {@link StatusException} if the caller has lost its right. */
   Future<Void> checkPermission() {
     return permission == null ? Future.succeededFuture() : permission.get();
+  }
+
+  /** Notes how to say how the cache stands. A refusal says so too: a 404 can be out of date. */
+  void describeCacheBy(Runnable setHeaders) {
+    cacheHeaders = setHeaders;
+  }
+
+  /** Sets the headers about the cache, if it is known and they have not been set. */
+  void describeCache() {
+    if (cacheHeaders != null) {
+      cacheHeaders.run();
+      cacheHeaders = null;
+    }
   }
 
   /** Adds a {@code Warning}, in which the text can be nothing but printable ASCII. */
@@ -179,8 +193,15 @@ final class Exchange {
     if (wantsWebSocket() && !request.isEnded()) {
       request.resume();
     }
+    boolean lostItsRight = status.code() == 401 || status.code() == 403;
+    if (!lostItsRight) {
+      describeCache();
+    }
     begin(status.code());
-    responseHeaders.remove(HttpHeaders.ETAG);
+    responseHeaders
+        .remove(HttpHeaders.ETAG)
+        .remove(HttpHeaders.CONTENT_ENCODING)
+        .remove(HttpHeaders.CONTENT_LENGTH);
     setHeader(HttpHeaders.CONTENT_TYPE, Representation.OBJECTS.contentType());
     if (status.isRetriable()) {
       setHeader("Retry-After", "1");

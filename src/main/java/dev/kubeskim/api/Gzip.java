@@ -25,7 +25,10 @@ final class Gzip {
 
   private Gzip() {}
 
-  /** The pieces of the gzip stream. It releases {@code shared}, which is the items' bytes. */
+  /**
+   * The pieces of the gzip stream. The items' bytes are {@code shared}, and are retained for as
+   * long as needed.
+   */
   static Future<List<byte[]>> of(
       byte[] head, JoinedItems items, ByteBuf shared, Workers workers, Context context) {
     CRC32 checksum = new CRC32();
@@ -43,6 +46,7 @@ final class Gzip {
             .putInt(head.length + items.length())
             .array();
     byte[] known = items.deflated;
+    shared.retain();
     return (known != null
             ? Future.succeededFuture(known)
             : workers.admit(context, () -> deflateOnce(items, shared)))

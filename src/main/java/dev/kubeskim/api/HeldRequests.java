@@ -93,14 +93,14 @@ final class HeldRequests {
           .runOnContext(
               unused -> {
                 if (lease.close()) {
-                  read.attempt(outcome);
+                  read.exchange().attempt(outcome);
                 }
               });
     }
 
     @Override
     public void refuse(Throwable reason) {
-      end(() -> read.fail(reason));
+      end(() -> read.exchange().fail(reason));
     }
 
     /** The group sends the 304, so that it is never sent over a change not yet looked at. */
@@ -154,7 +154,7 @@ final class HeldRequests {
       } catch (RuntimeException e) {
         etag = null;
         StatusException refusal = StatusException.of(e);
-        present.forEach(waiter -> waiter.end(() -> waiter.read.fail(refusal)));
+        present.forEach(waiter -> waiter.end(() -> waiter.read.exchange().fail(refusal)));
       }
       if (wakes.addAndGet(-handled) > 0) {
         workers.execute(this::run);

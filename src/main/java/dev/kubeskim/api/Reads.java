@@ -53,8 +53,9 @@ final class Reads {
           "maxStalenessSeconds",
           "it must be at least " + least + ", which is skim.heartbeat plus 5s");
     }
-    Read read = new Read(exchange, source, query, requireNonNull(headers.get(resource)));
-    read.attempt(() -> dispatch(read));
+    CacheHeaders described = requireNonNull(headers.get(resource));
+    exchange.describeCacheBy(() -> described.set(exchange, query.question(), source.status()));
+    dispatch(new Read(exchange, source, query));
   }
 
   private void dispatch(Read read) {
@@ -77,7 +78,7 @@ final class Reads {
     } else if (query.waitSeconds() > 0 && ifNoneMatch != null) {
       held.hold(read, ifNoneMatch);
     } else {
-      read.after(evaluator.answer(read, views), answer -> send(read, answer));
+      read.exchange().after(evaluator.answer(read, views), answer -> send(read, answer));
     }
   }
 

@@ -29,7 +29,7 @@ final class VersionWait implements Streams.Client {
     try {
       long reached = Source.version(read.source().views());
       if (reached >= read.query().version()) {
-        end(() -> read.attempt(proceed));
+        end(() -> read.exchange().attempt(proceed));
       } else if (last) {
         refuse(StatusException.versionTooLarge(read.query().version(), reached));
       }
@@ -47,7 +47,7 @@ final class VersionWait implements Streams.Client {
 
   @Override
   public void refuse(Throwable reason) {
-    end(() -> read.fail(reason));
+    end(() -> read.exchange().fail(reason));
   }
 
   @Override

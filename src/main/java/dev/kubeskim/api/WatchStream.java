@@ -55,7 +55,7 @@ final class WatchStream implements Streams.Client {
     outlet.checkRoom();
     WatchStream stream =
         exchange.isHead() ? null : new WatchStream(read, events, streams, workers, outlet);
-    read.describeCache();
+    read.exchange().describeCache();
     events.shape().warnings().forEach(exchange::warn);
     exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.question().representation().contentType());
     if (stream == null) {

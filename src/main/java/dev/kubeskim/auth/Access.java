@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets a bearer token read exactly what the apiserver would let it read. */
 public final class Access {
+  private static final ThreadLocal<MessageDigest> SHA_256 = ThreadLocal.withInitial(Access::sha256);
+
   private record Attempt(User user, Action action) {}
 
   private final Reviewer reviewer;
@@ -72,8 +74,12 @@ public final class Access {
   }
 
   private static ByteBuffer digest(String token) {
+    return ByteBuffer.wrap(SHA_256.get().digest(token.getBytes(UTF_8)));
+  }
+
+  private static MessageDigest sha256() {
     try {
-      return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)));
+      return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException(e);
     }

@@ -9,6 +9,10 @@ import java.security.NoSuchAlgorithmException;
 public final class Fingerprint {
   private static final MessageDigest PROTOTYPE = sha256();
 
+  /** For hashes that are made in one call. A projection makes one for each object. */
+  private static final ThreadLocal<MessageDigest> REUSED =
+      ThreadLocal.withInitial(Fingerprint::sha256);
+
   private final MessageDigest digest;
 
   public Fingerprint() {
@@ -20,20 +24,32 @@ public final class Fingerprint {
   }
 
   public static long of(byte[] bytes) {
-    return new Fingerprint().add(bytes, 0, bytes.length).value();
+    return ofAllBut(bytes, 0, 0);
+  }
+
+  /** The hash of the bytes without those between two offsets. */
+  static long ofAllBut(byte[] bytes, int start, int end) {
+    MessageDigest digest = REUSED.get();
+    digest.update(bytes, 0, start);
+    digest.update(bytes, end, bytes.length - end);
+    return finish(digest);
   }
 
   @CanIgnoreReturnValue
-  public Fingerprint add(byte[] bytes, int offset, int length) {
-    digest.update(bytes, offset, length);
+  public Fingerprint add(byte[] bytes) {
+    digest.update(bytes);
     return this;
   }
 
   public void add(long number) {
-    digest.update(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+    add(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
   }
 
   public long value() {
+    return finish(digest);
+  }
+
+  private static long finish(MessageDigest digest) {
     return ByteBuffer.wrap(digest.digest()).getLong();
   }
 

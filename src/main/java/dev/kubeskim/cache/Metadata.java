@@ -54,11 +54,7 @@ public final class Metadata {
   /** A hash of the object that leaves out its {@code metadata.resourceVersion}. */
   public static long fingerprint(byte[] object) {
     JsonValue version = version(object);
-    int end = version.end();
-    return new Fingerprint()
-        .add(object, 0, version.start())
-        .add(object, end, object.length - end)
-        .value();
+    return Fingerprint.ofAllBut(object, version.start(), version.end());
   }
 
   public static boolean equalApartFromVersion(byte[] first, byte[] second) {

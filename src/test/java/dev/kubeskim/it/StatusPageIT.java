@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.testbed.Browser;
-import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Json;
@@ -56,15 +55,7 @@ class StatusPageIT {
   @Test
   void showsTheDemoSyncedAndThenInAnOutage() {
     Browser browser = Browser.find();
-    Command.of(
-            "python3",
-            "-B",
-            "hack/workload/workload.py",
-            cluster.folder().toString(),
-            "load",
-            "300")
-        .run()
-        .ok();
+    cluster.loadReleases(300);
     try (Relay network = Relay.to(cluster);
         Skim demo =
             Skim.on(network.kubeconfig())

@@ -2,12 +2,10 @@ package dev.kubeskim.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Skim;
-import java.time.Duration;
 import java.util.Collections;
 import org.junit.jupiter.api.Test;
 
@@ -17,16 +15,7 @@ class WorkloadIT {
   void tenThousandSlimObjectsAreServedFromA64MegabyteHeapThroughARelist() {
     try (ControlPlane cluster = ControlPlane.start();
         Relay relay = Relay.to(cluster)) {
-      Command.of(
-              "python3",
-              "-B",
-              "hack/workload/workload.py",
-              cluster.folder().toString(),
-              "load",
-              "10000")
-          .run(Duration.ofMinutes(4))
-          .ok();
-      Resource releases = cluster.resource("fleet.example.com/v1", "Release", "releases");
+      Resource releases = cluster.loadReleases(10_000);
       try (Skim skim =
           Skim.on(relay.kubeconfig())
               .resource(

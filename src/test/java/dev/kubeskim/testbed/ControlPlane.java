@@ -48,9 +48,12 @@ public final class ControlPlane implements AutoCloseable {
     return programs.resolve(name);
   }
 
-  /** The launcher's state, as {@code hack/workload/workload.py} takes it. */
-  public Path folder() {
-    return folder;
+  /** Installs the reference workload's CRD, and creates this many of its objects. */
+  public Resource loadReleases(int count) {
+    Command.of("python3", "-B", "hack/workload/workload.py", folder.toString(), "load", "" + count)
+        .run(Duration.ofMinutes(4))
+        .ok();
+    return resource("fleet.example.com/v1", "Release", "releases");
   }
 
   public String url() {

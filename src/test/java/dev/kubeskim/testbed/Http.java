@@ -48,6 +48,11 @@ public final class Http {
     return new Http(newClient().sslContext(Tls.trusting(authority)).build(), url, Map.of());
   }
 
+  /** A plain-HTTP client with connections of its own, which upgrade to HTTP/2. */
+  public static Http overHttp2(String url) {
+    return new Http(newClient().version(HttpClient.Version.HTTP_2).build(), url, Map.of());
+  }
+
   public Http withToken(String token) {
     return withHeader("Authorization", "Bearer " + token);
   }

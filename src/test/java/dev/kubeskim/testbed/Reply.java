@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.ByteArrayInputStream;
+import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.zip.GZIPInputStream;
@@ -19,6 +20,10 @@ public final class Reply {
 
   public int status() {
     return response.statusCode();
+  }
+
+  public HttpClient.Version protocol() {
+    return response.version();
   }
 
   /** The first value of a header, or null. */

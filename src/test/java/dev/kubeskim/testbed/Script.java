@@ -72,11 +72,6 @@ public interface Script {
     return exchange -> latch.await();
   }
 
-  /** Sends nothing more, ever. */
-  static Script hang() {
-    return waitFor(new CountDownLatch(1));
-  }
-
   /** Drops the connection without finishing the response. */
   static Script drop() {
     return exchange -> {

@@ -50,7 +50,7 @@ public final class ScriptedUpstream implements AutoCloseable {
   private ScriptedUpstream() throws IOException {
     onList(Script.list(1));
     onWatch(live());
-    onProbe(Script.list(Integer.MAX_VALUE));
+    script(Call.PROBE, Script.list(Integer.MAX_VALUE));
     script(Call.OTHER, ScriptedUpstream::discover);
     server = HttpServer.create(new InetSocketAddress(Scratch.LOOPBACK, 0), 0);
     server.setExecutor(threads);
@@ -99,11 +99,6 @@ public final class ScriptedUpstream implements AutoCloseable {
     script(Call.WATCH, next);
   }
 
-  /** For lists with {@code limit=1}. By default they report a version above any other. */
-  public void onProbe(Script... next) {
-    script(Call.PROBE, next);
-  }
-
   /** For discovery, and every other path. */
   public void onOther(Script... next) {
     script(Call.OTHER, next);
@@ -143,10 +138,6 @@ public final class ScriptedUpstream implements AutoCloseable {
 
   public List<Exchange> watches() {
     return requestsOf(Call.WATCH);
-  }
-
-  public List<Exchange> probes() {
-    return requestsOf(Call.PROBE);
   }
 
   @Override

@@ -1,0 +1,104 @@
+package dev.kubeskim.api;
+
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of one answer on its way to one client, by the cheapest way that is open: as the cache
+ * has joined it, joined for this client, or in chunks as the client takes them.
+ *
+ * @param setHeaders run just before the first byte, so that the staleness is that of the moment
+ */
+record Delivery(
+    Exchange exchange,
+    Answer answer,
+    boolean gzip,
+    Runnable setHeaders,
+    Outlet outlet,
+    Workers workers) {
+  void start(boolean pretty) {
+    JoinedItems items = answer.joined();
+    List<byte[]> pieces = answer.pieces();
+    ByteBuf shared =
+        items != null && !pretty && outlet.canTakeAtOnce(items.length()) ? items.share() : null;
+    if (items != null && shared != null) {
+      try {
+        fromCache(items, shared);
+      } finally {
+        shared.release();
+      }
+    } else if (pieces != null && !pretty && !gzip) {
+      joining(pieces);
+    } else {
+      inChunks(pretty);
+    }
+  }
+
+  private void fromCache(JoinedItems items, ByteBuf shared) {
+    byte[] head = answer.body().shape().head(answer.body().meta());
+    if (gzip) {
+      exchange.after(Gzip.of(head, items, shared, workers, exchange.context()), this::joining);
+    } else if (begin(head.length + items.length())) {
+      exchange.response().write(Buffer.buffer(head));
+      outlet.write(exchange, shared.retain(), exchange.response()::end);
+    }
+  }
+
+  private void joining(List<byte[]> pieces) {
+    int length = Outlet.length(pieces);
+    if (!outlet.canTakeAtOnce(length)) {
+      inChunks(false);
+    } else if (begin(length)) {
+      outlet.write(exchange, pieces, exchange.response()::end);
+    }
+  }
+
+  private void inChunks(boolean pretty) {
+    if (begin(null)) {
+      exchange.response().setChunked(true);
+      Chunks chunks = new Chunks(answer.body(), pretty, gzip);
+      outlet.hold(heldForChunks());
+      sendNext(chunks);
+    }
+  }
+
+  private void sendNext(Chunks chunks) {
+    HttpServerResponse response = exchange.response();
+    workers
+        .run(exchange.context(), chunks::next)
+        .onFailure(exchange::fail)
+        .compose(
+            chunk ->
+                outlet.write(
+                    exchange, chunk, chunks.isFinished() ? response::end : response::write))
+        .onComplete(
+            written -> {
+              if (written.failed() || chunks.isFinished()) {
+                chunks.close();
+                outlet.hold(-heldForChunks());
+              } else {
+                sendNext(chunks);
+              }
+            });
+  }
+
+  private int heldForChunks() {
+    return Outlet.CHUNK_BYTES + (gzip ? Chunks.GZIP_BYTES : 0);
+  }
+
+  /** Sets the headers, and says whether a body is to follow, as it is for all but a HEAD. */
+  private boolean begin(@Nullable Integer length) {
+    setHeaders.run();
+    if (length != null) {
+      exchange.setHeader(HttpHeaders.CONTENT_LENGTH, length.toString());
+    }
+    if (exchange.isHead()) {
+      exchange.response().end();
+    }
+    return !exchange.isHead();
+  }
+}

@@ -1,0 +1,174 @@
+package dev.kubeskim.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.kubeskim.testbed.ControlPlane;
+import dev.kubeskim.testbed.Crd;
+import dev.kubeskim.testbed.Http;
+import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Scratch;
+import dev.kubeskim.testbed.Skim;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.http.HttpClient;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A request that is repeated is parsed once and answered from a cache, and nobody can tell. */
+class RepeatedReadsIT {
+  private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
+
+  private static final ControlPlane cluster = ControlPlane.shared();
+  private static final Crd widgets = cluster.crd().install();
+
+  /** With room off the heap for the cache and the sockets, but not for a leak. */
+  @AutoClose
+  private static final Skim skim =
+      Skim.on(cluster)
+          .resource("widgets", widgets)
+          .set("quarkus.vertx.event-loops-pool-size", 2)
+          .javaOpts(
+              "-XX:TieredStopAtLevel=1 -Xmx128m -XX:MaxDirectMemorySize=32m -XX:+DisableExplicitGC")
+          .start();
+
+  private final String namespace = cluster.namespace();
+  private final String path = widgets.path(namespace);
+
+  @Test
+  void aRepeatedQueryGetsWhatANewOneDoesWhileObjectsChange() {
+    RandomWrites writes = new RandomWrites(widgets, List.of(namespace, cluster.namespace()), 7);
+    List<String> shapes =
+        List.of(
+            "",
+            "&limit=3",
+            "&limit=500",
+            "&pretty=true",
+            "&single=true",
+            "&fields=spec.serial",
+            "&sortBy=-spec.serial&limit=2",
+            "&sortBy=-spec.serial&pretty=true",
+            "&format=tsv&fields=metadata.name,metadata.resourceVersion&limit=2");
+    for (int step = 0; step < 40; step++) {
+      writes.write(2);
+      skim.awaitEqualTo(widgets);
+      for (String shape : shapes) {
+        String repeated = path + "?labelSelector=tier%3Da" + shape;
+        // No object has the further label, so the answer is the same but the question is new.
+        String fresh = path + "?labelSelector=tier%3Da,!" + Scratch.name("unused") + shape;
+
+        assertThat(seen(skim.api().get(repeated)))
+            .as(repeated)
+            .isEqualTo(seen(skim.api().get(fresh)));
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"HTTP_1_1, identity", "HTTP_1_1, gzip", "HTTP_2, identity", "HTTP_2, gzip"})
+  void aCachedListHasThePresentVersionAndItems(HttpClient.Version protocol, String encoding) {
+    fill();
+    Http server =
+        protocol == HttpClient.Version.HTTP_2 ? Http.overHttp2(skim.api().url()) : skim.api();
+    Http client = server.withHeader("Accept-Encoding", encoding);
+    for (int round = 0; round < 4; round++) {
+      String elsewhere = Json.version(widgets.create(cluster.namespace(), "elsewhere"));
+
+      Reply list = client.get(path, "resourceVersion", elsewhere);
+
+      assertThat(list.protocol()).isEqualTo(protocol);
+      assertThat(list.items())
+          .isEqualTo(
+              cluster.admin().get(path).items().stream().map(RepeatedReadsIT::stripped).toList());
+      assertThat(Long.parseLong(list.version())).isGreaterThanOrEqualTo(Long.parseLong(elsewhere));
+      assertThat(list.header("Content-Encoding"))
+          .isEqualTo(encoding.equals("gzip") ? "gzip" : null);
+    }
+    assertThat(client.head(path).header("Content-Length"))
+        .isEqualTo("" + client.get(path).bytes().length);
+  }
+
+  @Test
+  void entriesThatAreEvictedWhileTheyAreSentArriveWholeAndAreFreed() throws IOException {
+    fill();
+    String expected = withoutListVersion(skim.api().get(path));
+    for (int question = 0; question < 150; question++) {
+      String query = path + "?labelSelector=!unused-" + question;
+      List<CompletableFuture<Reply>> replies =
+          IntStream.range(0, 4)
+              .mapToObj(
+                  i ->
+                      skim.api()
+                          .withHeader("Accept-Encoding", i == 3 ? "gzip" : "identity")
+                          .getAsync(query))
+              .toList();
+
+      assertThat(replies).allMatch(reply -> withoutListVersion(reply.join()).equals(expected));
+      skim.api().head(query).ok();
+      abandon(query);
+    }
+    skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
+    assertThat(skim.log()).doesNotContain(" ERROR ");
+  }
+
+  @Test
+  void aRepeatedUrlFollowsItsAcceptHeaderAndKeepsItsWarnings() {
+    for (int round = 0; round < 3; round++) {
+      for (String accept : List.of("application/json", TABLE)) {
+        for (int again = 0; again < 2; again++) {
+          Reply reply = skim.api().withHeader("Accept", accept).get(path, "typo", "1").ok();
+
+          assertThat(reply.json().path("kind").asText())
+              .isEqualTo(accept.equals(TABLE) ? "Table" : "WidgetList");
+          assertThat(reply.headers("Warning")).singleElement().asString().contains("typo");
+        }
+      }
+    }
+  }
+
+  /** A list of about 400 KB: long enough to be gzipped, and short enough to be cached. */
+  private void fill() {
+    widgets.createMany(namespace, 4, i -> Map.of("spec", ("größe " + i).repeat(11_000)));
+    skim.awaitEqualTo(widgets);
+  }
+
+  /** Asks, and hangs up on the answer. */
+  private static void abandon(String query) throws IOException {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), skim.api().port())) {
+      socket
+          .getOutputStream()
+          .write(
+              ("GET " + query + " HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                  .getBytes(StandardCharsets.UTF_8));
+      assertThat(socket.getInputStream().read()).isEqualTo('H');
+    }
+  }
+
+  private static JsonNode stripped(JsonNode item) {
+    ((ObjectNode) item.get("metadata")).remove("managedFields");
+    return item;
+  }
+
+  /** All that a client sees, less the list's version, which a bookmark may move, and its token. */
+  private static String seen(Reply reply) {
+    return String.join(
+        "\n",
+        reply.status() + " " + reply.header("ETag") + " " + reply.header("Skim-Remaining"),
+        withoutListVersion(reply).replaceAll("\"continue\":\"[^\"]+\"", "continue"));
+  }
+
+  /** A list's own version is the first in it. */
+  private static String withoutListVersion(Reply reply) {
+    return reply.text().replaceFirst("\"resourceVersion\": ?\"\\d+\"", "");
+  }
+}
