@@ -87,13 +87,16 @@ class Benchmark:
             self.read("select 100, slim", skim, SELECT_100, 600)
             self.read("select 100, slim, 50 writes a second", skim, SELECT_100, 400, churn=50)
             self.read("select 100, slim, fields, never repeated", skim, NEVER_REPEATED, 100)
-            resident = skim.api.resident_mib()
-        self.report.other("resident memory, slim, after those reads", f"{resident:.0f} MiB", "150 MiB", resident <= 150)
+            resident, mapped = skim.api.resident_mib(), skim.api.resident_mib("RssFile")
+        measured = f"{resident:.0f} MiB, of which {mapped:.0f} are mapped files"
+        self.report.other("resident memory, slim, after those reads", measured, "150 MiB", resident <= 150)
 
     def scale(self) -> None:
         def figures() -> dict[str, float]:
+            before = self.apiserver.cpu_seconds()
             with servers.skim(self.cluster, SLIM) as skim:
-                found = {"start to ready": skim.seconds_to_ready, "stored": skim.metric("skim_resource_held_bytes")}
+                found = {"start to ready": skim.seconds_to_ready, "listing": self.apiserver.cpu_seconds() - before}
+                found["stored"] = skim.metric("skim_resource_held_bytes")
                 found["heap"] = skim.live_heap_bytes()
                 found["select 100"] = measure(skim.api, SELECT_100).cpu_micros
                 found["one write"] = streams.write_micros(self.cluster, skim)
@@ -113,6 +116,8 @@ class Benchmark:
             times = large[name] / small[name]
             measured = f"{small[name]:.1f} to {large[name]:.1f} {unit}, {times:.2f} times"
             self.report.other(f"{name}, slim, 10,000 to 100,000 objects", measured, f"{most} times", times <= most)
+        measured = f"{small['listing']:.1f} to {large['listing']:.1f} s"
+        self.report.other("the apiserver's CPU during those two starts", measured)
         heap, stored = ((large[name] - small[name]) / 90_000 for name in ("heap", "stored"))
         measured = f"{heap:.0f} bytes: {stored:.0f} stored and {heap - stored:.0f} more"
         self.report.other("live heap for each further object", measured, "400 more", heap - stored <= 400)

@@ -88,8 +88,8 @@ class Server:
             if compiling() - compiler <= (self.cpu_seconds() - total) / 20:
                 return
 
-    def resident_mib(self) -> float:
-        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+    def resident_mib(self, kind: str = "VmRSS") -> float:
+        return int(re.findall(rf"{kind}:\s*(\d+) kB", Path(f"/proc/{self.pid}/status").read_text())[0]) / 1024
 
     def wait_for(self, path: str) -> None:
         deadline = time.monotonic() + 300
