@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The joined items of small lists that are asked for again and again. An entry outlives writes to
+ * The joined items of answers that are asked for again and again. An entry outlives writes to
  * objects that its question does not select; the list's head, with its version, is made anew.
  */
 final class AnswerCache {
@@ -64,7 +64,7 @@ final class AnswerCache {
 
   /** The answer, or first page, that an evaluation on these views would give; or null. */
   @Nullable Answer get(Source source, Question question, List<View> views) {
-    Entry entry = suits(question) ? entries.getIfPresent(new Asked(source, question)) : null;
+    Entry entry = entries.getIfPresent(new Asked(source, question));
     if (entry == null) {
       return null;
     }
@@ -87,7 +87,7 @@ final class AnswerCache {
   /** Keeps a first page's answer if it is worth keeping, and gives the answer to be sent. */
   Answer offer(Source source, Question question, List<View> views, Answer answer) {
     List<byte[]> pieces = answer.pieces();
-    if (!suits(question) || pieces == null || answer.etag() == null) {
+    if (pieces == null || answer.etag() == null) {
       return answer;
     }
     Asked asked = new Asked(source, question);
@@ -97,10 +97,5 @@ final class AnswerCache {
     JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));
     entries.put(asked, new Entry(items, answer, views));
     return new Answer(answer.body(), pieces, items, answer.etag(), answer.remaining());
-  }
-
-  /** A get by name has nothing to save: its one item is the stored bytes. */
-  private static boolean suits(Question question) {
-    return question.name().isEmpty();
   }
 }

@@ -24,7 +24,7 @@ record Delivery(
     JoinedItems items = answer.joined();
     List<byte[]> pieces = answer.pieces();
     ByteBuf shared =
-        items != null && !pretty && outlet.canTakeAtOnce(items.length()) ? items.share() : null;
+        items != null && !pretty && fitsOneWrite(items.length()) ? items.share() : null;
     if (items != null && shared != null) {
       try {
         fromCache(items, shared);
@@ -50,7 +50,7 @@ record Delivery(
 
   private void joining(List<byte[]> pieces) {
     int length = Outlet.length(pieces);
-    if (!outlet.canTakeAtOnce(length)) {
+    if (!fitsOneWrite(length)) {
       inChunks(false);
     } else if (begin(length)) {
       outlet.write(exchange, pieces, exchange.response()::end);
@@ -84,6 +84,10 @@ record Delivery(
                 sendNext(chunks);
               }
             });
+  }
+
+  private boolean fitsOneWrite(int length) {
+    return length <= Outlet.CHUNK_BYTES || exchange.isHead() || outlet.canSpare(length);
   }
 
   private int heldForChunks() {

@@ -65,6 +65,11 @@ final class Evaluation {
         + LOOKUP_EFFORT * lookups;
   }
 
+  /** About how many stored bytes there are to read. */
+  long cost() {
+    return cost;
+  }
+
   boolean fitsEventLoop() {
     return cost * effort(question, shape) <= EVENT_LOOP_COST;
   }

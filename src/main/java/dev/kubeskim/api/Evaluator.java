@@ -1,9 +1,11 @@
 package dev.kubeskim.api;
 
+import static java.util.function.UnaryOperator.identity;
+
 import dev.kubeskim.cache.View;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** Gets answers the cheapest way: from the cache, else on the event loop, else on a worker. */
 final class Evaluator {
@@ -21,22 +23,32 @@ final class Evaluator {
     Source source = read.source();
     Question question = read.question();
     String token = read.query().continueToken();
-    Answer cached = token.isEmpty() ? answers.get(source, question, views) : null;
-    if (cached != null) {
-      return Future.succeededFuture(cached);
+    if (!token.isEmpty()) {
+      Pages.Resumption page = pages.resume(source, question, token);
+      return run(read, new Evaluation(source, question, page.views(), page.after()), identity());
     }
-    Pages.Resumption page = token.isEmpty() ? null : pages.resume(source, question, token);
-    Evaluation evaluation =
-        page == null
-            ? new Evaluation(source, question, views, null)
-            : new Evaluation(source, question, page.views(), page.after());
-    Supplier<Answer> work =
-        page == null
-            ? () -> answers.offer(source, question, views, evaluation.run(pages))
-            : () -> evaluation.run(pages);
+    // Caching saves nothing on an answer that is indented anew, or is one object too short to gzip.
+    Evaluation get =
+        question.name().isEmpty() ? null : new Evaluation(source, question, views, null);
+    if (get != null && get.cost() < Gzip.FROM_BYTES) {
+      return run(read, get, identity());
+    }
+    if (read.query().pretty()) {
+      return run(read, new Evaluation(source, question, views, null), identity());
+    }
+    Answer cached = answers.get(source, question, views);
+    return cached != null
+        ? Future.succeededFuture(cached)
+        : run(
+            read,
+            new Evaluation(source, question, views, null),
+            answer -> answers.offer(source, question, views, answer));
+  }
+
+  private Future<Answer> run(Read read, Evaluation evaluation, UnaryOperator<Answer> then) {
     return evaluation.fitsEventLoop()
-        ? Future.succeededFuture(work.get())
-        : workers.admit(read.exchange().context(), work);
+        ? Future.succeededFuture(then.apply(evaluation.run(pages)))
+        : workers.admit(read.exchange().context(), () -> then.apply(evaluation.run(pages)));
   }
 
   /** The answer, or its first page, made on this thread however long that takes. */

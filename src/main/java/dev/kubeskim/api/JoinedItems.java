@@ -6,8 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All of a body but its head, joined off the heap. Any number of sockets take it from there with no
- * further copy, and its memory is freed when the cache and the last of them have let go.
+ * All of a body but its head, joined off the heap. Any number of HTTP/1 connections take it from
+ * there with no further copy, and its memory is freed when the cache and the last of them have let
+ * go.
  */
 final class JoinedItems {
   private final ByteBuf bytes;

@@ -20,7 +20,7 @@ final class LogMarks {
   }
 
   /**
-   * Whether the views follow from these marks by changes of which none matters.
+   * Whether the views follow from these marks by writes of which none matters, and by no relist.
    *
    * @param maxBytes how much of changed objects to look at, before giving up with false
    */
@@ -34,7 +34,7 @@ final class LogMarks {
       for (long position = positions[i]; position < now.position(); position++) {
         Change change = now.log().get(position);
         bytes += change == null ? 0 : change.bytes();
-        if (change == null || bytes > maxBytes || matters.test(change)) {
+        if (change == null || change.isRelist() || bytes > maxBytes || matters.test(change)) {
           return false;
         }
       }

@@ -54,11 +54,6 @@ final class Outlet {
     return buffered.get() + bytes <= limit / 4;
   }
 
-  /** Whether a body of this size may be one write, rather than chunks. */
-  boolean canTakeAtOnce(int bytes) {
-    return bytes <= CHUNK_BYTES || canSpare(bytes);
-  }
-
   void checkRoom() {
     if (isFull()) {
       throw StatusException.overLimit(
@@ -72,7 +67,7 @@ final class Outlet {
     buffered.addAndGet(bytes);
   }
 
-  /** Joins the pieces off the heap, which is the one copy that they get, and writes them. */
+  /** Joins the pieces, off the heap unless for HTTP/2, and writes them. */
   Future<Void> write(
       Exchange exchange, List<byte[]> pieces, Function<Buffer, Future<Void>> writer) {
     int length = length(pieces);

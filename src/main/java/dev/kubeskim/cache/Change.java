@@ -3,7 +3,8 @@ package dev.kubeskim.cache;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of a change log: a write, or, with neither object, a relist that changed nothing.
+ * One entry of a change log: a write, or, with neither object, a relist that watchers need not hear
+ * of. Under {@code skip-unchanged} such a relist may have brought new versions of objects.
  *
  * @param position the entry's place in its log
  * @param seenUpTo the versions above this one and below {@code version} were never seen, so a watch
@@ -17,6 +18,10 @@ public record Change(
     @Nullable StoredObject previous,
     @Nullable StoredObject next,
     boolean versionOnly) {
+
+  public boolean isRelist() {
+    return previous == null && next == null;
+  }
 
   /** The size of both objects. */
   public int bytes() {

@@ -6,20 +6,22 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
+import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpClient;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +30,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A request that is repeated is parsed once and answered from a cache, and nobody can tell. */
 class RepeatedReadsIT {
   private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
+
+  /** More answers of 400 KB than the kernel buffers. */
+  private static final int PIPELINED = 14;
 
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final Crd widgets = cluster.crd().install();
@@ -99,26 +104,98 @@ class RepeatedReadsIT {
   }
 
   @Test
-  void entriesThatAreEvictedWhileTheyAreSentArriveWholeAndAreFreed() throws IOException {
+  void anEntryThatIsReplacedWhileAClientTakesItArrivesWhole() throws IOException {
     fill();
-    String expected = withoutListVersion(skim.api().get(path));
-    for (int question = 0; question < 150; question++) {
-      String query = path + "?labelSelector=!unused-" + question;
-      List<CompletableFuture<Reply>> replies =
-          IntStream.range(0, 4)
-              .mapToObj(
-                  i ->
-                      skim.api()
-                          .withHeader("Accept-Encoding", i == 3 ? "gzip" : "identity")
-                          .getAsync(query))
-              .toList();
+    String before = withoutListVersion(skim.api().get(path).text());
+    try (Socket slow = ask(path, PIPELINED)) {
+      skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isPositive());
 
-      assertThat(replies).allMatch(reply -> withoutListVersion(reply.join()).equals(expected));
+      JsonNode written =
+          widgets.patch(namespace, "object-00000", Map.of("spec", "y".repeat(99_000)));
+      String after =
+          withoutListVersion(skim.api().get(path, "resourceVersion", Json.version(written)).text());
+
+      String taken = new String(slow.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+      assertThat(
+              taken
+                  .lines()
+                  .filter(line -> line.startsWith("{"))
+                  .map(body -> withoutListVersion(body + "\n")))
+          .map(body -> body.equals(before) ? "before" : body.equals(after) ? "after" : "damaged")
+          .hasSize(PIPELINED)
+          .startsWith("before")
+          .doesNotContain("damaged");
+    }
+  }
+
+  @Test
+  void evictedEntriesAreFreedHoweverTheyWereSent() throws IOException {
+    fill();
+    Http http2 = Http.overHttp2(skim.api().url());
+    String expected = withoutListVersion(http2.get(path).text());
+    List<Http> clients =
+        List.of(skim.api(), http2, skim.api(), skim.api().withHeader("Accept-Encoding", "gzip"));
+    for (int question = 0; question < 120; question++) {
+      String query = path + "?labelSelector=!unused-" + question;
       skim.api().head(query).ok();
-      abandon(query);
+      List<CompletableFuture<Reply>> replies =
+          clients.stream().map(client -> client.getAsync(query)).toList();
+
+      assertThat(replies)
+          .allMatch(reply -> withoutListVersion(reply.join().text()).equals(expected));
+      skim.api().head(query).ok();
+      try (Socket impatient = ask(query, 1)) {
+        assertThat(impatient.getInputStream().read()).isEqualTo('H');
+      }
     }
     skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
     assertThat(skim.log()).doesNotContain(" ERROR ");
+  }
+
+  @Test
+  void aLargeObjectIsGzippedOnceAndFollowsItsWrites() {
+    widgets.create(namespace, "large");
+    Http gzipping = skim.api().withHeader("Accept-Encoding", "gzip");
+    for (String letter : List.of("a", "b")) {
+      JsonNode written = widgets.patch(namespace, "large", Map.of("spec", letter.repeat(200_000)));
+      String query = path + "/large?resourceVersion=" + Json.version(written);
+      gzipping.get(query).ok();
+
+      Reply again = gzipping.get(query).ok();
+
+      assertThat(again.json()).isEqualTo(stripped(written));
+      assertThat(again.header("Content-Length")).asInt().isLessThan(10_000);
+    }
+    widgets.delete(namespace, "large");
+    skim.eventually(() -> gzipping.get(path + "/large").failure(404));
+  }
+
+  @Test
+  void aRelistThatFindsOnlyNewVersionsShowsInCachedAndHeldAnswers() {
+    Crd quiet = cluster.crd().install();
+    quiet.create(namespace, "a");
+    String versions = quiet.path() + "?format=tsv&fields=metadata.resourceVersion";
+    try (Relay relay = Relay.to(cluster);
+        Skim skipping =
+            Skim.on(relay.kubeconfig())
+                .resource("quiet", quiet, "keep=spec", "skip-unchanged=true")
+                .start()) {
+      skipping.api().get(versions).ok();
+      Http polling =
+          skipping.api().withHeader("If-None-Match", skipping.api().get(versions).header("ETag"));
+      CompletableFuture<Reply> held = polling.getAsync(versions, "waitSeconds", "60");
+      relay.refuse();
+      skipping.awaitState("quiet", "stale");
+
+      String version =
+          Json.version(quiet.patch(namespace, "a", "{'metadata': {'annotations': {'a': 'b'}}}"));
+      relay.thaw();
+      skipping.awaitState("quiet", "synced");
+
+      skipping.eventually(
+          () -> assertThat(skipping.api().get(versions).text()).isEqualTo(version + "\n"));
+      assertThat(held.join().expect(200).text()).isEqualTo(version + "\n");
+    }
   }
 
   @Test
@@ -142,16 +219,21 @@ class RepeatedReadsIT {
     skim.awaitEqualTo(widgets);
   }
 
-  /** Asks, and hangs up on the answer. */
-  private static void abandon(String query) throws IOException {
-    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), skim.api().port())) {
-      socket
-          .getOutputStream()
-          .write(
-              ("GET " + query + " HTTP/1.1\r\nHost: localhost\r\n\r\n")
-                  .getBytes(StandardCharsets.UTF_8));
-      assertThat(socket.getInputStream().read()).isEqualTo('H');
-    }
+  /**
+   * Sends requests one behind the other, on a socket that buffers little and closes after the last.
+   */
+  private static Socket ask(String query, int times) throws IOException {
+    String request = "GET " + query + " HTTP/1.1\r\nHost: localhost\r\n";
+    Socket socket = new Socket();
+    socket.setReceiveBufferSize(16 << 10);
+    socket.setSoTimeout((int) Eventually.PATIENCE.toMillis());
+    socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), skim.api().port()));
+    socket
+        .getOutputStream()
+        .write(
+            ((request + "\r\n").repeat(times - 1) + request + "Connection: close\r\n\r\n")
+                .getBytes(StandardCharsets.UTF_8));
+    return socket;
   }
 
   private static JsonNode stripped(JsonNode item) {
@@ -164,11 +246,11 @@ class RepeatedReadsIT {
     return String.join(
         "\n",
         reply.status() + " " + reply.header("ETag") + " " + reply.header("Skim-Remaining"),
-        withoutListVersion(reply).replaceAll("\"continue\":\"[^\"]+\"", "continue"));
+        withoutListVersion(reply.text()).replaceAll("\"continue\":\"[^\"]+\"", "continue"));
   }
 
   /** A list's own version is the first in it. */
-  private static String withoutListVersion(Reply reply) {
-    return reply.text().replaceFirst("\"resourceVersion\": ?\"\\d+\"", "");
+  private static String withoutListVersion(String body) {
+    return body.replaceFirst("\"resourceVersion\": ?\"\\d+\"", "");
   }
 }
