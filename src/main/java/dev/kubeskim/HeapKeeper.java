@@ -2,6 +2,7 @@ package dev.kubeskim;
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
+import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -19,17 +20,25 @@ final class HeapKeeper implements AutoCloseable {
 
   /** Does nothing under any other collector. */
   HeapKeeper() {
-    for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
-      if (pool.getName().equals("Tenured Gen")) {
-        clock.scheduleWithFixedDelay(() -> collectIfDue(pool), 5, 1, TimeUnit.SECONDS);
-      }
-    }
+    oldGeneration()
+        .ifPresent(
+            old -> clock.scheduleWithFixedDelay(() -> collectIfDue(old), 5, 1, TimeUnit.SECONDS));
+  }
+
+  static Optional<MemoryPoolMXBean> oldGeneration() {
+    return ManagementFactory.getMemoryPoolMXBeans().stream()
+        .filter(pool -> pool.getName().equals("Tenured Gen"))
+        .findAny();
   }
 
   /** Waiting for growth by half keeps the cost of collecting in proportion to the writes. */
-  private static void collectIfDue(MemoryPoolMXBean old) {
+  static boolean isDue(MemoryPoolMXBean old) {
     long live = old.getCollectionUsage().getUsed();
-    if (old.getUsage().getUsed() > live + live / 2 + SLACK_BYTES) {
+    return old.getUsage().getUsed() > live + live / 2 + SLACK_BYTES;
+  }
+
+  private static void collectIfDue(MemoryPoolMXBean old) {
+    if (isDue(old)) {
       System.gc();
     }
   }

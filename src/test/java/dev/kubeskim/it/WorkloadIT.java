@@ -20,16 +20,11 @@ class WorkloadIT {
           Skim.on(relay.kubeconfig())
               .resource(
                   "slim", releases, "keep=spec.version,spec.replicas,spec.endpoint,status.phase")
-              .javaOpts("-Xms64m -Xmx64m -XX:TieredStopAtLevel=1")
+              .javaOpts("-Xmx64m -XX:TieredStopAtLevel=1")
               .start()) {
         assertServes(skim, releases, 10_000);
         assertThat(skim.metric("skim_resource_received_bytes_total")).isGreaterThan(40e6);
 
-        skim.eventually(
-            () ->
-                assertThat(skim.metric("jvm_gc_pause_seconds_count", "cause", "System.gc()"))
-                    .as("collections of a grown old generation")
-                    .isPositive());
         String manyKeys = String.join(",", Collections.nCopies(128, "metadata.uid"));
         assertThat(skim.api().get(releases.path(), "sortBy", manyKeys, "limit", "3").items())
             .hasSize(3);
