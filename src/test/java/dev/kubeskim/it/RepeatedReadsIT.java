@@ -23,11 +23,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A request that is repeated is parsed once and answered from a cache, and nobody can tell. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RepeatedReadsIT {
   private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
@@ -99,8 +103,8 @@ class RepeatedReadsIT {
       assertThat(list.header("Content-Encoding"))
           .isEqualTo(encoding.equals("gzip") ? "gzip" : null);
     }
-    assertThat(client.head(path).header("Content-Length"))
-        .isEqualTo("" + client.get(path).bytes().length);
+    assertThat(server.head(path).header("Content-Length"))
+        .isEqualTo("" + server.get(path).bytes().length);
   }
 
   @Test
@@ -129,6 +133,7 @@ class RepeatedReadsIT {
   }
 
   @Test
+  @Order(Integer.MAX_VALUE) // It fills the cache, which may then turn new entries away.
   void evictedEntriesAreFreedHoweverTheyWereSent() throws IOException {
     fill();
     Http http2 = Http.overHttp2(skim.api().url());
