@@ -24,17 +24,19 @@ record Delivery(
     JoinedItems items = answer.joined();
     List<byte[]> pieces = answer.pieces();
     ByteBuf shared =
-        items != null && !pretty && fitsOneWrite(items.length()) ? items.share() : null;
+        items != null && !pretty && (gzip || fitsOneWrite(items.length())) ? items.share() : null;
     if (items != null && shared != null) {
       try {
         fromCache(items, shared);
       } finally {
         shared.release();
       }
-    } else if (pieces != null && !pretty && !gzip) {
-      joining(pieces);
-    } else {
+    } else if (pieces == null || pretty) {
       inChunks(pretty);
+    } else if (gzip) {
+      exchange.after(workers.admit(exchange.context(), () -> Gzip.of(pieces)), this::joining);
+    } else {
+      joining(pieces);
     }
   }
 
@@ -44,7 +46,7 @@ record Delivery(
       exchange.after(Gzip.of(head, items, shared, workers, exchange.context()), this::joining);
     } else if (begin(head.length + items.length())) {
       exchange.response().write(Buffer.buffer(head));
-      outlet.write(exchange, shared.retain(), exchange.response()::end);
+      outlet.write(exchange, shared, exchange.response()::end);
     }
   }
 

@@ -30,19 +30,15 @@ final class Evaluator {
     // Caching saves nothing on an answer that is indented anew, or is one object too short to gzip.
     Evaluation get =
         question.name().isEmpty() ? null : new Evaluation(source, question, views, null);
-    if (get != null && get.cost() < Gzip.FROM_BYTES) {
-      return run(read, get, identity());
+    boolean cacheable = !read.query().pretty() && (get == null || get.cost() >= Gzip.FROM_BYTES);
+    Answer cached = cacheable ? answers.get(source, question, views) : null;
+    if (cached != null) {
+      return Future.succeededFuture(cached);
     }
-    if (read.query().pretty()) {
-      return run(read, new Evaluation(source, question, views, null), identity());
-    }
-    Answer cached = answers.get(source, question, views);
-    return cached != null
-        ? Future.succeededFuture(cached)
-        : run(
-            read,
-            new Evaluation(source, question, views, null),
-            answer -> answers.offer(source, question, views, answer));
+    return run(
+        read,
+        get != null ? get : new Evaluation(source, question, views, null),
+        cacheable ? answer -> answers.offer(source, question, views, answer) : identity());
   }
 
   private Future<Answer> run(Read read, Evaluation evaluation, UnaryOperator<Answer> then) {

@@ -73,13 +73,11 @@ final class Guards {
   }
 
   private static boolean namesLoopback(Exchange exchange) {
-    // The two usual names spare Vert.x the parsing of the authority.
-    String host = exchange.header(HttpHeaders.HOST);
-    if (host != null && (host.startsWith("127.0.0.1:") || host.startsWith("localhost:"))) {
-      return true;
-    }
     HostAndPort authority = exchange.request().authority();
-    return authority == null || LOOPBACK.matcher(authority.host()).matches();
+    return authority == null
+        || authority.host().equals("127.0.0.1")
+        || authority.host().equals("localhost")
+        || LOOPBACK.matcher(authority.host()).matches();
   }
 
   private static StatusException tooLarge(int code, String what, int limit) {

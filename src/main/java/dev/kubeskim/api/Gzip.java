@@ -6,16 +6,17 @@ import io.vertx.core.Future;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.CRC32;
 import java.util.zip.Deflater;
 
 /**
- * Gzips a cached answer, compressing its items only once. Go's clients ask for gzip by default, and
- * compressing costs many times as much as the rest of a read.
+ * Gzips an answer that is in memory, and compresses cached items only once. Go's clients ask for
+ * gzip by default, and compressing costs many times as much as the rest of a read.
  *
- * <p>A list's head has its version, which every write moves. So the head goes out as an
- * uncompressed block, ahead of the kept blocks of the rest.
+ * <p>A list's head has its version, which every write moves. So the head goes out uncompressed,
+ * ahead of the kept blocks of the rest.
  */
 final class Gzip {
   /** Answers from this size up are compressed for clients that accept it, as on the apiserver. */
@@ -23,35 +24,50 @@ final class Gzip {
 
   private static final byte[] HEADER = {0x1f, (byte) 0x8b, Deflater.DEFLATED, 0, 0, 0, 0, 0, 0, -1};
 
+  private static final int MAX_STORED_BLOCK = 0xffff;
+
   private Gzip() {}
 
-  /**
-   * The pieces of the gzip stream. The items' bytes are {@code shared}, and are retained for as
-   * long as needed.
-   */
+  /** The pieces of the gzip stream of a body, whose first piece is its head. */
+  static List<byte[]> of(List<byte[]> body) {
+    List<byte[]> rest = body.subList(1, body.size());
+    ByteBuffer items = ByteBuffer.allocate(Outlet.length(rest));
+    rest.forEach(items::put);
+    return stream(body.get(0), items.flip(), deflate(items.duplicate()));
+  }
+
+  /** The same for cached items. Their bytes are {@code shared}, and are retained while needed. */
   static Future<List<byte[]>> of(
       byte[] head, JoinedItems items, ByteBuf shared, Workers workers, Context context) {
-    CRC32 checksum = new CRC32();
-    checksum.update(head);
-    checksum.update(shared.nioBuffer());
-    byte[] storedBlock =
-        littleEndian(5)
-            .put((byte) 0)
-            .putShort((short) head.length)
-            .putShort((short) ~head.length)
-            .array();
-    byte[] trailer =
-        littleEndian(8)
-            .putInt((int) checksum.getValue())
-            .putInt(head.length + items.length())
-            .array();
     byte[] known = items.deflated;
     shared.retain();
     return (known != null
             ? Future.succeededFuture(known)
             : workers.admit(context, () -> deflateOnce(items, shared)))
-        .andThen(result -> shared.release())
-        .map(blocks -> List.of(HEADER, storedBlock, head, blocks, trailer));
+        .map(blocks -> stream(head, shared.nioBuffer(), blocks))
+        .andThen(result -> shared.release());
+  }
+
+  private static List<byte[]> stream(byte[] head, ByteBuffer items, byte[] deflatedItems) {
+    List<byte[]> pieces = new ArrayList<>();
+    pieces.add(HEADER);
+    for (int start = 0; start < head.length; start += MAX_STORED_BLOCK) {
+      int length = Math.min(MAX_STORED_BLOCK, head.length - start);
+      pieces.add(
+          littleEndian(5 + length)
+              .put((byte) 0)
+              .putShort((short) length)
+              .putShort((short) ~length)
+              .put(head, start, length)
+              .array());
+    }
+    pieces.add(deflatedItems);
+    int length = head.length + items.remaining();
+    CRC32 checksum = new CRC32();
+    checksum.update(head);
+    checksum.update(items);
+    pieces.add(littleEndian(8).putInt((int) checksum.getValue()).putInt(length).array());
+    return pieces;
   }
 
   private static ByteBuffer littleEndian(int length) {

@@ -67,34 +67,42 @@ final class Outlet {
     buffered.addAndGet(bytes);
   }
 
-  /** Joins the pieces, off the heap unless for HTTP/2, and writes them. */
+  /** Joins the pieces and writes them. */
   Future<Void> write(
       Exchange exchange, List<byte[]> pieces, Function<Buffer, Future<Void>> writer) {
-    int length = length(pieces);
-    ByteBuf joined =
-        exchange.isHttp2()
-            ? Unpooled.wrappedBuffer(new byte[length]).clear()
-            : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
+    ByteBuf joined = allocate(exchange, length(pieces));
     for (int i = 0; i < pieces.size(); i++) {
       joined.writeBytes(pieces.get(i));
     }
-    return write(exchange, joined, writer);
+    return send(exchange, joined, writer);
   }
 
-  /** Writes the bytes, and releases them once the client has taken them or has gone. */
+  /** Writes bytes that are off the heap already. The caller keeps its hold on them. */
+  Future<Void> write(Exchange exchange, ByteBuf shared, Function<Buffer, Future<Void>> writer) {
+    return exchange.isHttp2()
+        ? send(exchange, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(shared)), writer)
+        : send(exchange, shared.retain(), writer);
+  }
+
+  /**
+   * When an HTTP/2 stream is reset its write fails, although frames may still be reading it. So
+   * those bytes are on the heap, and are left to the collector.
+   */
+  private static ByteBuf allocate(Exchange exchange, int length) {
+    return exchange.isHttp2()
+        ? Unpooled.wrappedBuffer(new byte[length]).clear()
+        : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
+  }
+
+  /** Bytes off the heap are released once the client has taken them or has gone. */
   @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write Netty's buffers.
-  Future<Void> write(Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
-    int length = bytes.readableBytes();
-    if (!exchange.isHttp2()) {
-      return track(exchange, length, () -> writer.apply(Buffer.buffer(bytes)), bytes);
-    }
-    // When an HTTP/2 stream is reset its write fails, although frames may still be reading it. So
-    // those bytes are on the heap, and are left to the collector.
-    ByteBuf onHeap = bytes.isDirect() ? Unpooled.wrappedBuffer(ByteBufUtil.getBytes(bytes)) : bytes;
-    if (bytes.isDirect()) {
-      bytes.release();
-    }
-    return track(exchange, length, () -> writer.apply(Buffer.buffer(onHeap)));
+  private Future<Void> send(
+      Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
+    return track(
+        exchange,
+        bytes.readableBytes(),
+        () -> writer.apply(Buffer.buffer(bytes)),
+        bytes.isDirect() ? bytes : Unpooled.EMPTY_BUFFER);
   }
 
   static int length(List<byte[]> pieces) {

@@ -122,15 +122,16 @@ final class Streams {
     /** Gives the place up, and says whether this call was the one that did. */
     @CanIgnoreReturnValue
     boolean close() {
-      closed = true;
-      boolean wasOpen = open.remove(this);
-      if (wasOpen) {
-        count.decrementAndGet();
-        headCount.decrement();
-        vertx().cancelTimer(ticker);
-        vertx().cancelTimer(deadline);
+      if (closed) {
+        return false;
       }
-      return wasOpen;
+      closed = true;
+      open.remove(this);
+      count.decrementAndGet();
+      headCount.decrement();
+      vertx().cancelTimer(ticker);
+      vertx().cancelTimer(deadline);
+      return true;
     }
 
     private Vertx vertx() {

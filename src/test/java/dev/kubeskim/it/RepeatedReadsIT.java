@@ -103,8 +103,22 @@ class RepeatedReadsIT {
       assertThat(list.header("Content-Encoding"))
           .isEqualTo(encoding.equals("gzip") ? "gzip" : null);
     }
-    assertThat(server.head(path).header("Content-Length"))
-        .isEqualTo("" + server.get(path).bytes().length);
+    assertThat(client.head(path).header("Content-Length"))
+        .isEqualTo("" + client.get(path).bytes().length);
+  }
+
+  @Test
+  void aGzippedAnswerHasItsLengthTheFirstTimeToo() {
+    fill();
+    Http gzipping = skim.api().withHeader("Accept-Encoding", "gzip");
+
+    Reply first = gzipping.get(path, "labelSelector", "!first").ok();
+    Reply firstHead = gzipping.head(path + "?labelSelector=!head").ok();
+
+    assertThat(first.items()).isEqualTo(skim.api().get(path).items());
+    assertThat(first.header("Content-Encoding")).isEqualTo("gzip");
+    assertThat(first.header("Content-Length")).isEqualTo("" + first.bytes().length);
+    assertThat(firstHead.header("Content-Length")).isEqualTo(first.header("Content-Length"));
   }
 
   @Test
