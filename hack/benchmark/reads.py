@@ -74,6 +74,7 @@ def check(skim: Server, apiserver: Server, path: str, slim: bool) -> None:
             | only("status", "phase")
         )
 
-    expected = [trimmed(item) if slim else item for item in objects(apiserver.json(path))]
+    # The watch cache is never behind kube-skim, and a consistent list of 100,000 objects can take over a minute.
+    expected = [trimmed(item) if slim else item for item in objects(apiserver.json(from_watch_cache(path)))]
     if not expected or objects(skim.json(path)) != expected:
         raise AssertionError(f"kube-skim and the apiserver differ on {path}")
