@@ -16,6 +16,14 @@ record Answer(
     @Nullable JoinedItems joined,
     @Nullable String etag,
     @Nullable Long remaining) {
+  int piecesLength() {
+    return pieces == null ? 0 : Outlet.length(pieces);
+  }
+
+  Answer withoutPieces() {
+    return new Answer(body, null, joined, etag, remaining);
+  }
+
   /** Whether it is long enough to be worth compressing. */
   boolean isLong() {
     return joined != null

@@ -26,6 +26,7 @@ final class AnswerCache {
   private static final class Entry {
     final JoinedItems items;
     final long count;
+    final long workingBytes;
     final @Nullable String etag;
     final @Nullable Long remaining;
     volatile LogMarks validAt;
@@ -33,6 +34,7 @@ final class AnswerCache {
     Entry(JoinedItems items, Answer answer, List<View> views) {
       this.items = items;
       this.count = answer.body().count();
+      this.workingBytes = answer.body().workingBytes();
       this.etag = answer.etag();
       this.remaining = answer.remaining();
       this.validAt = new LogMarks(views);
@@ -48,6 +50,11 @@ final class AnswerCache {
           .build();
 
   private final Repeats repeats = new Repeats();
+  private final RequestMetrics metrics;
+
+  AnswerCache(RequestMetrics metrics) {
+    this.metrics = metrics;
+  }
 
   /** Items that are long enough to be gzipped count twice, for the compressed copy. */
   private static int weight(Asked asked, Entry entry) {
@@ -68,19 +75,24 @@ final class AnswerCache {
     if (entry == null) {
       return null;
     }
+    Shape shape = Shape.of(question, source.resource().spec(), views.get(0).type());
     LogMarks validAt = entry.validAt;
     if (!validAt.isAt(views)) {
-      if (!validAt.isUntouched(views, question::selects, MAX_CATCH_UP_BYTES)) {
+      long forEventLoop = Evaluation.EVENT_LOOP_COST / Evaluation.effort(question, shape);
+      if (!validAt.isUntouched(
+          views, question::selects, Math.min(MAX_CATCH_UP_BYTES, forEventLoop))) {
         return null;
       }
       entry.validAt = new LogMarks(views);
     }
+    metrics.cachedAnswer();
     Body body =
         new Body(
-            Shape.of(question, source.resource().spec(), views.get(0).type()),
+            shape,
             ListMeta.at(Source.version(views)),
             () -> new Evaluation(source, question, views, null).objects().iterator(),
-            entry.count);
+            entry.count,
+            entry.workingBytes);
     return new Answer(body, null, entry.items, entry.etag, entry.remaining);
   }
 

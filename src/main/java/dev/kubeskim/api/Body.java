@@ -5,8 +5,13 @@ import java.util.Iterator;
 import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
-/** An answer's bytes in pieces, made as they are asked for, so a long list is never held whole. */
-record Body(Shape shape, ListMeta meta, Iterable<StoredObject> objects, long count)
+/**
+ * An answer's bytes in pieces, made as they are asked for, so a long list is never held whole.
+ *
+ * @param workingBytes about how much an iterator keeps in memory, apart from the stored objects
+ */
+record Body(
+    Shape shape, ListMeta meta, Iterable<StoredObject> objects, long count, long workingBytes)
     implements Iterable<byte[]> {
 
   @Override

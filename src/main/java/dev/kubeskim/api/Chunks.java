@@ -23,6 +23,7 @@ final class Chunks implements AutoCloseable {
   private final ByteBuf chunk =
       Unpooled.unreleasableBuffer(Unpooled.buffer(Outlet.CHUNK_BYTES + SLICE_BYTES));
   private final OutputStream out;
+  private final long heldBytes;
   private byte[] piece = Shape.NOTHING;
   private int offset;
   private boolean begun;
@@ -30,6 +31,7 @@ final class Chunks implements AutoCloseable {
 
   Chunks(Body body, boolean pretty, boolean gzip) {
     this.pieces = body.iterator();
+    this.heldBytes = Outlet.CHUNK_BYTES + (gzip ? GZIP_BYTES : 0) + body.workingBytes();
     OutputStream plain = new ByteBufOutputStream(chunk);
     OutputStream encoded = gzip ? gzip(plain) : plain;
     this.out = pretty ? new Indenter(encoded) : encoded;
@@ -45,6 +47,11 @@ final class Chunks implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** About the most memory that this takes until it is closed. */
+  long heldBytes() {
+    return heldBytes;
   }
 
   boolean isFinished() {

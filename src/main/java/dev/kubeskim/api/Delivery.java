@@ -1,9 +1,9 @@
 package dev.kubeskim.api;
 
 import io.netty.buffer.ByteBuf;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerResponse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,7 @@ record Delivery(
     } else if (pieces == null || pretty) {
       inChunks(pretty);
     } else if (gzip) {
-      exchange.after(workers.admit(exchange.context(), () -> Gzip.of(pieces)), this::joining);
+      onceCompressed(workers.admit(exchange.context(), () -> Gzip.of(pieces)), 0);
     } else {
       joining(pieces);
     }
@@ -43,11 +43,18 @@ record Delivery(
   private void fromCache(JoinedItems items, ByteBuf shared) {
     byte[] head = answer.body().shape().head(answer.body().meta());
     if (gzip) {
-      exchange.after(Gzip.of(head, items, shared, workers, exchange.context()), this::joining);
+      onceCompressed(Gzip.of(head, items, shared, workers, exchange.context()), items.length());
     } else if (begin(head.length + items.length())) {
       exchange.response().write(Buffer.buffer(head));
       outlet.write(exchange, shared, exchange.response()::end);
     }
+  }
+
+  /** While the answer waits for a worker, the outlet counts what that keeps in memory. */
+  private void onceCompressed(Future<List<byte[]>> compressed, int sharedBytes) {
+    long held = (long) sharedBytes + answer.piecesLength();
+    outlet.hold(held);
+    exchange.after(compressed.andThen(result -> outlet.hold(-held)), this::joining);
   }
 
   private void joining(List<byte[]> pieces) {
@@ -61,39 +68,13 @@ record Delivery(
 
   private void inChunks(boolean pretty) {
     if (begin(null)) {
-      exchange.response().setChunked(true);
-      Chunks chunks = new Chunks(answer.body(), pretty, gzip);
-      outlet.hold(heldForChunks());
-      sendNext(chunks);
+      new ChunkedResponse(exchange, new Chunks(answer.body(), pretty, gzip), outlet, workers)
+          .start();
     }
-  }
-
-  private void sendNext(Chunks chunks) {
-    HttpServerResponse response = exchange.response();
-    workers
-        .run(exchange.context(), chunks::next)
-        .onFailure(exchange::fail)
-        .compose(
-            chunk ->
-                outlet.write(
-                    exchange, chunk, chunks.isFinished() ? response::end : response::write))
-        .onComplete(
-            written -> {
-              if (written.failed() || chunks.isFinished()) {
-                chunks.close();
-                outlet.hold(-heldForChunks());
-              } else {
-                sendNext(chunks);
-              }
-            });
   }
 
   private boolean fitsOneWrite(int length) {
     return length <= Outlet.CHUNK_BYTES || exchange.isHead() || outlet.canSpare(length);
-  }
-
-  private int heldForChunks() {
-    return Outlet.CHUNK_BYTES + (gzip ? Chunks.GZIP_BYTES : 0);
   }
 
   /** Sets the headers, and says whether a body is to follow, as it is for all but a HEAD. */

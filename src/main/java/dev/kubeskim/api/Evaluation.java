@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,7 @@ final class Evaluation {
   private final Shape shape;
   private final Iterable<StoredObject> matches;
   private final int candidates;
-  private final long cost;
+  private final LongPredicate readsAtMost;
 
   /** Plans the answer to a question, or the page of it that follows a key. */
   Evaluation(Source source, Question question, List<View> views, @Nullable ObjectKey after) {
@@ -48,12 +49,12 @@ final class Evaluation {
       Selection selection = new Selection(views, question.filter(), after);
       this.matches = selection;
       this.candidates = selection.candidates();
-      this.cost = selection.cost();
+      this.readsAtMost = selection::readsAtMost;
     } else {
       StoredObject object = named();
       this.matches = List.of(object);
       this.candidates = 1;
-      this.cost = object.json().length;
+      this.readsAtMost = bytes -> object.json().length <= bytes;
     }
   }
 
@@ -65,13 +66,13 @@ final class Evaluation {
         + LOOKUP_EFFORT * lookups;
   }
 
-  /** About how many stored bytes there are to read. */
-  long cost() {
-    return cost;
+  /** Whether there are at most so many stored bytes to read. */
+  boolean readsAtMost(long bytes) {
+    return readsAtMost.test(bytes);
   }
 
   boolean fitsEventLoop() {
-    return cost * effort(question, shape) <= EVENT_LOOP_COST;
+    return readsAtMost(EVENT_LOOP_COST / effort(question, shape));
   }
 
   private StoredObject named() {
@@ -109,14 +110,17 @@ final class Evaluation {
     pieces.add(Shape.NOTHING);
     long length = 0;
     long count = 0;
+    long largestMade = 0;
     StoredObject last = null;
     Iterator<StoredObject> rest = objects.iterator();
     for (; count < limit && rest.hasNext(); count++) {
       last = rest.next();
       if (length > MAX_KEPT_BYTES && !shape.isTagged()) {
+        largestMade = Math.max(largestMade, last.json().length);
         continue;
       }
       byte[] item = shape.item(last.json());
+      largestMade = Math.max(largestMade, item == last.json() ? 0 : item.length);
       content.add(shape.fingerprint(last, item));
       if (length <= MAX_KEPT_BYTES) {
         pieces.add(count == 0 ? Shape.NOTHING : separator);
@@ -147,11 +151,16 @@ final class Evaluation {
     pieces.add(shape.tail());
 
     return new Answer(
-        new Body(shape, meta, objects, count),
+        new Body(shape, meta, objects, count, workingBytes(largestMade)),
         length <= MAX_KEPT_BYTES ? pieces : null,
         null,
         shape.isTagged() && meta.continueToken() == null ? etag(content) : null,
         remaining);
+  }
+
+  /** An item, the next one while it is made, and a reference to each object that is sorted. */
+  private long workingBytes(long largestMade) {
+    return 2 * largestMade + (question.sortBy().isEmpty() ? 0 : (long) Long.BYTES * candidates);
   }
 
   private String etag(Fingerprint items) {

@@ -9,13 +9,16 @@ import java.util.function.UnaryOperator;
 
 /** Gets answers the cheapest way: from the cache, else on the event loop, else on a worker. */
 final class Evaluator {
-  private final AnswerCache answers = new AnswerCache();
+  private final AnswerCache answers;
   private final Pages pages;
   private final Workers workers;
+  private final Outlet outlet;
 
-  Evaluator(Pages pages, Workers workers) {
+  Evaluator(Pages pages, Workers workers, Outlet outlet, RequestMetrics metrics) {
+    this.answers = new AnswerCache(metrics);
     this.pages = pages;
     this.workers = workers;
+    this.outlet = outlet;
   }
 
   /** The answer or page that a read asks for. It is called, and completes, on the read's loop. */
@@ -30,7 +33,8 @@ final class Evaluator {
     // Caching saves nothing on an answer that is indented anew, or is one object too short to gzip.
     Evaluation get =
         question.name().isEmpty() ? null : new Evaluation(source, question, views, null);
-    boolean cacheable = !read.query().pretty() && (get == null || get.cost() >= Gzip.FROM_BYTES);
+    boolean cacheable =
+        !read.query().pretty() && (get == null || !get.readsAtMost(Gzip.FROM_BYTES));
     Answer cached = cacheable ? answers.get(source, question, views) : null;
     if (cached != null) {
       return Future.succeededFuture(cached);
@@ -42,17 +46,26 @@ final class Evaluator {
   }
 
   private Future<Answer> run(Read read, Evaluation evaluation, UnaryOperator<Answer> then) {
-    return evaluation.fitsEventLoop()
-        ? Future.succeededFuture(then.apply(evaluation.run(pages)))
-        : workers.admit(read.exchange().context(), () -> then.apply(evaluation.run(pages)));
+    if (evaluation.fitsEventLoop()) {
+      return Future.succeededFuture(then.apply(evaluation.run(pages)));
+    }
+    // No long work for an answer that would be refused. Only a 304 needs no room.
+    if (read.exchange().ifNoneMatch() == null) {
+      outlet.checkRoom();
+    }
+    return workers
+        .admit(
+            read.exchange().context(), () -> Parcel.pack(then.apply(evaluation.run(pages)), outlet))
+        .map(Parcel::arrive);
   }
 
-  /** The answer, or its first page, made on this thread however long that takes. */
-  Answer answerHere(Source source, Question question, List<View> views) {
-    Answer cached = answers.get(source, question, views);
-    return cached != null
-        ? cached
-        : answers.offer(
-            source, question, views, new Evaluation(source, question, views, null).run(pages));
+  /** The answer, or its first page, made on this worker however long that takes. */
+  Parcel answerHere(Source source, Question question, List<View> views) {
+    Answer answer = answers.get(source, question, views);
+    if (answer == null) {
+      Answer made = new Evaluation(source, question, views, null).run(pages);
+      answer = answers.offer(source, question, views, made);
+    }
+    return Parcel.pack(answer, outlet);
   }
 }

@@ -2,6 +2,8 @@ package dev.kubeskim.api;
 
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.View;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,16 +88,19 @@ final class HeldRequests {
     }
 
     /** Ends the wait, from any thread. Of several outcomes the first counts. */
-    void end(Runnable outcome) {
+    Future<Void> end(Runnable outcome) {
       leave(this);
+      Promise<Void> ended = Promise.promise();
       read.exchange()
           .context()
           .runOnContext(
               unused -> {
+                ended.complete();
                 if (lease.close()) {
                   read.exchange().attempt(outcome);
                 }
               });
+      return ended.future();
     }
 
     @Override
@@ -162,29 +167,40 @@ final class HeldRequests {
     }
 
     private void settle(List<Waiter> present, List<View> views) {
-      Answer fresh = null;
-      if (seen == null
-          || !present.stream().allMatch(this::isCurrent)
-          || !seen.isUntouched(views, this::touches, Long.MAX_VALUE)) {
-        metrics.heldEvaluation();
-        fresh = evaluator.answerHere(key.source(), key.question(), views);
-        etag = fresh.etag();
-        remaining = fresh.remaining();
+      boolean unchanged =
+          seen != null
+              && present.stream().allMatch(this::isCurrent)
+              && seen.isUntouched(views, this::touches, Long.MAX_VALUE);
+      if (!unchanged) {
+        evaluate(present, views);
       }
       seen = new LogMarks(views);
-      Answer answer = fresh;
       String tag = etag;
       Long left = remaining;
       if (tag == null) {
         throw nothingToWaitOn();
       }
       for (Waiter waiter : present) {
-        if (answer != null && !isCurrent(waiter)) {
-          waiter.end(() -> responder.send(waiter.read, answer));
-        } else if (waiter.due) {
+        if (waiter.due && isCurrent(waiter)) {
           waiter.end(() -> responder.notModified(waiter.read, tag, left));
         }
       }
+    }
+
+    /** Sends the answer to those who have another. */
+    private void evaluate(List<Waiter> present, List<View> views) {
+      metrics.heldEvaluation();
+      Parcel parcel = evaluator.answerHere(key.source(), key.question(), views);
+      Answer answer = parcel.answer();
+      etag = answer.etag();
+      remaining = answer.remaining();
+      List<Future<Void>> arrivals = new ArrayList<>();
+      for (Waiter waiter : present) {
+        if (etag != null && !isCurrent(waiter)) {
+          arrivals.add(waiter.end(() -> responder.send(waiter.read, answer)));
+        }
+      }
+      Future.join(arrivals).onComplete(all -> parcel.arrive());
     }
 
     private boolean isCurrent(Waiter waiter) {

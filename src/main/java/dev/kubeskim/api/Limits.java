@@ -5,6 +5,6 @@ package dev.kubeskim.api;
  *
  * @param streams open watch streams and held requests
  * @param snapshots snapshots retained for later pages
- * @param bufferedBytes response bytes that clients have not yet taken
+ * @param bufferedBytes memory held for responses that clients have not yet taken
  */
 public record Limits(int streams, int snapshots, long bufferedBytes) {}

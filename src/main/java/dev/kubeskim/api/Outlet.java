@@ -77,7 +77,7 @@ final class Outlet {
     return send(exchange, joined, writer);
   }
 
-  /** Writes bytes that are off the heap already. The caller keeps its hold on them. */
+  /** Writes bytes that are joined already. They stay the caller's, to release or, later, reuse. */
   Future<Void> write(Exchange exchange, ByteBuf shared, Function<Buffer, Future<Void>> writer) {
     return exchange.isHttp2()
         ? send(exchange, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(shared)), writer)

@@ -32,7 +32,7 @@ final class Reads {
     this.streams = streams;
     this.workers = workers;
     this.outlet = outlet;
-    this.evaluator = new Evaluator(new Pages(limits), workers);
+    this.evaluator = new Evaluator(new Pages(limits), workers, outlet, metrics);
     this.responder = new Responder(outlet, workers);
     this.held = new HeldRequests(streams, workers, evaluator, responder, metrics);
     catalog

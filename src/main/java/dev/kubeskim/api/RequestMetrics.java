@@ -19,6 +19,7 @@ final class RequestMetrics {
   private final Map<Series, Counter> requests = new ConcurrentHashMap<>();
   private final Map<Decision.Outcome, Counter> decisions = new EnumMap<>(Decision.Outcome.class);
   private final Counter heldEvaluations;
+  private final Counter cachedAnswers;
 
   RequestMetrics(MeterRegistry registry, Outlet outlet) {
     this.registry = registry;
@@ -34,8 +35,12 @@ final class RequestMetrics {
         Counter.builder("skim.held.evaluations")
             .description("Evaluations made for held requests")
             .register(registry);
+    cachedAnswers =
+        Counter.builder("skim.answer.cache.hits")
+            .description("Answers taken from the cache of answers")
+            .register(registry);
     Gauge.builder("skim.buffered.bytes", outlet::buffered)
-        .description("Response bytes that clients have not yet taken")
+        .description("Memory held for responses that clients have not yet taken")
         .register(registry);
   }
 
@@ -54,6 +59,10 @@ final class RequestMetrics {
 
   void decision(Decision.Outcome outcome) {
     requireNonNull(decisions.get(outcome)).increment();
+  }
+
+  void cachedAnswer() {
+    cachedAnswers.increment();
   }
 
   void heldEvaluation() {

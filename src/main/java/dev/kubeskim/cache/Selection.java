@@ -24,17 +24,13 @@ public final class Selection implements Iterable<StoredObject> {
   private final Filter filter;
   private final @Nullable ObjectKey after;
   private final List<Run> runs = new ArrayList<>();
-  private long cost;
 
   /** Selects from snapshots with no key in common, leaving out keys up to {@code after}. */
   public Selection(List<View> views, Filter filter, @Nullable ObjectKey after) {
     this.filter = filter;
     this.after = after;
     for (View view : views) {
-      Snapshot snapshot = view.snapshot();
-      List<Run> best = plan(snapshot);
-      runs.addAll(best);
-      cost += count(best) * (snapshot.bytes() / Math.max(1, snapshot.size()));
+      runs.addAll(plan(view.snapshot()));
     }
   }
 
@@ -43,9 +39,16 @@ public final class Selection implements Iterable<StoredObject> {
     return count(runs);
   }
 
-  /** About how many stored bytes the candidates have. */
-  public long cost() {
-    return cost;
+  /** Whether the candidates have at most so many stored bytes. It looks no further than that. */
+  public boolean readsAtMost(long bytes) {
+    long left = bytes;
+    for (Run run : runs) {
+      Iterator<StoredObject> objects = run.tree().iterator(run.from(), run.to());
+      while (left >= 0 && objects.hasNext()) {
+        left -= objects.next().json().length;
+      }
+    }
+    return left >= 0;
   }
 
   private List<Run> plan(Snapshot snapshot) {

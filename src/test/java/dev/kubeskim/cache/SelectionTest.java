@@ -109,6 +109,19 @@ class SelectionTest {
   }
 
   @Test
+  void knowsTheBytesOfItsOwnCandidatesRatherThanOfAverageOnes() {
+    for (String namespace : NAMESPACES) {
+      Filter filter = filter(namespace, "tier in (1,2)", "");
+      long bytes = scan(filter, null).stream().mapToLong(object -> object.json().length).sum();
+
+      Selection selection = new Selection(views(), filter, null);
+
+      assertThat(selection.readsAtMost(bytes)).isTrue();
+      assertThat(selection.readsAtMost(bytes - 1)).isFalse();
+    }
+  }
+
+  @Test
   void aViewIsUntouchedByLaterWrites() throws OverBudgetException {
     Filter filter = filter(null, "tier=1", "");
     List<View> earlier = views();

@@ -6,16 +6,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
-import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Pipeline;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpClient;
 import java.nio.charset.StandardCharsets;
@@ -34,6 +32,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RepeatedReadsIT {
   private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
+  private static final String HITS = "skim_answer_cache_hits_total";
 
   /** More answers of 400 KB than the kernel buffers. */
   private static final int PIPELINED = 14;
@@ -103,8 +102,23 @@ class RepeatedReadsIT {
       assertThat(list.header("Content-Encoding"))
           .isEqualTo(encoding.equals("gzip") ? "gzip" : null);
     }
+    assertThat(isCached(path)).isTrue();
     assertThat(client.head(path).header("Content-Length"))
         .isEqualTo("" + client.get(path).bytes().length);
+  }
+
+  @Test
+  void anAnswerIsKeptFromItsSecondAskingUntilAWriteTouchesIt() {
+    widgets.create(namespace, "a");
+    skim.awaitEqualTo(widgets);
+
+    assertThat(List.of(isCached(path), isCached(path), isCached(path)))
+        .containsExactly(false, false, true);
+    String elsewhere = Json.version(widgets.create(cluster.namespace(), "elsewhere"));
+    assertThat(isCached(path + "?resourceVersion=" + elsewhere)).isTrue();
+    String selected = Json.version(widgets.create(namespace, "b"));
+    assertThat(isCached(path + "?resourceVersion=" + selected)).isFalse();
+    assertThat(isCached(path)).isTrue();
   }
 
   @Test
@@ -125,7 +139,7 @@ class RepeatedReadsIT {
   void anEntryThatIsReplacedWhileAClientTakesItArrivesWhole() throws IOException {
     fill();
     String before = withoutListVersion(skim.api().get(path).text());
-    try (Socket slow = ask(path, PIPELINED)) {
+    try (Socket slow = Pipeline.send(skim.api(), path, PIPELINED)) {
       skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isPositive());
 
       JsonNode written =
@@ -163,7 +177,7 @@ class RepeatedReadsIT {
       assertThat(replies)
           .allMatch(reply -> withoutListVersion(reply.join().text()).equals(expected));
       skim.api().head(query).ok();
-      try (Socket impatient = ask(query, 1)) {
+      try (Socket impatient = Pipeline.send(skim.api(), query, 1)) {
         assertThat(impatient.getInputStream().read()).isEqualTo('H');
       }
     }
@@ -172,16 +186,19 @@ class RepeatedReadsIT {
   }
 
   @Test
-  void aLargeObjectIsGzippedOnceAndFollowsItsWrites() {
+  void aLargeObjectIsKeptGzippedAndFollowsItsWrites() {
     widgets.create(namespace, "large");
     Http gzipping = skim.api().withHeader("Accept-Encoding", "gzip");
     for (String letter : List.of("a", "b")) {
       JsonNode written = widgets.patch(namespace, "large", Map.of("spec", letter.repeat(200_000)));
       String query = path + "/large?resourceVersion=" + Json.version(written);
       gzipping.get(query).ok();
+      gzipping.get(query).ok();
+      double hits = skim.metric(HITS);
 
       Reply again = gzipping.get(query).ok();
 
+      assertThat(skim.metric(HITS)).isEqualTo(hits + 1);
       assertThat(again.json()).isEqualTo(stripped(written));
       assertThat(again.header("Content-Length")).asInt().isLessThan(10_000);
     }
@@ -232,27 +249,16 @@ class RepeatedReadsIT {
     }
   }
 
+  private static boolean isCached(String query) {
+    double before = skim.metric(HITS);
+    skim.api().get(query).ok();
+    return skim.metric(HITS) > before;
+  }
+
   /** A list of about 400 KB: long enough to be gzipped, and short enough to be cached. */
   private void fill() {
     widgets.createMany(namespace, 4, i -> Map.of("spec", ("größe " + i).repeat(11_000)));
     skim.awaitEqualTo(widgets);
-  }
-
-  /**
-   * Sends requests one behind the other, on a socket that buffers little and closes after the last.
-   */
-  private static Socket ask(String query, int times) throws IOException {
-    String request = "GET " + query + " HTTP/1.1\r\nHost: localhost\r\n";
-    Socket socket = new Socket();
-    socket.setReceiveBufferSize(16 << 10);
-    socket.setSoTimeout((int) Eventually.PATIENCE.toMillis());
-    socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), skim.api().port()));
-    socket
-        .getOutputStream()
-        .write(
-            ((request + "\r\n").repeat(times - 1) + request + "Connection: close\r\n\r\n")
-                .getBytes(StandardCharsets.UTF_8));
-    return socket;
   }
 
   private static JsonNode stripped(JsonNode item) {
