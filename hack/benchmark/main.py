@@ -20,10 +20,10 @@ import servers
 import streams
 from reads import GET, NEVER_REPEATED, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure, sample
 from report import Read, Report
-from servers import SLIM, WHOLE, Skim
+from servers import NEARLY_FULL, SLIM, WHOLE, Skim
 from workload import load
 
-PARTS = ("start", "whole", "secure", "watch", "slim", "scale")
+PARTS = ("start", "whole", "secure", "watch", "slim", "sizing", "scale")
 LIMIT_SECONDS = 3600
 
 
@@ -62,7 +62,9 @@ class Benchmark:
             get = self.read("get, whole", skim, GET, 20).cpu_micros
             self.read("select 10, whole", skim, SELECT_10, 200)
             self.read("select 100, whole", skim, SELECT_100, 150)
-            gzipped = measure(replace(skim.api, headers={"Accept-Encoding": "gzip"}), SELECT_100).cpu_micros
+            gzipping = replace(skim.api, headers={"Accept-Encoding": "gzip"})
+            gzipped = measure(gzipping, SELECT_100).cpu_micros
+            check(gzipping, self.apiserver, SELECT_100, slim=False)
             unchanged = measure(skim.api, SELECT_100, conditional=True).cpu_micros
         measured = f"{unchanged:.0f} µs, {unchanged / get:.2f} times a get"
         self.report.other("a 304 for select 100", measured, "1.5 times", unchanged <= 1.5 * get)
@@ -88,8 +90,18 @@ class Benchmark:
             self.read("select 100, slim, 50 writes a second", skim, SELECT_100, 400, churn=50)
             self.read("select 100, slim, fields, never repeated", skim, NEVER_REPEATED, 100)
             resident, mapped = skim.api.resident_mib(), skim.api.resident_mib("RssFile")
-        measured = f"{resident:.0f} MiB, of which {mapped:.0f} are mapped files"
+        measured = f"{resident:.1f} MiB, of which {mapped:.0f} are mapped files"
         self.report.other("resident memory, slim, after those reads", measured, "150 MiB", resident <= 150)
+
+    def sizing(self) -> None:
+        with servers.skim(self.cluster, NEARLY_FULL, secure=True) as skim:
+            for path in (GET, SELECT_100, NEVER_REPEATED):
+                measure(skim.api, path, steady=path != NEVER_REPEATED)
+            streams.delivery_micros(self.cluster, skim.api)
+            streams.slow_client_growth_mib(skim)
+            full = skim.metric("skim_resource_held_bytes") / skim.metric("skim_resource_max_bytes")
+            measured = f"{skim.api.resident_mib('VmHWM'):.0f} MiB, with {full:.0%} of `max-bytes` held"
+        self.report.other("peak resident memory at the manifests' heap size", measured)
 
     def scale(self) -> None:
         def figures() -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The servers under measurement, each on loopback, and what /proc says about them."""
 
+import gzip
 import http.client
 import json
 import os
@@ -23,6 +24,11 @@ PLAIN_JAVA = [str(JAVA_BIN / "java"), "-jar", str(PACKAGE / "lib" / "quarkus-run
 
 WHOLE = {"SKIM_RESOURCES_RELEASES_STRIP_BOOKKEEPING": "false"}
 SLIM = {"SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoint,status.phase"}
+# The heap that the manifests' limit gives, and fields that fill about nine tenths of its max-bytes.
+NEARLY_FULL = {
+    "JAVA_OPTS": "-Xmx64m",
+    "SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoint,spec.source,status.phase,status.history",
+}
 
 
 def run(*command: str | Path) -> str:
@@ -66,7 +72,8 @@ class Server:
         return body, response
 
     def json(self, path: str) -> Any:
-        return json.loads(self.get(path)[0])
+        body = self.get(path)[0]
+        return json.loads(gzip.decompress(body) if self.headers.get("Accept-Encoding") == "gzip" else body)
 
     def cpu_seconds(self) -> float:
         return cpu_seconds(Path(f"/proc/{self.pid}/stat").read_text())

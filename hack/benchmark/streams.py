@@ -113,7 +113,7 @@ def slow_client_growth_mib(skim: Skim) -> float:
     with ExitStack() as stack:
         clients = [stack.enter_context(skim.api.send(f"{API}/releases")) for _ in range(SLOW_CLIENTS)]
         for client in clients:
-            if client.recv(12, socket.MSG_WAITALL) != b"HTTP/1.1 200":
+            if not client.recv(4096).startswith(b"HTTP/1.1 200"):
                 raise AssertionError("a slow client was refused")
         for _ in range(50):
             for client in clients:
