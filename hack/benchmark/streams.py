@@ -1,7 +1,6 @@
 """Writes, watch deliveries and slow clients."""
 
 import selectors
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
