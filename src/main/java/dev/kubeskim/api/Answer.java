@@ -8,27 +8,30 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pieces the body's pieces, if it was just made and is small enough to have been kept
  * @param joined all of the body but its head, if the cache of answers has it
+ * @param length of the pieces, even once they are left behind, or {@link #UNMEASURED}
  * @param remaining how many objects a first-N answer leaves out
  */
 record Answer(
     Body body,
     @Nullable List<byte[]> pieces,
     @Nullable JoinedItems joined,
+    int length,
     @Nullable String etag,
     @Nullable Long remaining) {
+  /** The length of a body that has had no pieces: it is too long, or is from the cache. */
+  static final int UNMEASURED = Integer.MAX_VALUE;
+
   int piecesLength() {
-    return pieces == null ? 0 : Outlet.length(pieces);
+    return pieces == null ? 0 : length;
   }
 
   Answer withoutPieces() {
-    return new Answer(body, null, joined, etag, remaining);
+    return new Answer(body, null, joined, length, etag, remaining);
   }
 
   /** Whether it is long enough to be worth compressing. */
   boolean isLong() {
-    return joined != null
-        ? joined.length() >= Gzip.FROM_BYTES
-        : pieces == null || Outlet.length(pieces) >= Gzip.FROM_BYTES;
+    return (joined != null ? joined.length() : length) >= Gzip.FROM_BYTES;
   }
 
   /**

@@ -34,7 +34,8 @@ final class AnswerCache {
     Entry(JoinedItems items, Answer answer, List<View> views) {
       this.items = items;
       this.count = answer.body().count();
-      this.workingBytes = answer.body().workingBytes();
+      // A body that is made from an entry sorts anew for each of its iterators.
+      this.workingBytes = answer.body().workingBytes() + answer.body().orderBytes();
       this.etag = answer.etag();
       this.remaining = answer.remaining();
       this.validAt = new LogMarks(views);
@@ -90,10 +91,12 @@ final class AnswerCache {
         new Body(
             shape,
             ListMeta.at(Source.version(views)),
-            () -> new Evaluation(source, question, views, null).objects().iterator(),
+            views,
+            () -> new Evaluation(source, question, views, null).objects(entry.count).iterator(),
             entry.count,
-            entry.workingBytes);
-    return new Answer(body, null, entry.items, entry.etag, entry.remaining);
+            entry.workingBytes,
+            0);
+    return new Answer(body, null, entry.items, Answer.UNMEASURED, entry.etag, entry.remaining);
   }
 
   /** Keeps a first page's answer if it is worth keeping, and gives the answer to be sent. */
@@ -108,6 +111,7 @@ final class AnswerCache {
     }
     JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));
     entries.put(asked, new Entry(items, answer, views));
-    return new Answer(answer.body(), pieces, items, answer.etag(), answer.remaining());
+    return new Answer(
+        answer.body(), pieces, items, answer.length(), answer.etag(), answer.remaining());
   }
 }

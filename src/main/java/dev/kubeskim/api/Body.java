@@ -1,17 +1,27 @@
 package dev.kubeskim.api;
 
 import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
 import java.util.Iterator;
+import java.util.List;
 import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An answer's bytes in pieces, made as they are asked for, so a long list is never held whole.
  *
- * @param workingBytes about how much an iterator keeps in memory, apart from the stored objects
+ * @param views what the objects are of
+ * @param workingBytes about how much each iterator keeps in memory, apart from the stored objects
+ * @param orderBytes the size of the sorted list that all iterators share, if there is one
  */
 record Body(
-    Shape shape, ListMeta meta, Iterable<StoredObject> objects, long count, long workingBytes)
+    Shape shape,
+    ListMeta meta,
+    List<View> views,
+    Iterable<StoredObject> objects,
+    long count,
+    long workingBytes,
+    long orderBytes)
     implements Iterable<byte[]> {
 
   @Override

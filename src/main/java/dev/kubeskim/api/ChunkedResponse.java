@@ -1,5 +1,6 @@
 package dev.kubeskim.api;
 
+import io.netty.buffer.ByteBuf;
 import io.vertx.core.http.HttpServerResponse;
 
 /**
@@ -9,26 +10,38 @@ import io.vertx.core.http.HttpServerResponse;
 record ChunkedResponse(Exchange exchange, Chunks chunks, Outlet outlet, Workers workers) {
   void start() {
     exchange.response().setChunked(true);
+    Body body = chunks.body();
     outlet.hold(chunks.heldBytes());
-    sendNext();
+    Runnable releaseOrder = outlet.holdShared(body, body.orderBytes());
+    Runnable releaseViews = outlet.holdViews(body.views(), exchange);
+    sendNext(
+        () -> {
+          outlet.hold(-chunks.heldBytes());
+          releaseOrder.run();
+          releaseViews.run();
+          chunks.close();
+        });
   }
 
-  private void sendNext() {
+  private void sendNext(Runnable atTheEnd) {
     HttpServerResponse response = exchange.response();
+    ByteBuf empty = Outlet.allocate(exchange, Outlet.CHUNK_BYTES);
     workers
-        .run(exchange.context(), chunks::next)
-        .onFailure(exchange::fail)
+        .run(exchange.context(), () -> chunks.next(empty))
+        .onFailure(
+            failure -> {
+              empty.release();
+              exchange.fail(failure);
+            })
         .compose(
             chunk ->
-                outlet.write(
-                    exchange, chunk, chunks.isFinished() ? response::end : response::write))
+                outlet.send(exchange, chunk, chunks.isFinished() ? response::end : response::write))
         .onComplete(
             written -> {
               if (written.failed() || chunks.isFinished()) {
-                chunks.close();
-                outlet.hold(-chunks.heldBytes());
+                atTheEnd.run();
               } else {
-                sendNext();
+                sendNext(atTheEnd);
               }
             });
   }

@@ -3,7 +3,7 @@ package dev.kubeskim.api;
 import dev.kubeskim.json.Indenter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufOutputStream;
-import io.netty.buffer.Unpooled;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -19,20 +19,24 @@ final class Chunks implements AutoCloseable {
   /** How much is passed on at a time. Indenting can make it many times longer. */
   private static final int SLICE_BYTES = 2048;
 
+  private final Body body;
   private final Iterator<byte[]> pieces;
-  private final ByteBuf chunk =
-      Unpooled.unreleasableBuffer(Unpooled.buffer(Outlet.CHUNK_BYTES + SLICE_BYTES));
   private final OutputStream out;
   private final long heldBytes;
   private byte[] piece = Shape.NOTHING;
   private int offset;
-  private boolean begun;
   private boolean finished;
 
+  /** Takes what is written outside {@link #next}: gzip's header, or the end of a broken body. */
+  private final ByteArrayOutputStream aside = new ByteArrayOutputStream();
+
+  private OutputStream target = aside;
+
   Chunks(Body body, boolean pretty, boolean gzip) {
+    this.body = body;
     this.pieces = body.iterator();
     this.heldBytes = Outlet.CHUNK_BYTES + (gzip ? GZIP_BYTES : 0) + body.workingBytes();
-    OutputStream plain = new ByteBufOutputStream(chunk);
+    OutputStream plain = new ToTarget();
     OutputStream encoded = gzip ? gzip(plain) : plain;
     this.out = pretty ? new Indenter(encoded) : encoded;
   }
@@ -49,7 +53,11 @@ final class Chunks implements AutoCloseable {
     }
   }
 
-  /** About the most memory that this takes until it is closed. */
+  Body body() {
+    return body;
+  }
+
+  /** About the most memory that this takes until it is closed, with a chunk that is being made. */
   long heldBytes() {
     return heldBytes;
   }
@@ -58,15 +66,13 @@ final class Chunks implements AutoCloseable {
     return finished;
   }
 
-  /** The next chunk, in the one buffer that all of them share: the last must have been taken. */
-  ByteBuf next() {
-    // Before the first, the buffer may hold gzip's header.
-    if (begun) {
-      chunk.clear();
-    }
-    begun = true;
+  /** Fills an empty buffer with the next chunk, and gives it back. */
+  ByteBuf next(ByteBuf chunk) {
+    target = new ByteBufOutputStream(chunk);
     try {
-      while (!finished && chunk.readableBytes() < Outlet.CHUNK_BYTES) {
+      aside.writeTo(target);
+      aside.reset();
+      while (!finished && chunk.readableBytes() <= Outlet.CHUNK_BYTES - SLICE_BYTES) {
         if (offset < piece.length) {
           int length = Math.min(SLICE_BYTES, piece.length - offset);
           out.write(piece, offset, length);
@@ -80,6 +86,8 @@ final class Chunks implements AutoCloseable {
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    } finally {
+      target = aside;
     }
     return chunk;
   }
@@ -93,6 +101,18 @@ final class Chunks implements AutoCloseable {
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
+    }
+  }
+
+  private final class ToTarget extends OutputStream {
+    @Override
+    public void write(int b) throws IOException {
+      target.write(b);
+    }
+
+    @Override
+    public void write(byte[] bytes, int from, int length) throws IOException {
+      target.write(bytes, from, length);
     }
   }
 }

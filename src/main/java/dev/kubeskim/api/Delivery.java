@@ -5,6 +5,7 @@ import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,7 @@ record Delivery(
     } else if (pieces == null || pretty) {
       inChunks(pretty);
     } else if (gzip) {
-      onceCompressed(workers.admit(exchange.context(), () -> Gzip.of(pieces)), 0);
+      exchange.after(onWorker(answer.piecesLength(), () -> Gzip.of(pieces)), this::joining);
     } else {
       joining(pieces);
     }
@@ -43,7 +44,15 @@ record Delivery(
   private void fromCache(JoinedItems items, ByteBuf shared) {
     byte[] head = answer.body().shape().head(answer.body().meta());
     if (gzip) {
-      onceCompressed(Gzip.of(head, items, shared, workers, exchange.context()), items.length());
+      long held = (long) items.length() + answer.piecesLength();
+      shared.retain();
+      exchange.after(
+          items
+              .deflated(
+                  exchange.context(), () -> onWorker(held, () -> Gzip.deflate(shared.nioBuffer())))
+              .map(blocks -> Gzip.stream(head, shared.nioBuffer(), blocks))
+              .andThen(result -> shared.release()),
+          this::joining);
     } else if (begin(head.length + items.length())) {
       exchange.response().write(Buffer.buffer(head));
       outlet.write(exchange, shared, exchange.response()::end);
@@ -51,10 +60,9 @@ record Delivery(
   }
 
   /** While the answer waits for a worker, the outlet counts what that keeps in memory. */
-  private void onceCompressed(Future<List<byte[]>> compressed, int sharedBytes) {
-    long held = (long) sharedBytes + answer.piecesLength();
+  private <T> Future<T> onWorker(long held, Supplier<T> compress) {
     outlet.hold(held);
-    exchange.after(compressed.andThen(result -> outlet.hold(-held)), this::joining);
+    return workers.admit(exchange.context(), compress).andThen(result -> outlet.hold(-held));
   }
 
   private void joining(List<byte[]> pieces) {
@@ -67,7 +75,9 @@ record Delivery(
   }
 
   private void inChunks(boolean pretty) {
-    if (begin(null)) {
+    boolean tellsLength =
+        exchange.isHead() && !pretty && !gzip && answer.length() != Answer.UNMEASURED;
+    if (begin(tellsLength ? answer.length() : null)) {
       new ChunkedResponse(exchange, new Chunks(answer.body(), pretty, gzip), outlet, workers)
           .start();
     }

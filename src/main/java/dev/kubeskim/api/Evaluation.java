@@ -29,6 +29,8 @@ final class Evaluation {
   /** The effort of reading one field of an object, as in {@link Shape#effort}. */
   private static final int LOOKUP_EFFORT = 8;
 
+  private static final int REFERENCE_BYTES = 4;
+
   private final Source source;
   private final Question question;
   private final List<View> views;
@@ -95,10 +97,22 @@ final class Evaluation {
   }
 
   /** The objects that match, in the answer's order. */
-  Iterable<StoredObject> objects() {
+  private Iterable<StoredObject> objects() {
     return question.single()
         ? List.of(theOnlyMatch())
         : question.sortBy().isEmpty() ? matches : SortKey.sort(matches, question.sortBy());
+  }
+
+  /** The objects of an answer that is known to have so many. */
+  Iterable<StoredObject> objects(long count) {
+    return cut(objects(), count);
+  }
+
+  /** Lets go of the part of a sorted list that the limit leaves out. */
+  private static Iterable<StoredObject> cut(Iterable<StoredObject> objects, long count) {
+    return objects instanceof List<StoredObject> all && all.size() > count
+        ? List.copyOf(all.subList(0, (int) count))
+        : objects;
   }
 
   Answer run(Pages pages) {
@@ -150,17 +164,17 @@ final class Evaluation {
     pieces.set(0, shape.head(meta));
     pieces.add(shape.tail());
 
+    // An iterator has an item, and the next one while it is made.
+    long workingBytes = 2 * largestMade;
+    long orderBytes = question.sortBy().isEmpty() ? 0 : REFERENCE_BYTES * count;
+    boolean kept = length <= MAX_KEPT_BYTES;
     return new Answer(
-        new Body(shape, meta, objects, count, workingBytes(largestMade)),
-        length <= MAX_KEPT_BYTES ? pieces : null,
+        new Body(shape, meta, views, cut(objects, count), count, workingBytes, orderBytes),
+        kept ? pieces : null,
         null,
+        kept ? Outlet.length(pieces) : Answer.UNMEASURED,
         shape.isTagged() && meta.continueToken() == null ? etag(content) : null,
         remaining);
-  }
-
-  /** An item, the next one while it is made, and a reference to each object that is sorted. */
-  private long workingBytes(long largestMade) {
-    return 2 * largestMade + (question.sortBy().isEmpty() ? 0 : (long) Long.BYTES * candidates);
   }
 
   private String etag(Fingerprint items) {

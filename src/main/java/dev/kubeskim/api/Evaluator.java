@@ -49,7 +49,7 @@ final class Evaluator {
     if (evaluation.fitsEventLoop()) {
       return Future.succeededFuture(then.apply(evaluation.run(pages)));
     }
-    // No long work for an answer that would be refused. Only a 304 needs no room.
+    // While there is no room, no long work is begun but what may end in a 304.
     if (read.exchange().ifNoneMatch() == null) {
       outlet.checkRoom();
     }

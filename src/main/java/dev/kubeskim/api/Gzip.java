@@ -1,8 +1,5 @@
 package dev.kubeskim.api;
 
-import io.netty.buffer.ByteBuf;
-import io.vertx.core.Context;
-import io.vertx.core.Future;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -12,8 +9,8 @@ import java.util.zip.CRC32;
 import java.util.zip.Deflater;
 
 /**
- * Gzips an answer that is in memory, and compresses cached items only once. Go's clients ask for
- * gzip by default, and compressing costs many times as much as the rest of a read.
+ * Gzips an answer that is in memory, so that cached items need compressing only once. Go's clients
+ * ask for gzip by default, and compressing costs many times as much as the rest of a read.
  *
  * <p>A list's head has its version, which every write moves. So the head goes out uncompressed,
  * ahead of the kept blocks of the rest.
@@ -36,19 +33,8 @@ final class Gzip {
     return stream(body.get(0), items.flip(), deflate(items.duplicate()));
   }
 
-  /** The same for cached items. Their bytes are {@code shared}, and are retained while needed. */
-  static Future<List<byte[]>> of(
-      byte[] head, JoinedItems items, ByteBuf shared, Workers workers, Context context) {
-    byte[] known = items.deflated;
-    shared.retain();
-    return (known != null
-            ? Future.succeededFuture(known)
-            : workers.admit(context, () -> deflateOnce(items, shared)))
-        .map(blocks -> stream(head, shared.nioBuffer(), blocks))
-        .andThen(result -> shared.release());
-  }
-
-  private static List<byte[]> stream(byte[] head, ByteBuffer items, byte[] deflatedItems) {
+  /** The same from the parts: the items are what {@link #deflate} was given. */
+  static List<byte[]> stream(byte[] head, ByteBuffer items, byte[] deflatedItems) {
     List<byte[]> pieces = new ArrayList<>();
     pieces.add(HEADER);
     for (int start = 0; start < head.length; start += MAX_STORED_BLOCK) {
@@ -74,17 +60,7 @@ final class Gzip {
     return ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /** Of many requests that arrive together, only those that a worker takes first compress. */
-  private static byte[] deflateOnce(JoinedItems items, ByteBuf shared) {
-    byte[] blocks = items.deflated;
-    if (blocks == null) {
-      blocks = deflate(shared.nioBuffer());
-      items.deflated = blocks;
-    }
-    return blocks;
-  }
-
-  private static byte[] deflate(ByteBuffer input) {
+  static byte[] deflate(ByteBuffer input) {
     ByteArrayOutputStream blocks = new ByteArrayOutputStream();
     Deflater deflater = new Deflater(Deflater.BEST_SPEED, /* nowrap= */ true);
     deflater.setInput(input);

@@ -2,7 +2,10 @@ package dev.kubeskim.api;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class JoinedItems {
   private final ByteBuf bytes;
   private boolean dropped;
-
-  /** Set once a client has asked for gzip. */
-  volatile byte @Nullable [] deflated;
+  private @Nullable Future<byte[]> deflated;
 
   JoinedItems(List<byte[]> pieces) {
     int length = Outlet.length(pieces);
@@ -30,6 +31,16 @@ final class JoinedItems {
   /** The bytes, for the caller to release; or null if the cache has dropped them meanwhile. */
   synchronized @Nullable ByteBuf share() {
     return dropped ? null : bytes.retainedSlice();
+  }
+
+  /** The compressed bytes, on the context. The first to ask makes them, and the others wait. */
+  synchronized Future<byte[]> deflated(Context context, Supplier<Future<byte[]>> deflate) {
+    if (deflated == null || deflated.failed()) {
+      deflated = deflate.get();
+    }
+    return deflated.succeeded()
+        ? Future.succeededFuture(deflated.result())
+        : Future.fromCompletionStage(deflated.toCompletionStage(), context);
   }
 
   synchronized void drop() {

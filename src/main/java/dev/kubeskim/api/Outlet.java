@@ -1,12 +1,16 @@
 package dev.kubeskim.api;
 
+import dev.kubeskim.cache.View;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledHeapByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,13 +31,22 @@ final class Outlet {
   private final long limit;
   private final AtomicLong buffered = new AtomicLong();
   private final Set<Write> waiting = ConcurrentHashMap.newKeySet();
+  private final OldViews oldViews = new OldViews();
+
+  /** How many responses hold each of the things that they share. */
+  private final IdentityHashMap<Object, Integer> holders = new IdentityHashMap<>();
 
   /** One clock for all writes: a timer for each would be a twentieth of the cost of a get. */
   private final AtomicLong seconds = new AtomicLong();
 
   Outlet(Limits limits, Vertx vertx) {
     this.limit = limits.bufferedBytes();
-    vertx.setPeriodic(1000, id -> cutOffStalled(seconds.incrementAndGet()));
+    vertx.setPeriodic(
+        1000,
+        id -> {
+          cutOffStalled(seconds.incrementAndGet());
+          oldViews.cutOffExcess();
+        });
   }
 
   long buffered() {
@@ -57,7 +70,7 @@ final class Outlet {
   void checkRoom() {
     if (isFull()) {
       throw StatusException.overLimit(
-          "over the limit of %s bytes waiting for slow clients (skim.limits.buffered-bytes)"
+          "over the limit of %s bytes held for unsent responses (skim.limits.buffered-bytes)"
               .formatted(limit));
     }
   }
@@ -65,6 +78,24 @@ final class Outlet {
   /** Counts memory that a response holds between its writes, or with a negative size frees it. */
   void hold(long bytes) {
     buffered.addAndGet(bytes);
+  }
+
+  /** Counts memory once, however many responses hold it. Each must run the result, once. */
+  Runnable holdShared(Object shared, long bytes) {
+    synchronized (holders) {
+      hold(holders.merge(shared, 1, Integer::sum) == 1 ? bytes : 0);
+    }
+    return () -> {
+      synchronized (holders) {
+        hold(holders.compute(shared, (key, n) -> n > 1 ? n - 1 : null) == null ? -bytes : 0);
+      }
+    };
+  }
+
+  /** Notes that a response reads from the views at its client's pace, until the result is run. */
+  Runnable holdViews(List<View> views, Exchange exchange) {
+    oldViews.add(views, exchange);
+    return () -> oldViews.remove(views, exchange);
   }
 
   /** Joins the pieces and writes them. */
@@ -77,7 +108,7 @@ final class Outlet {
     return send(exchange, joined, writer);
   }
 
-  /** Writes bytes that are joined already. They stay the caller's, to release or, later, reuse. */
+  /** Writes bytes that are joined already. They stay the caller's to release. */
   Future<Void> write(Exchange exchange, ByteBuf shared, Function<Buffer, Future<Void>> writer) {
     return exchange.isHttp2()
         ? send(exchange, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(shared)), writer)
@@ -85,19 +116,19 @@ final class Outlet {
   }
 
   /**
-   * When an HTTP/2 stream is reset its write fails, although frames may still be reading it. So
-   * those bytes are on the heap, and are left to the collector.
+   * A buffer to fill and {@link #send}, which grows if need be. When an HTTP/2 stream is reset its
+   * write fails, although frames may still be reading it. So those bytes are on the heap, and are
+   * left to the collector.
    */
-  private static ByteBuf allocate(Exchange exchange, int length) {
+  static ByteBuf allocate(Exchange exchange, int length) {
     return exchange.isHttp2()
-        ? Unpooled.wrappedBuffer(new byte[length]).clear()
-        : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
+        ? new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, length, Integer.MAX_VALUE)
+        : PooledByteBufAllocator.DEFAULT.directBuffer(length);
   }
 
   /** Bytes off the heap are released once the client has taken them or has gone. */
   @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write Netty's buffers.
-  private Future<Void> send(
-      Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
+  Future<Void> send(Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
     return track(
         exchange,
         bytes.readableBytes(),

@@ -87,8 +87,7 @@ final class Pages {
     for (List<View> views : byStore.values()) {
       views.sort(Comparator.comparingLong(View::churn));
       for (int i = 1; i < views.size(); i++) {
-        View older = views.get(i - 1);
-        bytes += Math.min(older.snapshot().bytes(), views.get(i).churn() - older.churn());
+        bytes += views.get(i - 1).bytesNotIn(views.get(i));
       }
     }
     return bytes;

@@ -11,6 +11,7 @@ import dev.kubeskim.cache.View;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,8 +45,13 @@ final class WatchCursor {
     this.effort = Evaluation.effort(query.question(), events.shape());
   }
 
-  /** Takes up its place if the store has reached the requested version. */
-  void position() {
+  /**
+   * Takes up its place if the store has reached the requested version.
+   *
+   * @param onInitial is told the view that the cursor will hold for as long as it {@link
+   *     #isInitial}
+   */
+  void position(Consumer<View> onInitial) {
     View view = view();
     if (log != null) {
       return;
@@ -66,6 +72,7 @@ final class WatchCursor {
     log = view.log();
     if (options.initialEvents()) {
       initial = new Selection(List.of(view), query.question().filter(), null).iterator();
+      onInitial.accept(view);
     }
   }
 

@@ -30,6 +30,7 @@ final class WatchStream implements Streams.Client {
   private final AtomicBoolean awake = new AtomicBoolean();
   private @Nullable WatchChannel channel;
   private @Nullable StatusException refusal;
+  private @Nullable Runnable releaseView;
 
   /** Whether a batch is being made or sent. The cursor is not touched meanwhile. */
   private boolean busy;
@@ -111,7 +112,7 @@ final class WatchStream implements Streams.Client {
 
   private void position() {
     try {
-      cursor.position();
+      cursor.position(view -> releaseView = outlet.holdViews(List.of(view), read.exchange()));
     } catch (StatusException e) {
       refusal = requireNonNullElse(refusal, e);
     }
@@ -145,6 +146,9 @@ final class WatchStream implements Streams.Client {
   }
 
   private void send(WatchChannel to, List<WatchEvent> batch) {
+    if (!cursor.isInitial()) {
+      letGoOfView();
+    }
     WatchEvent bookmark = bookmarkDue ? cursor.bookmark() : null;
     bookmarkDue = false;
     if (bookmark != null) {
@@ -156,6 +160,13 @@ final class WatchStream implements Streams.Client {
       sending = true;
       sentAtTick = ticks;
       to.send(batch).onComplete(unused -> sent(), failure -> disconnected());
+    }
+  }
+
+  private void letGoOfView() {
+    if (releaseView != null) {
+      releaseView.run();
+      releaseView = null;
     }
   }
 
@@ -209,6 +220,7 @@ final class WatchStream implements Streams.Client {
   @Override
   public void disconnected() {
     lease.close();
+    letGoOfView();
     read.source().unsubscribe(listener);
   }
 }

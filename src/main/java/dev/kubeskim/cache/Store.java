@@ -110,6 +110,7 @@ public final class Store {
   /** Drops the snapshot, because the apiserver no longer serves the resource. */
   public void vanish(String reason) {
     trouble = new Trouble(State.ABSENT, reason);
+    countAllAsReplaced();
     publish(null);
     fail(State.ABSENT, reason);
   }
@@ -175,7 +176,7 @@ public final class Store {
       long bytes = Math.min(LOG_BYTES, resource.spec().maxBytes() / 4) / stores;
       log = new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
     }
-    churn += snapshot.bytes();
+    countAllAsReplaced();
     settle(snapshot.weight);
     confirm();
     publish(new View(this, type, snapshot, version, log, log.end(), churn));
@@ -212,6 +213,11 @@ public final class Store {
   private void settle(long bytes) {
     resource.claimedBytes.addAndGet(bytes - claimedBytes);
     claimedBytes = bytes;
+  }
+
+  private void countAllAsReplaced() {
+    View now = view;
+    churn += COPIED_BYTES + (now == null ? 0 : now.snapshot().bytes());
   }
 
   private void publish(@Nullable View next) {

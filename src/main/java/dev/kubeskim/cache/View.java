@@ -1,5 +1,7 @@
 package dev.kubeskim.cache;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A store at one moment: a snapshot, and the position in the change log that follows it.
  *
@@ -18,5 +20,10 @@ public record View(
   /** The position of the first change above a version that this view has reached, or GONE. */
   public long positionAfter(long reached) {
     return log.positionAfter(reached, position);
+  }
+
+  /** About how many stored bytes this keeps alive beyond a later view of its store, if any. */
+  public long bytesNotIn(@Nullable View later) {
+    return later == null ? snapshot.bytes() : Math.min(snapshot.bytes(), later.churn - churn);
   }
 }

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Eventually;
+import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Pipeline;
+import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
 import java.net.Socket;
@@ -26,6 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Crowds whose answers come to more than the heap are served or refused, and the service lives. */
 class CrowdIT {
+  private static final String OK = "HTTP/1.1 200";
+  private static final String LAST_CHUNK = "\r\n0\r\n\r\n";
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final Crd widgets = cluster.crd().install();
   private static final String small = cluster.namespace();
@@ -44,6 +48,9 @@ class CrowdIT {
 
   private final List<Socket> clients = new ArrayList<>();
 
+  /** For a test that writes. It is emptied afterwards, since all tests share one max-bytes. */
+  private final String own = cluster.namespace();
+
   @BeforeAll
   static void fill() {
     widgets.createMany(small, 51, i -> Map.of("spec", noise(i, 10_000)));
@@ -55,6 +62,7 @@ class CrowdIT {
     for (Socket client : clients) {
       client.close();
     }
+    widgets.apiserver().delete(widgets.path(own)).ok();
     skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
     assertThat(skim.api().get(PAGE).items()).hasSize(50);
   }
@@ -81,10 +89,9 @@ class CrowdIT {
 
   @Test
   void longPollsOfManyQuestionsThatOneWriteEnds() throws IOException {
-    String namespace = cluster.namespace();
-    widgets.createMany(namespace, 50, i -> Map.of("spec", noise(i, 10_000)));
+    widgets.createMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
     skim.awaitEqualTo(widgets);
-    String list = widgets.path(namespace) + "?fields=spec";
+    String list = widgets.path(own) + "?fields=spec";
     String unchanged = "If-None-Match: " + skim.api().get(list).header("ETag");
     for (int i = 0; i < 400; i++) {
       String query = list + "&waitSeconds=600&labelSelector=!unused-" + i;
@@ -92,9 +99,76 @@ class CrowdIT {
     }
     skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(400));
 
-    widgets.delete(namespace, "object-00000");
+    widgets.delete(own, "object-00000");
 
     assertServedOrRefused();
+  }
+
+  /** Each client stalls on other objects than the last, since all are written in between. */
+  @ParameterizedTest
+  @ValueSource(strings = {"", "?watch=true"})
+  void slowClientsOfObjectsThatAreReplaced(String query) throws IOException {
+    int count = 9;
+    widgets.createMany(own, count, i -> "{}");
+    for (int round = 0; round < 8; round++) {
+      String version = "";
+      for (int i = 0; i < count; i++) {
+        Object spec = Map.of("spec", String.valueOf(round).repeat(900_000));
+        version = Json.version(widgets.patch(own, "object-%05d".formatted(i), spec));
+      }
+      skim.api().get(widgets.path(small), "resourceVersion", version).ok();
+      Socket client = Pipeline.send(skim.api(), widgets.path(own) + query, 1);
+      clients.add(client);
+      assertThat(status(client)).isEqualTo(OK);
+    }
+
+    assertThat(rest(clients.get(0))).as("the oldest").doesNotContain("object-00008", LAST_CHUNK);
+    Socket newest = clients.get(clients.size() - 1);
+    assertThat(newest.getInputStream().readNBytes(count * 900_000)).hasSize(count * 900_000);
+  }
+
+  @Test
+  void longPollsOfOneQuestionAllGetItGzipped() throws IOException {
+    widgets.createMany(own, 40, i -> Map.of("spec", noise(i, 3_000).repeat(4)));
+
+    pollUntilAWrite("?fields=spec", 1200, "Accept-Encoding: gzip");
+
+    for (Socket client : clients) {
+      assertThat(rest(client)).startsWith(OK).containsIgnoringCase("content-encoding: gzip");
+    }
+  }
+
+  @Test
+  void longPollsOfOneSortedListAreAllServed() throws IOException {
+    widgets.createMany(own, 1500, i -> Map.of("spec", i));
+
+    pollUntilAWrite("?sortBy=-spec&fields=spec&pretty=true", 800, "Accept: */*");
+
+    for (Socket client : clients) {
+      assertThat(status(client)).isEqualTo(OK);
+    }
+  }
+
+  @Test
+  void aHeadHasItsLengthWhenThereIsNoRoomToKeepTheBody() throws IOException {
+    String slow = PAGE + "&fieldSelector=a!=1,b!=2";
+    int length = skim.api().get(slow).ok().bytes().length;
+    stall(widgets.path(large) + "?fields=spec", 6);
+
+    Reply head = skim.api().head(slow).ok();
+
+    assertThat(head.header("Content-Length")).isEqualTo(String.valueOf(length));
+  }
+
+  private void pollUntilAWrite(String query, int count, String header) throws IOException {
+    skim.awaitEqualTo(widgets);
+    String list = widgets.path(own) + query;
+    String unchanged = "If-None-Match: " + skim.api().get(list).header("ETag");
+    for (int i = 0; i < count; i++) {
+      clients.add(Pipeline.send(skim.api(), list + "&waitSeconds=600", 1, unchanged, header));
+    }
+    skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(count));
+    widgets.delete(own, "object-00000");
   }
 
   /** Each client asks for more than the kernel buffers, and takes none of it. */
@@ -117,9 +191,17 @@ class CrowdIT {
   private void assertServedOrRefused() throws IOException {
     List<String> statuses = new ArrayList<>();
     for (Socket client : clients) {
-      statuses.add(new String(client.getInputStream().readNBytes(12), ISO_8859_1));
+      statuses.add(status(client));
     }
-    assertThat(statuses).contains("HTTP/1.1 200").isSubsetOf("HTTP/1.1 200", "HTTP/1.1 429");
+    assertThat(statuses).contains(OK).isSubsetOf(OK, "HTTP/1.1 429");
+  }
+
+  private static String status(Socket client) throws IOException {
+    return new String(client.getInputStream().readNBytes(OK.length()), ISO_8859_1);
+  }
+
+  private static String rest(Socket client) throws IOException {
+    return new String(client.getInputStream().readAllBytes(), ISO_8859_1);
   }
 
   /** Text that takes a while to compress. */
