@@ -23,7 +23,15 @@ from report import Read, Report
 from servers import NEARLY_FULL, SLIM, WHOLE, Skim
 from workload import load
 
-PARTS = ("start", "whole", "secure", "watch", "slim", "sizing", "scale")
+PARTS = {
+    "start": "time to ready",
+    "whole": "reads of untrimmed objects",
+    "secure": "the same with TLS and auth",
+    "watch": "the cost and delay of events",
+    "slim": "reads of trimmed objects, and memory",
+    "sizing": "peak memory at the manifests' heap size",
+    "scale": "10,000 against 100,000 objects",
+}
 LIMIT_SECONDS = 3600
 
 
@@ -140,21 +148,29 @@ class Benchmark:
         self.report.other("resident memory under 50 slow clients", measured)
 
 
+def java() -> str:
+    return servers.run(servers.JAVA_BIN / "java", "--version").splitlines()[0].split()[1]
+
+
 def machine(cluster: Path) -> str:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
-    java = servers.run(servers.JAVA_BIN / "java", "--version").splitlines()[0].split()[1]
     version = servers.apiserver(cluster).json("/version")["gitVersion"]
-    return f"Measured on {os.cpu_count()} cores ({processor[0]}), with Java {java} and kube-apiserver {version}."
+    return f"Measured on {os.cpu_count()} cores ({processor[0]}), with Java {java()} and kube-apiserver {version}."
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="hack/bench", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="print these parts, and write nothing")
+    parts = "; ".join(f"{part}: {what}" for part, what in PARTS.items())
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, metavar="PART", help=f"print these parts, and write nothing ({parts})"
+    )
     parser.add_argument("--control-plane", type=Path, metavar="DIR", help="use a running one that has 10,000 releases")
     arguments = parser.parse_args()
     for program in ("wrk", "nginx", servers.JAVA_BIN / "jcmd", servers.LAUNCHER[0]):
         if not shutil.which(program):
             parser.error(f"{program} is missing; see --help")
+    if not java().startswith("25"):
+        parser.error(f"the targets are for Java 25, not {java()}; set JAVA_HOME")
     for ending in (signal.SIGALRM, signal.SIGTERM):
         signal.signal(ending, lambda *_: sys.exit("bench: stopped, or out of time"))
     signal.alarm(LIMIT_SECONDS)
@@ -167,13 +183,13 @@ def main() -> None:
         report = Report(machine(cluster))
         benchmark = Benchmark(cluster, report)
         loaded = 10_000 if given else 0
-        for part in (part for part in PARTS if part in arguments.only):
+        for part in (part for part in PARTS if part in (arguments.only or PARTS)):
             needed = 100 if part == "start" else 10_000
             if needed > loaded:
                 load(cluster, needed, start=loaded)
                 loaded = needed
             getattr(benchmark, part)()
-            if arguments.only == PARTS and not given:
+            if not arguments.only and not given:
                 report.write(servers.ROOT / "docs")
 
 
