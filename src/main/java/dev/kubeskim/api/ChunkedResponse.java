@@ -2,47 +2,96 @@ package dev.kubeskim.api;
 
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.http.HttpServerResponse;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends chunks as the client takes them. A client may take its time, so this must not refer to the
  * {@link Answer}, whose pieces would then stay in memory uncounted.
  */
-record ChunkedResponse(Exchange exchange, Chunks chunks, Outlet outlet, Workers workers) {
-  void start() {
-    exchange.response().setChunked(true);
-    Body body = chunks.body();
-    outlet.hold(chunks.heldBytes());
-    Runnable releaseOrder = outlet.holdShared(body, body.orderBytes());
-    Runnable releaseViews = outlet.holdViews(body.views(), exchange);
-    sendNext(
-        () -> {
-          outlet.hold(-chunks.heldBytes());
-          releaseOrder.run();
-          releaseViews.run();
-          chunks.close();
-        });
+final class ChunkedResponse {
+  private final Exchange exchange;
+  private final Outlet outlet;
+  private final Workers workers;
+
+  /** Null once no more is to be made, so that a write which is never taken keeps no objects. */
+  private @Nullable Rest rest;
+
+  private boolean atWorker;
+  private boolean cutOff;
+
+  private record Rest(Chunks chunks, Runnable releaseOrder, Runnable releaseViews) {}
+
+  private ChunkedResponse(Exchange exchange, Outlet outlet, Workers workers) {
+    this.exchange = exchange;
+    this.outlet = outlet;
+    this.workers = workers;
   }
 
-  private void sendNext(Runnable atTheEnd) {
-    HttpServerResponse response = exchange.response();
-    ByteBuf empty = Outlet.allocate(exchange, Outlet.CHUNK_BYTES);
+  static void start(Exchange exchange, Chunks chunks, Outlet outlet, Workers workers) {
+    exchange.response().setChunked(true);
+    ChunkedResponse response = new ChunkedResponse(exchange, outlet, workers);
+    Body body = chunks.body();
+    outlet.hold(chunks.heldBytes());
+    response.rest =
+        new Rest(
+            chunks,
+            outlet.holdShared(body, body.orderBytes()),
+            outlet.holdViews(body.views(), exchange, response::cutOff));
+    response.makeNext();
+  }
+
+  private void makeNext() {
+    if (rest == null) {
+      return;
+    }
+    Chunks chunks = rest.chunks();
+    ByteBuf chunk = Outlet.allocate(exchange, Outlet.CHUNK_BYTES);
+    atWorker = true;
     workers
-        .run(exchange.context(), () -> chunks.next(empty))
-        .onFailure(
-            failure -> {
-              empty.release();
-              exchange.fail(failure);
-            })
-        .compose(
-            chunk ->
-                outlet.send(exchange, chunk, chunks.isFinished() ? response::end : response::write))
+        .run(exchange.context(), () -> chunks.next(chunk))
         .onComplete(
-            written -> {
-              if (written.failed() || chunks.isFinished()) {
-                atTheEnd.run();
-              } else {
-                sendNext(atTheEnd);
+            made -> {
+              atWorker = false;
+              if (made.succeeded() && !cutOff) {
+                send(chunk, chunks.isFinished());
+                return;
+              }
+              chunk.release();
+              letGo();
+              if (!cutOff) {
+                exchange.fail(made.cause());
               }
             });
+  }
+
+  private void send(ByteBuf chunk, boolean last) {
+    HttpServerResponse response = exchange.response();
+    if (last) {
+      letGo();
+    }
+    outlet
+        .send(exchange, chunk, last ? response::end : response::write)
+        .onComplete(written -> makeNext(), failure -> letGo());
+  }
+
+  private void cutOff() {
+    if (rest != null && !cutOff) {
+      cutOff = true;
+      exchange.abort();
+      if (!atWorker) {
+        letGo();
+      }
+    }
+  }
+
+  private void letGo() {
+    Rest held = rest;
+    if (held != null) {
+      rest = null;
+      outlet.hold(-held.chunks().heldBytes());
+      held.releaseOrder().run();
+      held.releaseViews().run();
+      held.chunks().close();
+    }
   }
 }

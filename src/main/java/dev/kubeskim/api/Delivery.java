@@ -35,7 +35,7 @@ record Delivery(
     } else if (pieces == null || pretty) {
       inChunks(pretty);
     } else if (gzip) {
-      exchange.after(onWorker(answer.piecesLength(), () -> Gzip.of(pieces)), this::joining);
+      exchange.after(onWorker(answer.piecesLength(), () -> Gzip.of(pieces)), this::compressed);
     } else {
       joining(pieces);
     }
@@ -52,7 +52,7 @@ record Delivery(
                   exchange.context(), () -> onWorker(held, () -> Gzip.deflate(shared.nioBuffer())))
               .map(blocks -> Gzip.stream(head, shared.nioBuffer(), blocks))
               .andThen(result -> shared.release()),
-          this::joining);
+          this::compressed);
     } else if (begin(head.length + items.length())) {
       exchange.response().write(Buffer.buffer(head));
       outlet.write(exchange, shared, exchange.response()::end);
@@ -63,6 +63,17 @@ record Delivery(
   private <T> Future<T> onWorker(long held, Supplier<T> compress) {
     outlet.hold(held);
     return workers.admit(exchange.context(), compress).andThen(result -> outlet.hold(-held));
+  }
+
+  /** Room is looked for anew, since a crowd may have waited together for one compression. */
+  private void compressed(List<byte[]> pieces) {
+    outlet.checkRoom();
+    if (fitsOneWrite(Outlet.length(pieces)) || outlet.canSpare(Chunks.GZIP_BYTES)) {
+      joining(pieces);
+    } else {
+      new Delivery(exchange, answer, /* gzip= */ false, setHeaders, outlet, workers)
+          .inChunks(false);
+    }
   }
 
   private void joining(List<byte[]> pieces) {
@@ -78,8 +89,7 @@ record Delivery(
     boolean tellsLength =
         exchange.isHead() && !pretty && !gzip && answer.length() != Answer.UNMEASURED;
     if (begin(tellsLength ? answer.length() : null)) {
-      new ChunkedResponse(exchange, new Chunks(answer.body(), pretty, gzip), outlet, workers)
-          .start();
+      ChunkedResponse.start(exchange, new Chunks(answer.body(), pretty, gzip), outlet, workers);
     }
   }
 
@@ -90,6 +100,9 @@ record Delivery(
   /** Sets the headers, and says whether a body is to follow, as it is for all but a HEAD. */
   private boolean begin(@Nullable Integer length) {
     setHeaders.run();
+    if (gzip) {
+      exchange.setHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
+    }
     if (length != null) {
       exchange.setHeader(HttpHeaders.CONTENT_LENGTH, length.toString());
     }

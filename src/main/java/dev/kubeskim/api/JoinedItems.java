@@ -5,6 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class JoinedItems {
   private final ByteBuf bytes;
   private boolean dropped;
-  private @Nullable Future<byte[]> deflated;
+
+  /** Not Vert.x's future, which would keep the request that made it, and so its snapshot. */
+  private @Nullable CompletableFuture<byte[]> deflated;
 
   JoinedItems(List<byte[]> pieces) {
     int length = Outlet.length(pieces);
@@ -35,12 +38,12 @@ final class JoinedItems {
 
   /** The compressed bytes, on the context. The first to ask makes them, and the others wait. */
   synchronized Future<byte[]> deflated(Context context, Supplier<Future<byte[]>> deflate) {
-    if (deflated == null || deflated.failed()) {
-      deflated = deflate.get();
+    if (deflated == null || deflated.isCompletedExceptionally()) {
+      deflated = deflate.get().toCompletionStage().toCompletableFuture();
     }
-    return deflated.succeeded()
-        ? Future.succeededFuture(deflated.result())
-        : Future.fromCompletionStage(deflated.toCompletionStage(), context);
+    return deflated.isDone() && !deflated.isCompletedExceptionally()
+        ? Future.succeededFuture(deflated.join())
+        : Future.fromCompletionStage(deflated, context);
   }
 
   synchronized void drop() {

@@ -22,58 +22,54 @@ final class OldViews {
   private final long maxBytes = Runtime.getRuntime().maxMemory() / 4;
 
   /** Each store's views, oldest first. Those of equal churn have one snapshot, and one entry. */
-  private final Map<Store, NavigableMap<View, Set<Exchange>>> readers = new HashMap<>();
+  private final Map<Store, NavigableMap<View, Set<Runnable>>> readers = new HashMap<>();
 
-  synchronized void add(List<View> views, Exchange reader) {
+  /** A reader is known by how to cut it off, which is run under the lock. */
+  synchronized void add(List<View> views, Runnable cutOff) {
     boolean anyNew = false;
     for (View view : views) {
-      Set<Exchange> ofView = of(view.store()).computeIfAbsent(view, unused -> new HashSet<>());
+      Set<Runnable> ofView = of(view.store()).computeIfAbsent(view, unused -> new HashSet<>());
       anyNew |= ofView.isEmpty();
-      ofView.add(reader);
+      ofView.add(cutOff);
     }
     if (anyNew) {
       cutOffExcess();
     }
   }
 
-  synchronized void remove(List<View> views, Exchange reader) {
+  synchronized void remove(List<View> views, Runnable cutOff) {
     for (View view : views) {
       of(view.store())
           .computeIfPresent(
               view,
               (unused, ofView) -> {
-                ofView.remove(reader);
+                ofView.remove(cutOff);
                 return ofView.isEmpty() ? null : ofView;
               });
     }
   }
 
-  private NavigableMap<View, Set<Exchange>> of(Store store) {
+  private NavigableMap<View, Set<Runnable>> of(Store store) {
     return readers.computeIfAbsent(store, unused -> new TreeMap<>(comparingLong(View::churn)));
   }
 
   /** It takes from the store whose views cost the most, so a busy one harms no other's readers. */
   synchronized void cutOffExcess() {
-    long excess = readers.values().stream().mapToLong(OldViews::unsharedBytes).sum() - maxBytes;
-    if (excess <= 0) {
-      return;
-    }
-    NavigableMap<View, Set<Exchange>> views =
-        Collections.max(readers.values(), comparingLong(OldViews::unsharedBytes));
-    while (excess > 0 && !views.isEmpty()) {
-      Map.Entry<View, Set<Exchange>> oldest = views.pollFirstEntry();
-      excess -= unsharedBytes(oldest.getKey(), views);
-      for (Exchange reader : oldest.getValue()) {
-        reader.context().runOnContext(unused -> reader.disconnect());
+    while (readers.values().stream().mapToLong(OldViews::unsharedBytes).sum() > maxBytes) {
+      Map.Entry<View, Set<Runnable>> oldest =
+          Collections.max(readers.values(), comparingLong(OldViews::unsharedBytes))
+              .pollFirstEntry();
+      if (oldest != null) {
+        oldest.getValue().forEach(Runnable::run);
       }
     }
   }
 
-  private static long unsharedBytes(NavigableMap<View, Set<Exchange>> views) {
+  private static long unsharedBytes(NavigableMap<View, Set<Runnable>> views) {
     return views.keySet().stream().mapToLong(view -> unsharedBytes(view, views)).sum();
   }
 
-  private static long unsharedBytes(View view, NavigableMap<View, Set<Exchange>> others) {
+  private static long unsharedBytes(View view, NavigableMap<View, Set<Runnable>> others) {
     View next = others.higherKey(view);
     return view.bytesNotIn(next != null ? next : view.store().view());
   }

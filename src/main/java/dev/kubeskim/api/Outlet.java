@@ -57,7 +57,7 @@ final class Outlet {
     return buffered.get() >= limit;
   }
 
-  /** Watch streams may go on to twice the limit, so that slow readers of lists never stop them. */
+  /** Watch streams may go on to twice the limit, since new lists are refused at the limit. */
   boolean isFullForWatchers() {
     return buffered.get() >= 2 * limit;
   }
@@ -92,10 +92,16 @@ final class Outlet {
     };
   }
 
-  /** Notes that a response reads from the views at its client's pace, until the result is run. */
-  Runnable holdViews(List<View> views, Exchange exchange) {
-    oldViews.add(views, exchange);
-    return () -> oldViews.remove(views, exchange);
+  /**
+   * Notes that a response reads from the views at its client's pace, until the result is run.
+   *
+   * @param letGo run on the response's loop if the views cost too much. It must drop them without
+   *     waiting for the client, and may find that the response has ended.
+   */
+  Runnable holdViews(List<View> views, Exchange exchange, Runnable letGo) {
+    Runnable cutOff = () -> exchange.context().runOnContext(unused -> letGo.run());
+    oldViews.add(views, cutOff);
+    return () -> oldViews.remove(views, cutOff);
   }
 
   /** Joins the pieces and writes them. */

@@ -37,9 +37,6 @@ final class Responder {
           begin(read, 200, etag, answer.remaining());
           exchange.setHeader(HttpHeaders.CONTENT_TYPE, representation.contentType());
           answer.body().shape().warnings().forEach(exchange::warn);
-          if (gzip) {
-            exchange.setHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
-          }
         };
     new Delivery(exchange, answer, gzip, setHeaders, outlet, workers)
         .start(read.query().pretty() && representation != Representation.TSV);

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +90,16 @@ final class WatchCursor {
   /** Whether initial events remain. Finding one may take a scan, so is not for an event loop. */
   boolean isInitial() {
     return initial != null;
+  }
+
+  /** Drops the remaining initial events. The cursor stays initial, and can only fail. */
+  void abandon(StatusException reason) {
+    initial =
+        Stream.<StoredObject>generate(
+                () -> {
+                  throw reason;
+                })
+            .iterator();
   }
 
   /** Whether there are events, or changes to be looked at, beyond what has been yielded. */

@@ -112,9 +112,21 @@ final class WatchStream implements Streams.Client {
 
   private void position() {
     try {
-      cursor.position(view -> releaseView = outlet.holdViews(List.of(view), read.exchange()));
+      cursor.position(
+          view -> releaseView = outlet.holdViews(List.of(view), read.exchange(), this::cutOff));
     } catch (StatusException e) {
       refusal = requireNonNullElse(refusal, e);
+    }
+  }
+
+  /** The error follows the write that the client has yet to take, but the objects go at once. */
+  private void cutOff() {
+    if (releaseView != null) {
+      refuse(StatusException.expired("the initial events were read too slowly: list again"));
+      boolean atWorker = busy && !sending;
+      if (!atWorker) {
+        letGoOfUnneededView();
+      }
     }
   }
 
@@ -146,9 +158,7 @@ final class WatchStream implements Streams.Client {
   }
 
   private void send(WatchChannel to, List<WatchEvent> batch) {
-    if (!cursor.isInitial()) {
-      letGoOfView();
-    }
+    letGoOfUnneededView();
     WatchEvent bookmark = bookmarkDue ? cursor.bookmark() : null;
     bookmarkDue = false;
     if (bookmark != null) {
@@ -160,6 +170,15 @@ final class WatchStream implements Streams.Client {
       sending = true;
       sentAtTick = ticks;
       to.send(batch).onComplete(unused -> sent(), failure -> disconnected());
+    }
+  }
+
+  private void letGoOfUnneededView() {
+    if (!cursor.isInitial()) {
+      letGoOfView();
+    } else if (refusal != null) {
+      cursor.abandon(refusal);
+      letGoOfView();
     }
   }
 
@@ -196,6 +215,7 @@ final class WatchStream implements Streams.Client {
     bookmarkDue |= ++ticks % TICKS_A_BOOKMARK == 0;
     // When memory is short, a client that is not reading goes before it can hold up the others.
     if (sending && ticks - sentAtTick > 2 && outlet.isFullForWatchers()) {
+      cutOff();
       disconnected();
       read.exchange().abort();
     }

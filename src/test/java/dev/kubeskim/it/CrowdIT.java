@@ -7,6 +7,7 @@ import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Multiplexed;
 import dev.kubeskim.testbed.Pipeline;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -30,6 +32,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CrowdIT {
   private static final String OK = "HTTP/1.1 200";
   private static final String LAST_CHUNK = "\r\n0\r\n\r\n";
+  private static final int ROUNDS = 8;
+  private static final int BIG = 9;
+  private static final int BIG_BYTES = 900_000;
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final Crd widgets = cluster.crd().install();
   private static final String small = cluster.namespace();
@@ -104,27 +109,77 @@ class CrowdIT {
     assertServedOrRefused();
   }
 
-  /** Each client stalls on other objects than the last, since all are written in between. */
-  @ParameterizedTest
-  @ValueSource(strings = {"", "?watch=true"})
-  void slowClientsOfObjectsThatAreReplaced(String query) throws IOException {
-    int count = 9;
-    widgets.createMany(own, count, i -> "{}");
-    for (int round = 0; round < 8; round++) {
-      String version = "";
-      for (int i = 0; i < count; i++) {
-        Object spec = Map.of("spec", String.valueOf(round).repeat(900_000));
-        version = Json.version(widgets.patch(own, "object-%05d".formatted(i), spec));
-      }
-      skim.api().get(widgets.path(small), "resourceVersion", version).ok();
-      Socket client = Pipeline.send(skim.api(), widgets.path(own) + query, 1);
-      clients.add(client);
-      assertThat(status(client)).isEqualTo(OK);
-    }
+  @Test
+  void slowListsOfObjectsThatAreReplaced() throws IOException {
+    stallBetweenRewrites("");
 
     assertThat(rest(clients.get(0))).as("the oldest").doesNotContain("object-00008", LAST_CHUNK);
-    Socket newest = clients.get(clients.size() - 1);
-    assertThat(newest.getInputStream().readNBytes(count * 900_000)).hasSize(count * 900_000);
+  }
+
+  /** Without the error, a client would resume as if it had had them all. */
+  @Test
+  void slowWatchesAreToldThatTheirInitialEventsAreGone() throws IOException {
+    stallBetweenRewrites("?watch=true&allowWatchBookmarks=true");
+
+    String oldest = rest(clients.get(0));
+    assertThat(oldest.contains("object-00008") || oldest.contains("BOOKMARK")).isFalse();
+    assertThat(oldest.substring(oldest.length() - 400))
+        .contains("\"type\":\"ERROR\"", "\"code\":410")
+        .endsWith(LAST_CHUNK);
+  }
+
+  @Test
+  void slowListsOverHttp2EndWithoutTheirConnection() {
+    try (Multiplexed http2 = new Multiplexed(skim.api(), 1)) {
+      List<Multiplexed.Stream> lists = new ArrayList<>();
+      for (int round = 0; round < ROUNDS; round++) {
+        rewrite(round);
+        lists.add(http2.get(widgets.path(own)));
+      }
+
+      assertThat(lists.stream().map(list -> list.response().request().connection()).distinct())
+          .hasSize(1);
+      assertThat(lists.get(0).finish()).as("the oldest").isEmpty();
+      assertThat(lists.get(ROUNDS - 1).finish().orElseThrow()).isGreaterThan(BIG * BIG_BYTES);
+    }
+  }
+
+  @Test
+  void gzippedAnswersInTheCacheKeepNoReplacedObjects() {
+    for (int round = 0; round < ROUNDS; round++) {
+      rewrite(round);
+      String query = "?fields=spec&sortBy=spec&limit=" + (15 + round);
+      for (int i = 0; i < 3; i++) {
+        Reply reply =
+            skim.api().withHeader("Accept-Encoding", "gzip").get(widgets.path(small) + query).ok();
+        assertThat(reply.header("Content-Encoding")).isEqualTo("gzip");
+      }
+    }
+
+    assertThat(skim.metric("skim_answer_cache_hits_total")).isGreaterThanOrEqualTo(ROUNDS);
+  }
+
+  /** Over HTTP/2, since on loopback the kernel would take each answer whole. */
+  @Test
+  void slowLongPollsOfOneGzippedAnswerStayWithinTheLimit() {
+    widgets.createMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
+    skim.awaitEqualTo(widgets);
+    String list = widgets.path(own) + "?fields=spec";
+    Map<String, String> headers =
+        Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
+    try (Multiplexed http2 = new Multiplexed(skim.api(), 4)) {
+      var polls =
+          Stream.generate(() -> http2.send(list + "&waitSeconds=600", headers)).limit(400).toList();
+      skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(400));
+
+      widgets.delete(own, "object-00000");
+
+      assertThat(polls)
+          .map(poll -> poll.get().response().statusCode())
+          .contains(200)
+          .isSubsetOf(200, 429);
+      assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * (32 << 20));
+    }
   }
 
   @Test
@@ -158,6 +213,32 @@ class CrowdIT {
     Reply head = skim.api().head(slow).ok();
 
     assertThat(head.header("Content-Length")).isEqualTo(String.valueOf(length));
+  }
+
+  /** Each client stalls on other objects than the last. The newest is served in full. */
+  private void stallBetweenRewrites(String query) throws IOException {
+    for (int round = 0; round < ROUNDS; round++) {
+      rewrite(round);
+      Socket client = Pipeline.send(skim.api(), widgets.path(own) + query, 1);
+      clients.add(client);
+      assertThat(status(client)).isEqualTo(OK);
+    }
+
+    Socket newest = clients.get(ROUNDS - 1);
+    assertThat(newest.getInputStream().readNBytes(BIG * BIG_BYTES)).hasSize(BIG * BIG_BYTES);
+  }
+
+  /** Replaces most of what the cache holds. All rounds together come to more than the heap. */
+  private void rewrite(int round) {
+    if (round == 0) {
+      widgets.createMany(own, BIG, i -> "{}");
+    }
+    String version = "";
+    for (int i = 0; i < BIG; i++) {
+      Object spec = Map.of("spec", String.valueOf(round).repeat(BIG_BYTES));
+      version = Json.version(widgets.patch(own, "object-%05d".formatted(i), spec));
+    }
+    skim.api().get(widgets.path(small), "resourceVersion", version).ok();
   }
 
   private void pollUntilAWrite(String query, int count, String header) throws IOException {

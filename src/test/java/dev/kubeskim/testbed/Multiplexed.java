@@ -1,0 +1,71 @@
+package dev.kubeskim.testbed;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpVersion;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+
+/** An HTTP/2 client, whose streams have their headers and take no more until told to. */
+public final class Multiplexed implements AutoCloseable {
+  private final Vertx vertx = Vertx.vertx();
+  private final HttpClient client;
+
+  public Multiplexed(Http server, int connections) {
+    client =
+        vertx.createHttpClient(
+            new HttpClientOptions()
+                .setDefaultHost("127.0.0.1")
+                .setDefaultPort(server.port())
+                .setProtocolVersion(HttpVersion.HTTP_2)
+                .setHttp2ClearTextUpgrade(false)
+                .setHttp2MaxPoolSize(connections)
+                .setHttp2ConnectionWindowSize(16 << 20));
+  }
+
+  /** The body is complete, or has failed, only after {@link #finish}. */
+  public record Stream(HttpClientResponse response, Future<OptionalInt> length) {
+    /** Takes the rest, and gives the body's length unless it was cut off. */
+    public OptionalInt finish() {
+      response.resume();
+      return await(length);
+    }
+  }
+
+  public Stream get(String path) {
+    return send(path, Map.of()).get();
+  }
+
+  /** The result waits for the headers. */
+  public Supplier<Stream> send(String path, Map<String, String> headers) {
+    Future<Stream> stream =
+        client
+            .request(HttpMethod.GET, path)
+            .compose(
+                request -> {
+                  request.headers().addAll(headers);
+                  return request.send().map(Multiplexed::pause);
+                });
+    return () -> await(stream);
+  }
+
+  private static Stream pause(HttpClientResponse response) {
+    return new Stream(
+        response.pause(),
+        response.body().map(body -> OptionalInt.of(body.length())).otherwise(OptionalInt.empty()));
+  }
+
+  private static <T> T await(Future<T> future) {
+    return Http.finish(future.toCompletionStage().toCompletableFuture());
+  }
+
+  @Override
+  public void close() {
+    await(vertx.close());
+  }
+}
