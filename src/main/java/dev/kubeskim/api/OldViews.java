@@ -19,10 +19,14 @@ import java.util.TreeMap;
  * off.
  */
 final class OldViews {
-  private final long maxBytes = Runtime.getRuntime().maxMemory() / 4;
+  private final long maxBytes;
 
   /** Each store's views, oldest first. Those of equal churn have one snapshot, and one entry. */
   private final Map<Store, NavigableMap<View, Set<Runnable>>> readers = new HashMap<>();
+
+  OldViews(long maxBytes) {
+    this.maxBytes = maxBytes;
+  }
 
   /** A reader is known by how to cut it off, which is run under the lock. */
   synchronized void add(List<View> views, Runnable cutOff) {

@@ -31,7 +31,7 @@ final class Outlet {
   private final long limit;
   private final AtomicLong buffered = new AtomicLong();
   private final Set<Write> waiting = ConcurrentHashMap.newKeySet();
-  private final OldViews oldViews = new OldViews();
+  private final OldViews oldViews = new OldViews(Runtime.getRuntime().maxMemory() / 4);
 
   /** How many responses hold each of the things that they share. */
   private final IdentityHashMap<Object, Integer> holders = new IdentityHashMap<>();

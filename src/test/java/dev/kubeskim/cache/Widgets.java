@@ -10,7 +10,7 @@ import java.util.Collection;
 import java.util.List;
 
 /** A store that a test writes to as a reflector would. */
-final class Widgets {
+public final class Widgets {
   private static final ResourceType TYPE =
       new ResourceType(
           "example.com",
@@ -27,7 +27,7 @@ final class Widgets {
   private final Store store;
   private long version;
 
-  Widgets(Retention retention, String indexes) {
+  public Widgets(Retention retention, String indexes) {
     ResourceSpec spec =
         new ResourceSpec(
             "widgets",
@@ -44,12 +44,12 @@ final class Widgets {
     store = new CachedResource(spec).stores().get(0);
   }
 
-  Store store() {
+  public Store store() {
     return store;
   }
 
   /** The stored form of a body, with its identity added. */
-  StoredObject transform(ObjectKey key, Object body) {
+  public StoredObject transform(ObjectKey key, Object body) {
     ObjectNode object = (ObjectNode) json(body);
     object
         .withObjectProperty("metadata")
@@ -59,7 +59,7 @@ final class Widgets {
     return store.resource().transform().apply(TYPE, object.toString().getBytes(UTF_8));
   }
 
-  void list(Collection<StoredObject> objects) throws OverBudgetException {
+  public void list(Collection<StoredObject> objects) throws OverBudgetException {
     Relist relist = store.relist();
     for (StoredObject object : objects) {
       relist.add(object);
