@@ -1,6 +1,8 @@
 package dev.kubeskim.api;
 
 import dev.kubeskim.cache.CachedResource;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
 import io.netty.handler.codec.http2.Http2Error;
 import io.quarkus.vertx.http.runtime.filters.QuarkusRequestWrapper;
 import io.vertx.core.Context;
@@ -220,7 +222,16 @@ final class Exchange {
 
   /** Closes the connection at once. Vert.x's own close would wait for unsent bytes. */
   void disconnect() {
-    connection().channelHandlerContext().close();
+    if (request.version() == HttpVersion.HTTP_1_0) {
+      // An ordinary close ends a body of no stated length, so this is a reset, from beneath TLS.
+      Channel channel = connection().channel();
+      if (channel.isOpen()) {
+        channel.config().setOption(ChannelOption.SO_LINGER, 0);
+        channel.pipeline().firstContext().close();
+      }
+    } else {
+      connection().channelHandlerContext().close();
+    }
   }
 
   private ConnectionBase connection() {

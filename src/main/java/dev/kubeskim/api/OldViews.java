@@ -59,12 +59,17 @@ final class OldViews {
 
   /** It takes from the store whose views cost the most, so a busy one harms no other's readers. */
   synchronized void cutOffExcess() {
-    while (readers.values().stream().mapToLong(OldViews::unsharedBytes).sum() > maxBytes) {
-      Map.Entry<View, Set<Runnable>> oldest =
-          Collections.max(readers.values(), comparingLong(OldViews::unsharedBytes))
-              .pollFirstEntry();
-      if (oldest != null) {
-        oldest.getValue().forEach(Runnable::run);
+    Map<Store, Long> costs = new HashMap<>();
+    readers.forEach((store, views) -> costs.put(store, unsharedBytes(views)));
+    while (costs.values().stream().mapToLong(Long::longValue).sum() > maxBytes) {
+      Store costliest = Collections.max(costs.entrySet(), Map.Entry.comparingByValue()).getKey();
+      NavigableMap<View, Set<Runnable>> views = of(costliest);
+      Map.Entry<View, Set<Runnable>> oldest = views.pollFirstEntry();
+      oldest.getValue().forEach(Runnable::run);
+      if (views.isEmpty()) {
+        costs.remove(costliest);
+      } else {
+        costs.merge(costliest, -unsharedBytes(oldest.getKey(), views), Long::sum);
       }
     }
   }

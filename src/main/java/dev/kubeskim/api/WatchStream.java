@@ -137,6 +137,7 @@ final class WatchStream implements Streams.Client {
     }
     position();
     if (refusal != null) {
+      letGoOfUnneededView();
       end(to, WatchEvent.error(refusal));
     } else if (finishing && !cursor.isInitial()) {
       // Initial events are never cut short: a client would resume as if it had them all.

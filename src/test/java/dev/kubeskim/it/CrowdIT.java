@@ -2,6 +2,7 @@ package dev.kubeskim.it;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -116,6 +118,19 @@ class CrowdIT {
     assertThat(rest(clients.get(0))).as("the oldest").doesNotContain("object-00008", LAST_CHUNK);
   }
 
+  /** HTTP/1.0 has no last chunk, so an ordinary close would say that the list is whole. */
+  @Test
+  void slowListsOverHttp10AreReset() throws IOException {
+    for (int round = 0; round < ROUNDS; round++) {
+      rewrite(round);
+      clients.add(Pipeline.open(skim.api(), "GET " + widgets.path(own) + " HTTP/1.0\r\n\r\n"));
+      assertThat(status(clients.get(round))).isEqualTo("HTTP/1.0 200");
+    }
+
+    assertThatThrownBy(() -> rest(clients.get(0))).hasMessage("Connection reset");
+    assertThat(rest(clients.get(ROUNDS - 1)).length()).isGreaterThan(BIG * BIG_BYTES);
+  }
+
   /** Without the error, a client would resume as if it had had them all. */
   @Test
   void slowWatchesAreToldThatTheirInitialEventsAreGone() throws IOException {
@@ -130,7 +145,7 @@ class CrowdIT {
 
   @Test
   void slowListsOverHttp2EndWithoutTheirConnection() {
-    try (Multiplexed http2 = new Multiplexed(skim.api(), 1)) {
+    try (Multiplexed http2 = new Multiplexed(skim.api())) {
       List<Multiplexed.Stream> lists = new ArrayList<>();
       for (int round = 0; round < ROUNDS; round++) {
         rewrite(round);
@@ -167,19 +182,28 @@ class CrowdIT {
     String list = widgets.path(own) + "?fields=spec";
     Map<String, String> headers =
         Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
-    try (Multiplexed http2 = new Multiplexed(skim.api(), 4)) {
+    int plainLength;
+    try (Multiplexed http2 = new Multiplexed(skim.api())) {
       var polls =
-          Stream.generate(() -> http2.send(list + "&waitSeconds=600", headers)).limit(400).toList();
-      skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(400));
+          Stream.generate(() -> http2.send(list + "&waitSeconds=600", headers)).limit(800).toList();
+      skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(800));
 
       widgets.delete(own, "object-00000");
 
-      assertThat(polls)
-          .map(poll -> poll.get().response().statusCode())
-          .contains(200)
-          .isSubsetOf(200, 429);
+      List<Multiplexed.Stream> replies = polls.stream().map(Supplier::get).toList();
+      assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
+          .containsOnly(200, 429);
       assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * (32 << 20));
+      plainLength =
+          replies.stream()
+              .filter(reply -> reply.response().statusCode() == 200)
+              .filter(reply -> reply.response().getHeader("Content-Encoding") == null)
+              .findFirst()
+              .orElseThrow()
+              .finish()
+              .orElseThrow();
     }
+    skim.eventually(() -> assertThat(skim.api().get(list).bytes().length).isEqualTo(plainLength));
   }
 
   @Test

@@ -16,7 +16,7 @@ public final class Multiplexed implements AutoCloseable {
   private final Vertx vertx = Vertx.vertx();
   private final HttpClient client;
 
-  public Multiplexed(Http server, int connections) {
+  public Multiplexed(Http server) {
     client =
         vertx.createHttpClient(
             new HttpClientOptions()
@@ -24,8 +24,8 @@ public final class Multiplexed implements AutoCloseable {
                 .setDefaultPort(server.port())
                 .setProtocolVersion(HttpVersion.HTTP_2)
                 .setHttp2ClearTextUpgrade(false)
-                .setHttp2MaxPoolSize(connections)
-                .setHttp2ConnectionWindowSize(16 << 20));
+                // Wide enough that stalled streams do not stop the others.
+                .setHttp2ConnectionWindowSize(1 << 30));
   }
 
   /** The body is complete, or has failed, only after {@link #finish}. */

@@ -20,12 +20,17 @@ public final class Pipeline {
     for (String header : headers) {
       request.append(header).append("\r\n");
     }
+    return open(
+        server, (request + "\r\n").repeat(times - 1) + request + "Connection: close\r\n\r\n");
+  }
+
+  /** Sends the text as it is. */
+  public static Socket open(Http server, String requests) throws IOException {
     Socket socket = new Socket();
     socket.setReceiveBufferSize(16 << 10);
     socket.setSoTimeout((int) Eventually.PATIENCE.toMillis());
     socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), server.port()));
-    String all = (request + "\r\n").repeat(times - 1) + request + "Connection: close\r\n\r\n";
-    socket.getOutputStream().write(all.getBytes(UTF_8));
+    socket.getOutputStream().write(requests.getBytes(UTF_8));
     return socket;
   }
 }
