@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -97,16 +98,8 @@ class CrowdIT {
   @Test
   void longPollsOfManyQuestionsThatOneWriteEnds() throws IOException {
     widgets.createMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
-    skim.awaitEqualTo(widgets);
-    String list = widgets.path(own) + "?fields=spec";
-    String unchanged = "If-None-Match: " + skim.api().get(list).header("ETag");
-    for (int i = 0; i < 400; i++) {
-      String query = list + "&waitSeconds=600&labelSelector=!unused-" + i;
-      clients.add(Pipeline.send(skim.api(), query, 1, unchanged));
-    }
-    skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(400));
 
-    widgets.delete(own, "object-00000");
+    pollUntilAWrite("?fields=spec", 400, i -> "&labelSelector=!unused-" + i, "Accept: */*");
 
     assertServedOrRefused();
   }
@@ -210,7 +203,7 @@ class CrowdIT {
   void longPollsOfOneQuestionAllGetItGzipped() throws IOException {
     widgets.createMany(own, 40, i -> Map.of("spec", noise(i, 3_000).repeat(4)));
 
-    pollUntilAWrite("?fields=spec", 1200, "Accept-Encoding: gzip");
+    pollUntilAWrite("?fields=spec", 1200, i -> "", "Accept-Encoding: gzip");
 
     for (Socket client : clients) {
       assertThat(rest(client)).startsWith(OK).containsIgnoringCase("content-encoding: gzip");
@@ -221,7 +214,7 @@ class CrowdIT {
   void longPollsOfOneSortedListAreAllServed() throws IOException {
     widgets.createMany(own, 1500, i -> Map.of("spec", i));
 
-    pollUntilAWrite("?sortBy=-spec&fields=spec&pretty=true", 800, "Accept: */*");
+    pollUntilAWrite("?sortBy=-spec&fields=spec&pretty=true", 800, i -> "", "Accept: */*");
 
     for (Socket client : clients) {
       assertThat(status(client)).isEqualTo(OK);
@@ -265,12 +258,15 @@ class CrowdIT {
     skim.api().get(widgets.path(small), "resourceVersion", version).ok();
   }
 
-  private void pollUntilAWrite(String query, int count, String header) throws IOException {
+  private void pollUntilAWrite(
+      String query, int count, IntFunction<String> ownParameters, String header)
+      throws IOException {
     skim.awaitEqualTo(widgets);
     String list = widgets.path(own) + query;
     String unchanged = "If-None-Match: " + skim.api().get(list).header("ETag");
     for (int i = 0; i < count; i++) {
-      clients.add(Pipeline.send(skim.api(), list + "&waitSeconds=600", 1, unchanged, header));
+      String poll = list + "&waitSeconds=600" + ownParameters.apply(i);
+      clients.add(Pipeline.send(skim.api(), poll, 1, unchanged, header));
     }
     skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(count));
     widgets.delete(own, "object-00000");
