@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Eventually;
+import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Multiplexed;
 import dev.kubeskim.testbed.Pipeline;
@@ -27,15 +28,26 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Crowds whose answers come to more than the heap are served or refused, and the service lives. */
+@Order(1)
 class CrowdIT {
   private static final String OK = "HTTP/1.1 200";
   private static final String LAST_CHUNK = "\r\n0\r\n\r\n";
   private static final int ROUNDS = 8;
+
+  /**
+   * The last round whose reader is sure to be cut off for its replaced objects. On a slow machine
+   * the first ones may be cut off sooner, for having stalled too long.
+   */
+  private static final int OVERTAKEN = ROUNDS - 4;
+
+  private static final String METADATA_ONLY =
+      "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
   private static final int BIG = 9;
   private static final int BIG_BYTES = 900_000;
   private static final ControlPlane cluster = ControlPlane.shared();
@@ -108,7 +120,7 @@ class CrowdIT {
   void slowListsOfObjectsThatAreReplaced() throws IOException {
     stallBetweenRewrites("");
 
-    assertThat(rest(clients.get(0))).as("the oldest").doesNotContain("object-00008", LAST_CHUNK);
+    assertThat(rest(clients.get(OVERTAKEN))).doesNotContain("object-00008", LAST_CHUNK);
   }
 
   /** HTTP/1.0 has no last chunk, so an ordinary close would say that the list is whole. */
@@ -120,7 +132,7 @@ class CrowdIT {
       assertThat(status(clients.get(round))).isEqualTo("HTTP/1.0 200");
     }
 
-    assertThatThrownBy(() -> rest(clients.get(0))).hasMessage("Connection reset");
+    assertThatThrownBy(() -> rest(clients.get(OVERTAKEN))).hasMessage("Connection reset");
     assertThat(rest(clients.get(ROUNDS - 1)).length()).isGreaterThan(BIG * BIG_BYTES);
   }
 
@@ -129,9 +141,9 @@ class CrowdIT {
   void slowWatchesAreToldThatTheirInitialEventsAreGone() throws IOException {
     stallBetweenRewrites("?watch=true&allowWatchBookmarks=true");
 
-    String oldest = rest(clients.get(0));
-    assertThat(oldest.contains("object-00008") || oldest.contains("BOOKMARK")).isFalse();
-    assertThat(oldest.substring(oldest.length() - 400))
+    String events = rest(clients.get(OVERTAKEN));
+    assertThat(events.contains("object-00008") || events.contains("BOOKMARK")).isFalse();
+    assertThat(events.substring(events.length() - 400))
         .contains("\"type\":\"ERROR\"", "\"code\":410")
         .endsWith(LAST_CHUNK);
   }
@@ -147,7 +159,7 @@ class CrowdIT {
 
       assertThat(lists.stream().map(list -> list.response().request().connection()).distinct())
           .hasSize(1);
-      assertThat(lists.get(0).finish()).as("the oldest").isEmpty();
+      assertThat(lists.get(OVERTAKEN).finish()).isEmpty();
       assertThat(lists.get(ROUNDS - 1).finish().orElseThrow()).isGreaterThan(BIG * BIG_BYTES);
     }
   }
@@ -247,13 +259,15 @@ class CrowdIT {
 
   /** Replaces most of what the cache holds. All rounds together come to more than the heap. */
   private void rewrite(int round) {
+    Http writer = widgets.apiserver().withHeader("Accept", METADATA_ONLY);
     if (round == 0) {
       widgets.createMany(own, BIG, i -> "{}");
     }
+    Object patch = round == 0 ? Map.of("spec", "x".repeat(BIG_BYTES)) : Map.of("round", round);
     String version = "";
     for (int i = 0; i < BIG; i++) {
-      Object spec = Map.of("spec", String.valueOf(round).repeat(BIG_BYTES));
-      version = Json.version(widgets.patch(own, "object-%05d".formatted(i), spec));
+      String path = widgets.path(own, "object-%05d".formatted(i));
+      version = Json.version(writer.patch(path, patch).ok().json());
     }
     skim.api().get(widgets.path(small), "resourceVersion", version).ok();
   }
