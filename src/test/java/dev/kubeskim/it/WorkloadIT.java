@@ -7,9 +7,11 @@ import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Skim;
 import java.util.Collections;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** The 45 MB reference workload, which does not fit the heap untrimmed. */
+@Order(2)
 class WorkloadIT {
   @Test
   void tenThousandSlimObjectsAreServedFromA64MegabyteHeapThroughARelist() {

@@ -222,6 +222,7 @@ public final class ControlPlane implements AutoCloseable {
   private String launcher(String command, String... arguments) {
     return Command.of(LAUNCHER, command, folder.toString())
         .args(arguments)
+        .env("GOGC", 300) // Memory for CPU, which the tests are short of.
         .run(INSTALL_TIME)
         .ok()
         .strip();

@@ -21,8 +21,6 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** The packaged kube-skim, as a process on free loopback ports. */
 public final class Skim implements AutoCloseable {
-  public static final Path LAUNCHER = Scratch.ROOT.resolve("target/kube-skim/bin/kube-skim");
-
   private final Running process;
   private final Path folder;
   private final Http management;
@@ -282,7 +280,7 @@ public final class Skim implements AutoCloseable {
     }
 
     private Command command(int apiPort, int managementPort) {
-      Command command = Command.of(LAUNCHER).isolated();
+      Command command = Command.of(Installation.launcher()).isolated();
       Path folder = command.scratch();
       Properties file = new Properties();
       file.setProperty(tls ? "quarkus.http.ssl-port" : "quarkus.http.port", "" + apiPort);
