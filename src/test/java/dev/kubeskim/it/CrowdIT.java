@@ -120,6 +120,7 @@ class CrowdIT {
   void slowListsOfObjectsThatAreReplaced() throws IOException {
     stallBetweenRewrites("");
 
+    assertThat(rest(clients.get(0))).as("the oldest").doesNotContain("object-00008", LAST_CHUNK);
     assertThat(rest(clients.get(OVERTAKEN))).doesNotContain("object-00008", LAST_CHUNK);
   }
 
@@ -132,6 +133,7 @@ class CrowdIT {
       assertThat(status(clients.get(round))).isEqualTo("HTTP/1.0 200");
     }
 
+    assertThatThrownBy(() -> rest(clients.get(0))).hasMessage("Connection reset");
     assertThatThrownBy(() -> rest(clients.get(OVERTAKEN))).hasMessage("Connection reset");
     assertThat(rest(clients.get(ROUNDS - 1)).length()).isGreaterThan(BIG * BIG_BYTES);
   }
@@ -159,6 +161,7 @@ class CrowdIT {
 
       assertThat(lists.stream().map(list -> list.response().request().connection()).distinct())
           .hasSize(1);
+      assertThat(lists.get(0).finish()).as("the oldest").isEmpty();
       assertThat(lists.get(OVERTAKEN).finish()).isEmpty();
       assertThat(lists.get(ROUNDS - 1).finish().orElseThrow()).isGreaterThan(BIG * BIG_BYTES);
     }
