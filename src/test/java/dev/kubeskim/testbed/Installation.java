@@ -11,18 +11,26 @@ final class Installation {
 
   private Installation() {}
 
-  static synchronized Path launcher() {
+  /** The launcher, isolated, in its scratch folder, and on the Java that runs the tests. */
+  static Command command(String javaOptions) {
+    return command(launcher(), javaOptions);
+  }
+
+  private static Command command(Path program, String javaOptions) {
+    Command command = Command.of(program).isolated();
+    // Java takes user.home from the password database, not from HOME.
+    return command
+        .in(command.scratch())
+        .env("JAVA_HOME", System.getProperty("java.home"))
+        .env("JAVA_OPTS", "-Duser.home=. " + javaOptions);
+  }
+
+  private static synchronized Path launcher() {
     if (launcher == null) {
       Path folder = Scratch.folder("installation");
       Command.of("cp", "-Rp", "target/kube-skim/.", folder.toString()).run().ok();
       Path copy = folder.resolve("bin/kube-skim");
-      Command.of(copy, "warm-up")
-          .isolated()
-          .in(folder)
-          .env("JAVA_HOME", System.getProperty("java.home"))
-          .env("JAVA_OPTS", "-Duser.home=. -XX:TieredStopAtLevel=1")
-          .run(ControlPlane.INSTALL_TIME)
-          .ok();
+      command(copy, "-XX:TieredStopAtLevel=1").args("warm-up").run(ControlPlane.INSTALL_TIME).ok();
       launcher = copy;
     }
     return launcher;

@@ -280,7 +280,7 @@ public final class Skim implements AutoCloseable {
     }
 
     private Command command(int apiPort, int managementPort) {
-      Command command = Command.of(Installation.launcher()).isolated();
+      Command command = Installation.command(javaOptions);
       Path folder = command.scratch();
       Properties file = new Properties();
       file.setProperty(tls ? "quarkus.http.ssl-port" : "quarkus.http.port", "" + apiPort);
@@ -300,11 +300,6 @@ public final class Skim implements AutoCloseable {
               file.store(out, null);
             }
           });
-      // Java takes user.home from the password database, not from HOME.
-      command
-          .in(folder)
-          .env("JAVA_HOME", System.getProperty("java.home"))
-          .env("JAVA_OPTS", "-Duser.home=. " + javaOptions);
       environment.forEach(command::env);
       return command;
     }
