@@ -55,7 +55,7 @@ class ChangeDetectionIT {
           String version = writeAtRandom(random, names.get(random.nextInt(names.size())));
           for (String query : queries) {
             for (Skim server : List.of(skim, other)) {
-              Reply reply = server.api().get(query, "resourceVersion", version).ok();
+              Reply reply = server.api().getCaughtUp(query, "resourceVersion", version).ok();
               String answer = reply.text().replaceAll("\"resourceVersion\":\"\\d+\"", "");
               String tag = reply.header("ETag");
               assertThat(tag).as(query).matches("W/\"[^\"]+\"");
@@ -195,7 +195,7 @@ class ChangeDetectionIT {
     Reply patched = cluster.admin().patch(list + "/a", body);
     JsonNode stored =
         patched.status() == 404 ? widgets.create(namespace, "a", body) : patched.json();
-    skim.api().get(list, "resourceVersion", Json.version(stored)).ok();
+    skim.api().getCaughtUp(list, "resourceVersion", Json.version(stored)).ok();
   }
 
   private static List<CompletableFuture<Reply>> hold(String query, int count) {

@@ -118,8 +118,7 @@ class ClientLibrariesIT {
 
   private void begin(Resource resource) {
     String version = version(resource.create(namespace, "old", body(BEFORE)));
-    skim.eventually(
-        () -> skim.api().get(resource.path(namespace), "resourceVersion", version).ok());
+    skim.api().getCaughtUp(resource.path(namespace), "resourceVersion", version).ok();
   }
 
   private void change(Resource resource) {

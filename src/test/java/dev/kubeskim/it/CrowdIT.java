@@ -272,7 +272,7 @@ class CrowdIT {
       String path = widgets.path(own, "object-%05d".formatted(i));
       version = Json.version(writer.patch(path, patch).ok().json());
     }
-    skim.api().get(widgets.path(small), "resourceVersion", version).ok();
+    skim.api().getCaughtUp(widgets.path(small), "resourceVersion", version).ok();
   }
 
   private void pollUntilAWrite(

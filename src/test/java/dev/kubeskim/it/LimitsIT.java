@@ -186,7 +186,7 @@ class LimitsIT {
   }
 
   private static Reply firstPageAfterAWrite() {
-    return skim.api().get(path, "limit", "1", "resourceVersion", Json.version(touch()));
+    return skim.api().getCaughtUp(path, "limit", "1", "resourceVersion", Json.version(touch()));
   }
 
   private static JsonNode touch() {

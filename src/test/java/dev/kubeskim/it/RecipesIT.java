@@ -108,7 +108,7 @@ class RecipesIT {
       for (int update = 0; update < 1000; update++) {
         version = Json.version(tenants.patch("", "blue", Map.of("status", Map.of("seen", update))));
       }
-      skim.api().get(tenants.path("", "blue"), "resourceVersion", version).ok();
+      skim.api().getCaughtUp(tenants.path("", "blue"), "resourceVersion", version).ok();
       assertThat(skim.metrics().sum("skim_requests_total", "verb", "list")).isEqualTo(answers);
 
       tenants.patch("", "green", "{'spec': {'backend': '10.0.0.3:8080'}}");

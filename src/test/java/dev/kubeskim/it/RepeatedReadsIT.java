@@ -92,7 +92,7 @@ class RepeatedReadsIT {
     for (int round = 0; round < 4; round++) {
       String elsewhere = Json.version(widgets.create(cluster.namespace(), "elsewhere"));
 
-      Reply list = client.get(path, "resourceVersion", elsewhere);
+      Reply list = client.getCaughtUp(path, "resourceVersion", elsewhere);
 
       assertThat(list.protocol()).isEqualTo(protocol);
       assertThat(list.items())
@@ -145,7 +145,8 @@ class RepeatedReadsIT {
       JsonNode written =
           widgets.patch(namespace, "object-00000", Map.of("spec", "y".repeat(99_000)));
       String after =
-          withoutListVersion(skim.api().get(path, "resourceVersion", Json.version(written)).text());
+          withoutListVersion(
+              skim.api().getCaughtUp(path, "resourceVersion", Json.version(written)).text());
 
       String taken = new String(slow.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
       assertThat(
@@ -192,7 +193,7 @@ class RepeatedReadsIT {
     for (String letter : List.of("a", "b")) {
       JsonNode written = widgets.patch(namespace, "large", Map.of("spec", letter.repeat(200_000)));
       String query = path + "/large?resourceVersion=" + Json.version(written);
-      gzipping.get(query).ok();
+      gzipping.getCaughtUp(query).ok();
       gzipping.get(query).ok();
       double hits = skim.metric(HITS);
 
@@ -251,7 +252,7 @@ class RepeatedReadsIT {
 
   private static boolean isCached(String query) {
     double before = skim.metric(HITS);
-    skim.api().get(query).ok();
+    skim.api().getCaughtUp(query).ok();
     return skim.metric(HITS) > before;
   }
 

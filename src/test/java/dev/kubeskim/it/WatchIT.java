@@ -293,7 +293,7 @@ class WatchIT {
   }
 
   private void cached(JsonNode written) {
-    skim.eventually(() -> skim.api().get(path, "resourceVersion", version(written)).ok());
+    skim.api().getCaughtUp(path, "resourceVersion", version(written)).ok();
   }
 
   /** A change that {@code keep=spec} hides, and that leaves {@code generation} alone. */

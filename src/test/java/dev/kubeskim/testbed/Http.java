@@ -87,6 +87,14 @@ public final class Http {
     return finish(getAsync(path, query));
   }
 
+  /**
+   * For a read at the {@code resourceVersion} of a write. It asks again after a 504, since on a
+   * busy machine the write can take longer to arrive than the server waits.
+   */
+  public Reply getCaughtUp(String path, String... query) {
+    return Eventually.await().until(() -> get(path, query), reply -> reply.status() != 504);
+  }
+
   /** For a request that the server holds. */
   public CompletableFuture<Reply> getAsync(String path, String... query) {
     return exchange(request(uri(path, query)));
