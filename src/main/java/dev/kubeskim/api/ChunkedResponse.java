@@ -1,7 +1,6 @@
 package dev.kubeskim.api;
 
 import io.netty.buffer.ByteBuf;
-import io.vertx.core.http.HttpServerResponse;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +27,7 @@ final class ChunkedResponse {
   }
 
   static void start(Exchange exchange, Chunks chunks, Outlet outlet, Workers workers) {
-    exchange.response().setChunked(true);
+    exchange.beginStream();
     ChunkedResponse response = new ChunkedResponse(exchange, outlet, workers);
     Body body = chunks.body();
     outlet.hold(chunks.heldBytes());
@@ -65,12 +64,11 @@ final class ChunkedResponse {
   }
 
   private void send(ByteBuf chunk, boolean last) {
-    HttpServerResponse response = exchange.response();
     if (last) {
       letGo();
     }
     outlet
-        .send(exchange, chunk, last ? response::end : response::write)
+        .send(exchange, chunk, last ? exchange::endStream : exchange.response()::write)
         .onComplete(written -> makeNext(), failure -> letGo());
   }
 

@@ -211,6 +211,32 @@ final class Exchange {
     response.end(Buffer.buffer(status.toJson()).appendByte((byte) '\n'));
   }
 
+  /**
+   * Prepares for a body of no stated length. Over HTTP/1.0 an ordinary close ends such a body, so
+   * until {@link #endStream} any close is a reset, even the kernel's when the process dies.
+   */
+  void beginStream() {
+    response.setChunked(true);
+    if (isHttp10()) {
+      resetOnClose(true);
+    }
+  }
+
+  /** Ends such a body in good order, after its last bytes. */
+  Future<Void> endStream(Buffer last) {
+    if (!isHttp10()) {
+      return response.end(last);
+    }
+    return response
+        .write(last)
+        .compose(
+            written -> {
+              resetOnClose(false);
+              // Vert.x would keep the connection for a client that asked it to.
+              return response.end().onComplete(ended -> request.connection().close());
+            });
+  }
+
   /** Breaks the response off, so that the client cannot take what it has for the whole. */
   void abort() {
     if (isHttp2()) {
@@ -222,15 +248,22 @@ final class Exchange {
 
   /** Closes the connection at once. Vert.x's own close would wait for unsent bytes. */
   void disconnect() {
-    if (request.version() == HttpVersion.HTTP_1_0) {
-      // An ordinary close ends a body of no stated length, so this is a reset, from beneath TLS.
-      Channel channel = connection().channel();
-      if (channel.isOpen()) {
-        channel.config().setOption(ChannelOption.SO_LINGER, 0);
-        channel.pipeline().firstContext().close();
-      }
-    } else {
+    if (!isHttp10()) {
       connection().channelHandlerContext().close();
+    } else if (connection().channel().isOpen()) {
+      // From beneath TLS, which would announce an ordinary close.
+      connection().channel().pipeline().firstContext().close();
+    }
+  }
+
+  private boolean isHttp10() {
+    return request.version() == HttpVersion.HTTP_1_0;
+  }
+
+  private void resetOnClose(boolean reset) {
+    Channel channel = connection().channel();
+    if (channel.isOpen()) {
+      channel.config().setOption(ChannelOption.SO_LINGER, reset ? 0 : -1);
     }
   }
 

@@ -18,7 +18,8 @@ sealed interface WatchChannel {
   static Future<WatchChannel> open(Exchange exchange, Outlet outlet, Runnable onClose) {
     if (!exchange.wantsWebSocket()) {
       exchange.begin(200);
-      exchange.response().setChunked(true).write(Buffer.buffer(0));
+      exchange.beginStream();
+      exchange.response().write(Buffer.buffer(0));
       return Future.succeededFuture(new Chunked(exchange, outlet));
     }
     return exchange
@@ -47,7 +48,7 @@ sealed interface WatchChannel {
 
     @Override
     public void end() {
-      outlet.track(exchange, 0, exchange.response()::end);
+      outlet.track(exchange, 0, () -> exchange.endStream(Buffer.buffer(0)));
     }
   }
 
