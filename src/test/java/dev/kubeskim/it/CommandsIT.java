@@ -26,6 +26,14 @@ class CommandsIT {
     assertThat(Skim.offline().run("--help").ok()).contains("check", "rbac", "--version");
   }
 
+  /** Every other test starts a copy that has a start-up cache. */
+  @Test
+  void thePackageRunsAsItIsBuilt() {
+    Command launcher = Command.of(Scratch.ROOT.resolve("target/kube-skim/bin/kube-skim"));
+
+    assertThat(launcher.args("--version").run().ok()).startsWith("kube-skim ");
+  }
+
   @Test
   void versionPrintsOneLine() {
     assertThat(Skim.offline().run("--version").ok()).matches("kube-skim \\d+\\.\\d+\\S*\n");

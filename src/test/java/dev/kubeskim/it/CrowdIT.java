@@ -211,7 +211,8 @@ class CrowdIT {
               .finish()
               .orElseThrow();
     }
-    skim.eventually(() -> assertThat(skim.api().get(list).bytes().length).isEqualTo(plainLength));
+    // The list's version may have gained a digit since.
+    skim.eventually(() -> assertThat(skim.api().get(list).bytes().length - plainLength).isIn(0, 1));
   }
 
   @Test
