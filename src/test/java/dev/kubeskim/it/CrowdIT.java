@@ -1,5 +1,7 @@
 package dev.kubeskim.it;
 
+import static dev.kubeskim.testbed.Json.withoutListVersion;
+import static dev.kubeskim.testbed.Pipeline.rest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -163,7 +165,8 @@ class CrowdIT {
           .hasSize(1);
       assertThat(lists.get(0).finish()).as("the oldest").isEmpty();
       assertThat(lists.get(OVERTAKEN).finish()).isEmpty();
-      assertThat(lists.get(ROUNDS - 1).finish().orElseThrow()).isGreaterThan(BIG * BIG_BYTES);
+      assertThat(lists.get(ROUNDS - 1).finish().orElseThrow().length())
+          .isGreaterThan(BIG * BIG_BYTES);
     }
   }
 
@@ -190,7 +193,7 @@ class CrowdIT {
     String list = widgets.path(own) + "?fields=spec";
     Map<String, String> headers =
         Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
-    int plainLength;
+    String plain;
     try (Multiplexed http2 = new Multiplexed(skim.api())) {
       var polls =
           Stream.generate(() -> http2.send(list + "&waitSeconds=600", headers)).limit(800).toList();
@@ -202,7 +205,7 @@ class CrowdIT {
       assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
           .containsOnly(200, 429);
       assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * (32 << 20));
-      plainLength =
+      plain =
           replies.stream()
               .filter(reply -> reply.response().statusCode() == 200)
               .filter(reply -> reply.response().getHeader("Content-Encoding") == null)
@@ -211,8 +214,10 @@ class CrowdIT {
               .finish()
               .orElseThrow();
     }
-    // The list's version may have gained a digit since.
-    skim.eventually(() -> assertThat(skim.api().get(list).bytes().length - plainLength).isIn(0, 1));
+    skim.eventually(
+        () ->
+            assertThat(withoutListVersion(skim.api().get(list).text()))
+                .isEqualTo(withoutListVersion(plain)));
   }
 
   @Test
@@ -317,10 +322,6 @@ class CrowdIT {
 
   private static String status(Socket client) throws IOException {
     return new String(client.getInputStream().readNBytes(OK.length()), ISO_8859_1);
-  }
-
-  private static String rest(Socket client) throws IOException {
-    return new String(client.getInputStream().readAllBytes(), ISO_8859_1);
   }
 
   /** Text that takes a while to compress. */

@@ -1,5 +1,7 @@
 package dev.kubeskim.it;
 
+import static dev.kubeskim.testbed.Json.withoutListVersion;
+import static dev.kubeskim.testbed.Pipeline.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -42,8 +44,8 @@ class Http10IT {
       String[] reply = rest(client).split("\r\n\r\n", 2);
 
       assertThat(reply[0]).startsWith("HTTP/1.0 200").doesNotContainIgnoringCase("content-length");
-      assertThat(withoutVersions(reply[1]))
-          .isEqualTo(withoutVersions(skim.api().get(widgets.path() + "?" + query).text()));
+      assertThat(withoutListVersion(reply[1]))
+          .isEqualTo(withoutListVersion(skim.api().get(widgets.path() + "?" + query).text()));
     }
   }
 
@@ -64,13 +66,5 @@ class Http10IT {
         server.api(),
         "GET %s?%s HTTP/1.0\r\nConnection: %s\r\n\r\n"
             .formatted(widgets.path(), query, connection));
-  }
-
-  private static String rest(Socket client) throws IOException {
-    return new String(client.getInputStream().readAllBytes(), UTF_8);
-  }
-
-  private static String withoutVersions(String body) {
-    return body.replaceAll("\"resourceVersion\":\"\\d+\"", "");
   }
 }

@@ -1,5 +1,7 @@
 package dev.kubeskim.it;
 
+import static dev.kubeskim.testbed.Json.withoutListVersion;
+import static dev.kubeskim.testbed.Pipeline.rest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,7 +18,6 @@ import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.http.HttpClient;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -148,7 +149,7 @@ class RepeatedReadsIT {
           withoutListVersion(
               skim.api().getCaughtUp(path, "resourceVersion", Json.version(written)).text());
 
-      String taken = new String(slow.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+      String taken = rest(slow);
       assertThat(
               taken
                   .lines()
@@ -273,10 +274,5 @@ class RepeatedReadsIT {
         "\n",
         reply.status() + " " + reply.header("ETag") + " " + reply.header("Skim-Remaining"),
         withoutListVersion(reply.text()).replaceAll("\"continue\":\"[^\"]+\"", "continue"));
-  }
-
-  /** A list's own version is the first in it. */
-  private static String withoutListVersion(String body) {
-    return body.replaceFirst("\"resourceVersion\": ?\"\\d+\"", "");
   }
 }

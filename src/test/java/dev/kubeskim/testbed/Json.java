@@ -69,4 +69,9 @@ public final class Json {
   public static String version(JsonNode object) {
     return object.requiredAt("/metadata/resourceVersion").asText();
   }
+
+  /** A list's own version is the first in it. */
+  public static String withoutListVersion(String body) {
+    return body.replaceFirst("\"resourceVersion\": ?\"\\d+\"", "");
+  }
 }

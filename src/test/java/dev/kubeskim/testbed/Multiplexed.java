@@ -8,7 +8,7 @@ import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import java.util.Map;
-import java.util.OptionalInt;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** An HTTP/2 client, whose streams have their headers and take no more until told to. */
@@ -29,11 +29,11 @@ public final class Multiplexed implements AutoCloseable {
   }
 
   /** The body is complete, or has failed, only after {@link #finish}. */
-  public record Stream(HttpClientResponse response, Future<OptionalInt> length) {
-    /** Takes the rest, and gives the body's length unless it was cut off. */
-    public OptionalInt finish() {
+  public record Stream(HttpClientResponse response, Future<Optional<String>> body) {
+    /** Takes the rest, and gives the body unless it was cut off. */
+    public Optional<String> finish() {
       response.resume();
-      return await(length);
+      return await(body);
     }
   }
 
@@ -57,7 +57,7 @@ public final class Multiplexed implements AutoCloseable {
   private static Stream pause(HttpClientResponse response) {
     return new Stream(
         response.pause(),
-        response.body().map(body -> OptionalInt.of(body.length())).otherwise(OptionalInt.empty()));
+        response.body().map(body -> Optional.of(body.toString())).otherwise(Optional.empty()));
   }
 
   private static <T> T await(Future<T> future) {

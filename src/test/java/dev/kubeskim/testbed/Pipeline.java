@@ -33,4 +33,9 @@ public final class Pipeline {
     socket.getOutputStream().write(requests.getBytes(UTF_8));
     return socket;
   }
+
+  /** Takes all that is left to read. */
+  public static String rest(Socket client) throws IOException {
+    return new String(client.getInputStream().readAllBytes(), UTF_8);
+  }
 }
