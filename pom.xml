@@ -114,14 +114,24 @@
       <artifactId>json-path</artifactId>
       <version>2.10.0</version>
     </dependency>
+    <!-- Not Quarkus's extension for it, which starts the whole service before it runs any command. -->
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
     </dependency>
 
     <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
+      <groupId>io.quarkus</groupId>
+      <artifactId>quarkus-junit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rest-assured</groupId>
+      <artifactId>rest-assured</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -244,11 +254,21 @@
         <artifactId>quarkus-maven-plugin</artifactId>
         <version>${quarkus.version}</version>
         <extensions>true</extensions>
+        <configuration>
+          <!-- quarkus:dev serves the example settings. -->
+          <workingDir>${project.basedir}</workingDir>
+        </configuration>
         <executions>
           <execution>
             <goals>
               <goal>build</goal>
             </goals>
+            <configuration>
+              <systemProperties>
+                <!-- Quarkus would build the example settings into the package as defaults. -->
+                <kubeskim.isolated-in>${project.build.directory}</kubeskim.isolated-in>
+              </systemProperties>
+            </configuration>
           </execution>
         </executions>
       </plugin>

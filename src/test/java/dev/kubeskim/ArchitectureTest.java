@@ -1,14 +1,15 @@
 package dev.kubeskim;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -17,60 +18,83 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.kubeskim");
 
-  private static final String[] CORE = {
-    "dev.kubeskim.json..", "dev.kubeskim.selector..", "dev.kubeskim.cache.."
-  };
+  /** Each package, and all that it may use. docs/architecture.md draws the same arrows. */
+  private static final String ARROWS =
+      """
+      json
+      selector  json
+      meta      json
+      memory    meta
+      cache     json selector meta memory
+      config    json selector meta memory cache
+      upstream  json selector meta cache config
+      auth      json meta config upstream
+      request   json selector meta memory cache
+      encode    json meta memory cache request
+      query     json selector meta memory cache config request encode
+      transport json memory
+      response  json meta memory cache request encode query transport
+      handler   json meta memory cache config request encode query transport response
+      server    meta memory config auth request query transport response handler
+      ops       json meta cache upstream
+      cli       json selector meta cache config
+      """;
 
   @Test
-  void packagesUseOnlyWhatLiesBelowThem() {
-    LayeredArchitecture layers =
-        layeredArchitecture()
-            .consideringOnlyDependenciesInLayers()
-            .layer("root")
-            .definedBy("dev.kubeskim");
-    for (String name : List.of("json", "selector", "cache", "upstream", "auth", "api", "ops")) {
-      layers = layers.layer(name).definedBy("dev.kubeskim." + name + "..");
+  void packagesFollowTheArrows() {
+    LayeredArchitecture layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
+    for (String line : ARROWS.lines().toList()) {
+      String[] names = line.split(" +", -1);
+      layers = layers.layer(names[0]).definedBy("dev.kubeskim." + names[0]);
+      layers = layers.whereLayer(names[0]).mayOnlyAccessLayers(names);
     }
-    layers
-        .whereLayer("json")
-        .mayNotAccessAnyLayer()
-        .whereLayer("selector")
-        .mayOnlyAccessLayers("json")
-        .whereLayer("cache")
-        .mayOnlyAccessLayers("selector", "json")
-        .whereLayer("upstream")
-        .mayOnlyAccessLayers("cache", "selector", "json")
-        .whereLayer("auth")
-        .mayOnlyAccessLayers("json")
-        .whereLayer("api")
-        .mayOnlyAccessLayers("cache", "selector", "json", "auth")
-        .whereLayer("ops")
-        .mayOnlyAccessLayers("cache", "json")
-        .ensureAllClassesAreContainedInArchitecture()
-        .check(MAIN);
+    layers.ensureAllClassesAreContainedInArchitecture().check(MAIN);
+    slices().matching("dev.kubeskim.(*)").should().beFreeOfCycles().check(MAIN);
   }
 
   @Test
-  void jsonSelectorAndCacheArePlainJava() {
+  void theCacheAndWhatItRestsOnArePlainJava() {
     classes()
         .that()
-        .resideInAnyPackage(CORE)
+        .resideInAnyPackage("dev.kubeskim.json", "dev.kubeskim.selector", "dev.kubeskim.cache")
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage(
             "java..",
+            "jakarta.inject",
             "dev.kubeskim..",
             "com.fasterxml.jackson.core..",
             "com.github.benmanes.caffeine..",
             "com.google.errorprone.annotations..",
             "org.jspecify..")
         .check(MAIN);
+  }
+
+  @Test
+  void nothingFromTheQueryDownKnowsOfHttp() {
     noClasses()
         .that()
-        .resideInAnyPackage(CORE)
+        .resideInAnyPackage("..query", "..encode", "..cache", "..meta", "..selector", "..json")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage("java.net.http..")
+        .resideInAnyPackage("io.vertx..", "jakarta.ws..", "io.fabric8..", "java.net.http..")
+        .check(MAIN);
+  }
+
+  @Test
+  void noStaticFieldIsReassigned() {
+    fields().that().areStatic().should().beFinal().check(MAIN);
+  }
+
+  @Test
+  void librariesAreUsedThroughTheirApisExceptToReachTheSocket() {
+    noClasses().should().dependOnClassesThat().resideInAPackage("java.lang.reflect").check(MAIN);
+    noClasses()
+        .that()
+        .doNotHaveFullyQualifiedName("dev.kubeskim.transport.Connection")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("..impl..", "io.quarkus.vertx.http.runtime..")
         .check(MAIN);
   }
 }

@@ -29,13 +29,15 @@ final class ReviewCache<K, T> {
   /** A grant, and when a try at renewing it last could not be made. */
   private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, @Nullable Long failedAt) {}
 
-  private final AuthSettings settings;
+  private final Duration ttl;
+  private final Duration outageGrace;
   private final Ticker ticker;
   private final Cache<K, Grant<T>> grants;
   private final AsyncCache<K, Verdict<T>> recent;
 
-  ReviewCache(AuthSettings settings, Ticker ticker) {
-    this.settings = settings;
+  ReviewCache(Duration ttl, Duration outageGrace, Ticker ticker) {
+    this.ttl = ttl;
+    this.outageGrace = outageGrace;
     this.ticker = ticker;
     this.grants = Caffeine.newBuilder().maximumSize(MAX_ENTRIES).executor(Runnable::run).build();
     this.recent =
@@ -51,7 +53,7 @@ final class ReviewCache<K, T> {
   CompletableFuture<Verdict<T>> get(
       K key, Supplier<Throttle> throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
     Grant<T> grant = grants.getIfPresent(key);
-    if (grant != null && holds(grant, settings.cacheTtl())) {
+    if (grant != null && holds(grant, ttl)) {
       return CompletableFuture.completedFuture(grant.verdict());
     }
     CompletableFuture<Verdict<T>> reviewed =
@@ -108,7 +110,7 @@ final class ReviewCache<K, T> {
     if (is(verdict, Outcome.THROTTLED)) {
       return Duration.ZERO;
     }
-    return is(verdict, Outcome.UNAVAILABLE) ? RETRY_AFTER : settings.cacheTtl();
+    return is(verdict, Outcome.UNAVAILABLE) ? RETRY_AFTER : ttl;
   }
 
   private boolean isInOutage(Grant<T> grant) {
@@ -117,7 +119,7 @@ final class ReviewCache<K, T> {
   }
 
   private boolean isInGrace(Grant<T> grant) {
-    return holds(grant, settings.cacheTtl().plus(settings.outageGrace()));
+    return holds(grant, ttl.plus(outageGrace));
   }
 
   private boolean holds(Grant<T> grant, Duration limit) {

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kubeskim.auth.Decision.Outcome;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ResourceAttributes;
+import dev.kubeskim.upstream.ClusterCredentials;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
@@ -45,10 +47,10 @@ final class Reviewer {
   private final AtomicInteger inFlight = new AtomicInteger();
   private final AtomicBoolean failing = new AtomicBoolean();
 
-  Reviewer(String url, HttpClient client, Executor executor, List<String> audiences) {
-    this.url = url;
-    this.client = client;
-    this.executor = executor;
+  Reviewer(ClusterCredentials credentials, List<String> audiences) {
+    this.url = credentials.url();
+    this.client = credentials.newClient();
+    this.executor = credentials.executor();
     this.audiences = audiences;
   }
 
@@ -75,7 +77,7 @@ final class Reviewer {
         });
   }
 
-  CompletableFuture<Verdict<User>> authorize(User user, Action action) {
+  CompletableFuture<Verdict<User>> authorize(User user, ResourceAttributes action) {
     Map<String, Object> attributes =
         Json.object(
             "verb", action.verb(),
@@ -174,7 +176,7 @@ final class Reviewer {
     }
   }
 
-  private static String forbidden(User user, Action action) {
+  private static String forbidden(User user, ResourceAttributes action) {
     return "%s%s is forbidden: User %s cannot %s resource %s in API group %s %s"
         .formatted(
             action.resource() + (action.group().isEmpty() ? "" : "." + action.group()),

@@ -1,9 +1,10 @@
 package dev.kubeskim.cache;
 
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.meta.ResourceType;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.ToLongFunction;
@@ -15,42 +16,42 @@ public final class CachedResource {
   public record Failure(Instant time, String reason) {}
 
   /** Running totals and head counts, for metrics and the status page. */
-  public record Counters(
-      LongAdder receivedBytes,
-      LongAdder events,
-      LongAdder relists,
-      LongAdder errors,
-      LongAdder watchers,
-      LongAdder heldRequests) {}
+  public static final class Counters {
+    public final LongAdder receivedBytes = new LongAdder();
+    public final LongAdder events = new LongAdder();
+    public final LongAdder relists = new LongAdder();
+    public final LongAdder errors = new LongAdder();
+    public final LongAdder watchers = new LongAdder();
+    public final LongAdder heldRequests = new LongAdder();
+  }
 
   final AtomicLong claimedBytes = new AtomicLong();
 
   private final ResourceSpec spec;
   private final Transform transform;
   private final List<Store> stores;
-  private final Counters counters =
-      new Counters(
-          new LongAdder(),
-          new LongAdder(),
-          new LongAdder(),
-          new LongAdder(),
-          new LongAdder(),
-          new LongAdder());
-  private final AtomicBoolean hasSynced = new AtomicBoolean();
+  private final Shape shape;
+  private final Counters counters = new Counters();
+  private volatile boolean hasSynced;
   private volatile @Nullable ResourceType type;
   private volatile @Nullable Failure lastFailure;
 
-  CachedResource(ResourceSpec spec) {
+  public CachedResource(ResourceSpec spec, Ticker clock) {
     this.spec = spec;
+    this.shape = Shape.of(spec);
     this.transform = new Transform(spec);
     this.stores =
         spec.namespaces().isEmpty()
-            ? List.of(new Store(this, null))
-            : spec.namespaces().stream().map(namespace -> new Store(this, namespace)).toList();
+            ? List.of(new Store(this, null, clock))
+            : spec.namespaces().stream().map(each -> new Store(this, each, clock)).toList();
   }
 
   public ResourceSpec spec() {
     return spec;
+  }
+
+  public Shape shape() {
+    return shape;
   }
 
   public Transform transform() {
@@ -81,7 +82,7 @@ public final class CachedResource {
 
   /** Whether every store has had a snapshot at one time. */
   public boolean hasSynced() {
-    return hasSynced.get();
+    return hasSynced;
   }
 
   public @Nullable Failure lastFailure() {
@@ -103,14 +104,14 @@ public final class CachedResource {
   }
 
   void listed() {
-    counters.relists().increment();
+    counters.relists.increment();
     if (snapshots().size() == stores.size()) {
-      hasSynced.set(true);
+      hasSynced = true;
     }
   }
 
-  void failed(String reason) {
-    counters.errors().increment();
+  public void failed(String reason) {
+    counters.errors.increment();
     lastFailure = new Failure(Instant.now(), reason);
   }
 }

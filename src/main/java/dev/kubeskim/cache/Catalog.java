@@ -1,20 +1,24 @@
 package dev.kubeskim.cache;
 
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ResourceType;
+import jakarta.inject.Singleton;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Every configured resource. */
+/** The resources that are being served. */
+@Singleton
 public final class Catalog {
-  private final List<CachedResource> resources;
+  private volatile List<CachedResource> resources = List.of();
   private volatile @Nullable JsonValue serverVersion;
-
-  public Catalog(List<ResourceSpec> specs) {
-    this.resources = specs.stream().map(CachedResource::new).toList();
-  }
 
   public List<CachedResource> resources() {
     return resources;
+  }
+
+  /** Serves these from now on. A request that has found its resource goes on with that one. */
+  public void replace(List<CachedResource> served) {
+    resources = List.copyOf(served);
   }
 
   /** The resource that discovery found at this path, if any. */

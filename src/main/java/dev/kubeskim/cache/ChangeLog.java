@@ -2,7 +2,6 @@ package dev.kubeskim.cache;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -14,11 +13,9 @@ public final class ChangeLog {
   /** No position: the log does not reach back that far. */
   public static final long GONE = -1;
 
-  private static final AtomicLong IDS = new AtomicLong();
-
   private final AtomicReferenceArray<@Nullable Change> ring;
   private final long maxBytes;
-  private final long id = IDS.incrementAndGet();
+  private final Object id = new Object();
   private long bytes;
   private long end;
   private volatile long first;
@@ -32,8 +29,8 @@ public final class ChangeLog {
     this.floor = version;
   }
 
-  /** A number that no other log has. */
-  public long id() {
+  /** Tells this log from any other, without keeping its entries alive. */
+  public Object id() {
     return id;
   }
 

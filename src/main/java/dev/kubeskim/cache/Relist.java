@@ -1,5 +1,6 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.meta.ResourceType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,13 +11,14 @@ public final class Relist {
   private final List<StoredObject> objects = new ArrayList<>();
   private long bytes;
 
-  Relist(Store store) {
+  public Relist(Store store) {
     this.store = store;
   }
 
-  public void add(StoredObject object) throws OverBudgetException {
+  /** Adds an object, or throws {@link OverBudgetException}. */
+  public void add(StoredObject object) {
     bytes += object.weight();
-    store.claim(bytes);
+    store.quota.raiseTo(bytes);
     View view = store.view();
     StoredObject held =
         view == null ? null : view.snapshot().get(object.namespace(), object.name());
@@ -26,6 +28,12 @@ public final class Relist {
 
   public int size() {
     return objects.size();
+  }
+
+  /** Gives back the part of {@code max-bytes} that was claimed for the objects gathered so far. */
+  public void abort() {
+    View view = store.view();
+    store.quota.setTo(view == null ? 0 : view.snapshot().weight);
   }
 
   /** Swaps the objects in, or throws {@link IllegalArgumentException} if two have one key. */

@@ -3,6 +3,7 @@ package dev.kubeskim.cache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ResourceName;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.kubeskim.cache;
 
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ObjectMeta;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -31,7 +32,7 @@ public record Retention(List<FieldPath> keep, List<FieldPath> drop, boolean stri
   private @Nullable String hiddenBy(FieldPath path, Predicate<FieldPath> suffices) {
     if (!keep.isEmpty()
         && keep.stream().noneMatch(suffices)
-        && Metadata.ALWAYS_KEPT.stream().noneMatch(suffices)) {
+        && ObjectMeta.ALWAYS_KEPT.stream().noneMatch(suffices)) {
       return "keep";
     }
     if (drop.stream().anyMatch(path::isWithin)) {

@@ -1,6 +1,8 @@
 package dev.kubeskim.cache;
 
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -52,7 +54,7 @@ public final class Selection implements Iterable<StoredObject> {
   }
 
   private List<Run> plan(Snapshot snapshot) {
-    String name = filter.fields().required(Metadata.NAME);
+    String name = filter.fields().required(ObjectMeta.NAME);
     if (name != null) {
       return List.of(window(snapshot.byName, object -> object.name().compareTo(name)));
     }

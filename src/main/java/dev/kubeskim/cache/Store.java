@@ -2,7 +2,11 @@ package dev.kubeskim.cache;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Duration;
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.memory.MemoryBudget;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceType;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Set;
@@ -15,27 +19,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Store {
   private static final int LOG_ENTRIES = 16_384;
-  private static final long LOG_BYTES = 32 << 20;
 
   /** About what a write copies of the trees, beside the object that it retires. */
   private static final int COPIED_BYTES = 2048;
 
-  private record Trouble(State state, String reason) {}
+  final QuotaClaim quota;
 
   private final CachedResource resource;
   private final @Nullable String namespace;
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
+  private final SyncTracker sync;
   private volatile @Nullable View view;
-  private volatile @Nullable Trouble trouble;
-  private volatile long confirmedAt;
-  private volatile long workingAt = System.nanoTime();
-  private volatile boolean abandoned;
-  private long claimedBytes;
   private long churn;
 
-  Store(CachedResource resource, @Nullable String namespace) {
+  Store(CachedResource resource, @Nullable String namespace, Ticker clock) {
     this.resource = resource;
     this.namespace = namespace;
+    this.quota = new QuotaClaim(resource);
+    this.sync = new SyncTracker(clock, resource.spec().freshFor());
   }
 
   public CachedResource resource() {
@@ -52,21 +53,12 @@ public final class Store {
     return view;
   }
 
+  public SyncTracker sync() {
+    return sync;
+  }
+
   public SyncStatus status() {
-    boolean serving = view != null;
-    Trouble known = trouble;
-    if (!serving) {
-      return known == null
-          ? new SyncStatus(State.SYNCING, "the first list has not finished", null)
-          : new SyncStatus(known.state(), known.reason(), null);
-    }
-    Duration staleness = Duration.ofNanos(System.nanoTime() - confirmedAt);
-    if (known != null) {
-      return new SyncStatus(State.STALE, known.reason(), staleness);
-    }
-    return staleness.compareTo(resource.spec().freshFor()) > 0
-        ? new SyncStatus(State.STALE, "the apiserver has not confirmed the cache", staleness)
-        : new SyncStatus(State.SYNCED, "", staleness);
+    return sync.status(view != null);
   }
 
   /** Has the listener run after each new view. It runs on the writer's thread, so must be quick. */
@@ -78,47 +70,20 @@ public final class Store {
     listeners.remove(listener);
   }
 
-  /** Whether the writer still runs, and has shown a sign of life within the given time. */
-  public boolean isTended(Duration within) {
-    return !abandoned && System.nanoTime() - workingAt < within.toNanos();
-  }
-
-  /** The writer's sign of life. */
-  public void working() {
-    workingAt = System.nanoTime();
-  }
-
-  /** The writer has stopped for good. */
-  public void abandon() {
-    abandoned = true;
-  }
-
-  /** The apiserver has shown that the content is current. */
-  public void confirm() {
-    confirmedAt = System.nanoTime();
-    trouble = null;
-  }
-
-  /** Records why the cache cannot be kept current. Any snapshot goes on being served, as stale. */
-  public void fail(State withoutSnapshot, String reason) {
-    trouble = new Trouble(withoutSnapshot, reason);
-    resource.failed(reason);
-    View current = view;
-    settle(current == null ? 0 : current.snapshot().weight);
-  }
-
-  /** Drops the snapshot, because the apiserver no longer serves the resource. */
-  public void vanish(String reason) {
-    trouble = new Trouble(State.ABSENT, reason);
+  /** Drops the snapshot. Readers are told the state and the reason, and watches end with 410. */
+  public void drop(SyncState state, String reason) {
+    sync.fail(state, reason);
     countAllAsReplaced();
+    quota.setTo(0);
     publish(null);
-    fail(State.ABSENT, reason);
   }
 
-  public void put(StoredObject object, long version) throws OverBudgetException {
+  /** Adds or replaces an object, or throws {@link OverBudgetException}. */
+  public void put(StoredObject object, long version) {
     View current = requireNonNull(view);
     StoredObject previous = current.snapshot().get(object.namespace(), object.name());
-    claim(current.snapshot().weight + object.weight() - (previous == null ? 0 : previous.weight()));
+    quota.raiseTo(
+        current.snapshot().weight + object.weight() - (previous == null ? 0 : previous.weight()));
     write(current, version, previous, object);
   }
 
@@ -138,11 +103,11 @@ public final class Store {
     boolean versionOnly =
         previous != null
             && next != null
-            && Metadata.equalApartFromVersion(previous.json(), next.json());
+            && ObjectMeta.equalApartFromVersion(previous.json(), next.json());
     ChangeLog log = current.log();
     log.append(new Change(log.end(), version, version, previous, next, versionOnly));
     churn += COPIED_BYTES + (previous == null ? 0 : previous.json().length);
-    settle(snapshot.weight);
+    quota.setTo(snapshot.weight);
     publish(new View(this, current.type(), snapshot, version, log, log.end(), churn));
   }
 
@@ -153,11 +118,6 @@ public final class Store {
       publish(
           new View(this, now.type(), now.snapshot(), version, now.log(), now.position(), churn));
     }
-  }
-
-  /** Begins to gather a whole new content aside. */
-  public Relist relist() {
-    return new Relist(this);
   }
 
   void swap(ResourceType type, Snapshot snapshot, long version) {
@@ -173,12 +133,12 @@ public final class Store {
       }
     } else {
       int stores = resource.stores().size();
-      long bytes = Math.min(LOG_BYTES, resource.spec().maxBytes() / 4) / stores;
+      long bytes = MemoryBudget.changeLog(resource.spec().maxBytes()) / stores;
       log = new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
     }
     countAllAsReplaced();
-    settle(snapshot.weight);
-    confirm();
+    quota.setTo(snapshot.weight);
+    sync.confirm();
     publish(new View(this, type, snapshot, version, log, log.end(), churn));
     resource.listed();
   }
@@ -193,26 +153,11 @@ public final class Store {
       byte[] other = others.next().json();
       if (!Arrays.equals(object.json(), other)
           && !(resource.spec().skipUnchanged()
-              && Metadata.equalApartFromVersion(object.json(), other))) {
+              && ObjectMeta.equalApartFromVersion(object.json(), other))) {
         return false;
       }
     }
     return true;
-  }
-
-  /** Raises this store's share of the resource's {@code max-bytes} to at least the given size. */
-  void claim(long bytes) throws OverBudgetException {
-    if (bytes > claimedBytes) {
-      if (resource.claimedBytes.get() + bytes - claimedBytes > resource.spec().maxBytes()) {
-        throw new OverBudgetException(resource.spec());
-      }
-      settle(bytes);
-    }
-  }
-
-  private void settle(long bytes) {
-    resource.claimedBytes.addAndGet(bytes - claimedBytes);
-    claimedBytes = bytes;
   }
 
   private void countAllAsReplaced() {

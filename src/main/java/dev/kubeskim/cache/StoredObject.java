@@ -1,5 +1,6 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.Labels;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -36,7 +37,7 @@ public final class StoredObject implements Labels {
     this.name = name;
     this.labels = labels;
     this.json = json;
-    this.fingerprint = Metadata.fingerprint(json);
+    this.fingerprint = ObjectMeta.fingerprint(json);
     this.receivedSize = receivedSize;
     this.extraTerms = Math.max(0, labels.length + indexedValues - USUAL_TERMS);
   }
@@ -55,7 +56,7 @@ public final class StoredObject implements Labels {
     return json;
   }
 
-  /** See {@link Metadata#fingerprint}. */
+  /** See {@link ObjectMeta#fingerprint}. */
   public long fingerprint() {
     return fingerprint;
   }

@@ -5,11 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cache's state, with the reason for any but {@link State#SYNCED}.
+ * A cache's state, with the reason for any but {@link SyncState#SYNCED}.
  *
  * @param staleness the time since the apiserver confirmed the snapshot; null without one
  */
-public record SyncStatus(State state, String reason, @Nullable Duration staleness) {
+public record SyncStatus(SyncState state, String reason, @Nullable Duration staleness) {
   /** The worst state and the highest staleness among some stores. */
   public static SyncStatus of(List<Store> stores) {
     SyncStatus worst = stores.get(0).status();

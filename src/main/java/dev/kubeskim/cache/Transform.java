@@ -8,6 +8,8 @@ import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.json.Key;
 import dev.kubeskim.json.PathSet;
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an object as the apiserver sent it into the only form of it that is ever stored. */
 public final class Transform {
-  private static final Interner<Term> LABELS = Interner.newWeakInterner();
-  private static final Interner<String> STRINGS = Interner.newWeakInterner();
+
   private static final Key NAME = new Key("name");
   private static final Key NAMESPACE = new Key("namespace");
   private static final Key LABELS_KEY = new Key("labels");
@@ -27,6 +28,8 @@ public final class Transform {
   /** A path in one of the settings {@code keep}, {@code drop} and {@code indexes}. */
   public record SettingPath(String setting, FieldPath path) {}
 
+  private final Interner<Term> knownTerms = Interner.newWeakInterner();
+  private final Interner<String> knownStrings = Interner.newWeakInterner();
   private final @Nullable PathSet keep;
   private final PathSet drop;
   private final List<FieldPath> indexes;
@@ -36,14 +39,16 @@ public final class Transform {
     Retention retention = spec.retention();
     this.indexes = spec.indexes();
     this.keep =
-        retention.keep().isEmpty() ? null : PathSet.of(Metadata.ALWAYS_KEPT).with(retention.keep());
+        retention.keep().isEmpty()
+            ? null
+            : PathSet.of(ObjectMeta.ALWAYS_KEPT).with(retention.keep());
     // The type is written anew, so an object has the same bytes whether it came by list or watch.
     this.drop =
         PathSet.of(List.of(FieldPath.of("apiVersion"), FieldPath.of("kind")))
             .with(retention.drop())
             .with(retention.stripBookkeeping() ? Retention.BOOKKEEPING : List.of());
     retention.keep().stream()
-        .filter(path -> !Metadata.ALWAYS_KEPT.contains(path))
+        .filter(path -> !ObjectMeta.ALWAYS_KEPT.contains(path))
         .forEach(path -> unseen.add(new SettingPath("keep", path)));
     retention.drop().forEach(path -> unseen.add(new SettingPath("drop", path)));
     spec.indexes().forEach(path -> unseen.add(new SettingPath("indexes", path)));
@@ -51,25 +56,26 @@ public final class Transform {
 
   /** Trims compact JSON, or throws {@link IllegalArgumentException} if it is no object of ours. */
   public StoredObject apply(ResourceType type, byte[] received) {
-    JsonValue metadata = Metadata.of(received);
+    JsonValue metadata = ObjectMeta.of(received);
     JsonValue name = metadata.get(NAME);
-    if (!name.isString() || !Metadata.version(received).isString()) {
+    if (!name.isString() || !ObjectMeta.version(received).isString()) {
       throw new IllegalArgumentException("an object has no name or no resourceVersion");
     }
     if (!unseen.isEmpty()) {
       unseen.removeIf(setting -> setting.path().existsIn(JsonValue.of(received)));
     }
     byte[] json = typed(type, drop.drop(keep == null ? received : keep.keep(received)));
-    JsonValue labelsJson = Metadata.of(json).get(LABELS_KEY);
+    JsonValue labelsJson = ObjectMeta.of(json).get(LABELS_KEY);
     Map<String, String> labels = new LinkedHashMap<>();
     if (!readLabels(labelsJson, labels)) {
       json = labelsJson.replacedBy(Json.encode(labels));
     }
     Term[] terms =
         labels.entrySet().stream()
-            .map(label -> LABELS.intern(new Term(STRINGS.intern(label.getKey()), label.getValue())))
+            .map(label -> new Term(knownStrings.intern(label.getKey()), label.getValue()))
+            .map(knownTerms::intern)
             .toArray(Term[]::new);
-    String namespace = STRINGS.intern(metadata.get(NAMESPACE).text());
+    String namespace = knownStrings.intern(metadata.get(NAMESPACE).text());
     int indexedValues = 0;
     for (FieldPath path : indexes) {
       indexedValues += path.scalars(JsonValue.of(json)).size();

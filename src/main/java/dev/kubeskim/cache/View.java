@@ -1,5 +1,7 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.meta.ResourceType;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,5 +27,14 @@ public record View(
   /** About how many stored bytes this keeps alive beyond a later view of its store, if any. */
   public long bytesNotIn(@Nullable View later) {
     return later == null ? snapshot.bytes() : Math.min(snapshot.bytes(), later.churn - churn);
+  }
+
+  /** The version that all the views have reached. */
+  public static long lowestVersion(List<View> views) {
+    long lowest = Long.MAX_VALUE;
+    for (View view : views) {
+      lowest = Math.min(lowest, view.version());
+    }
+    return lowest;
   }
 }

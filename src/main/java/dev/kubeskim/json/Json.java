@@ -16,8 +16,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -146,15 +148,20 @@ public final class Json {
 
   /** Joins pieces of compact JSON. */
   public static byte[] concat(byte[]... pieces) {
-    int length = 0;
-    for (byte[] piece : pieces) {
-      length += piece.length;
-    }
-    ByteBuffer joined = ByteBuffer.allocate(length);
+    ByteBuffer joined = ByteBuffer.allocate(length(Arrays.asList(pieces)));
     for (byte[] piece : pieces) {
       joined.put(piece);
     }
     return joined.array();
+  }
+
+  /** The length that the pieces would have if they were joined. */
+  public static int length(List<byte[]> pieces) {
+    int length = 0;
+    for (int i = 0; i < pieces.size(); i++) {
+      length += pieces.get(i).length;
+    }
+    return length;
   }
 
   static String unescape(byte[] json, int start, int end) {

@@ -3,9 +3,9 @@ package dev.kubeskim.ops;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.upstream.ResourceManager;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
@@ -15,20 +15,11 @@ import org.eclipse.microprofile.health.Readiness;
 /** Readiness and liveness. Once up, neither depends on the apiserver. */
 @Singleton
 final class Probes {
-  /** Beyond a heartbeat, longer than any wait that a reflector makes on purpose. */
-  private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
-
-  private final Catalog catalog;
-
-  Probes(Catalog catalog) {
-    this.catalog = catalog;
-  }
-
   /** It stays up in an outage, so that replicas do not leave their Service together. */
   @Produces
   @Singleton
   @Readiness
-  HealthCheck resources() {
+  HealthCheck resources(Catalog catalog) {
     return () -> {
       HealthCheckResponseBuilder check = HealthCheckResponse.named("resources").up();
       for (CachedResource resource : catalog.resources()) {
@@ -44,15 +35,11 @@ final class Probes {
   @Produces
   @Singleton
   @Liveness
-  HealthCheck reflectors() {
+  HealthCheck reflectors(ResourceManager manager) {
     return () -> {
       HealthCheckResponseBuilder check = HealthCheckResponse.named("reflectors").up();
-      for (CachedResource resource : catalog.resources()) {
-        for (Store store : resource.stores()) {
-          if (!store.isTended(resource.spec().heartbeat().plus(STUCK_AFTER))) {
-            check.down().withData(store.toString(), "its reflector has died or is stuck");
-          }
-        }
+      for (Store store : manager.stuckStores()) {
+        check.down().withData(store.toString(), "its reflector has died or is stuck");
       }
       return check.build();
     };

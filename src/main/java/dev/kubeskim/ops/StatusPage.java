@@ -8,32 +8,34 @@ import dev.kubeskim.cache.FieldWeights;
 import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.json.Json;
+import io.quarkus.vertx.http.ManagementInterface;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Map;
 
-/** The status page and its data: states, counts and field paths, never an object's values. */
-public final class StatusPage {
-  private final Catalog catalog;
-
-  public StatusPage(Catalog catalog) {
-    this.catalog = catalog;
-  }
-
-  public void register(Router management) {
+/**
+ * The status page and its data: states, counts and field paths, never an object's values. They are
+ * Vert.x routes, because Quarkus REST cannot serve on the management port.
+ */
+@Singleton
+final class StatusPage {
+  void register(@Observes ManagementInterface port, Catalog catalog) {
+    Router management = port.router();
     management.get("/").handler(request -> request.redirect("q/status"));
     management
         .get("/q/status")
         .blockingHandler(request -> send(request, "text/html; charset=utf-8", page()));
     management
         .get("/q/status.json")
-        .blockingHandler(request -> send(request, "application/json", data()));
+        .blockingHandler(request -> send(request, "application/json", data(catalog)));
   }
 
   private static void send(RoutingContext request, String type, byte[] body) {
@@ -56,7 +58,7 @@ public final class StatusPage {
     }
   }
 
-  private byte[] data() {
+  private byte[] data(Catalog catalog) {
     return Json.encode(
         Map.of("resources", catalog.resources().stream().map(this::describe).toList()));
   }
@@ -78,8 +80,8 @@ public final class StatusPage {
                 : Json.object("time", failure.time().toString(), "message", failure.reason()),
         "stalenessSeconds", staleness == null ? null : staleness.toSeconds(),
         "objects", resource.sum(Snapshot::size),
-        "watchers", resource.counters().watchers().sum(),
-        "heldRequests", resource.counters().heldRequests().sum(),
+        "watchers", resource.counters().watchers.sum(),
+        "heldRequests", resource.counters().heldRequests.sum(),
         "receivedBytes", resource.sum(Snapshot::receivedBytes),
         "heldBytes", resource.sum(Snapshot::bytes),
         "maxBytes", resource.spec().maxBytes(),

@@ -1,9 +1,9 @@
 package dev.kubeskim.upstream;
 
 import dev.kubeskim.cache.CachedResource;
-import dev.kubeskim.cache.ResourceName;
-import dev.kubeskim.cache.ResourceType;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ResourceName;
+import dev.kubeskim.meta.ResourceType;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -22,14 +22,14 @@ final class Discovery {
     }
   }
 
-  private final Apiserver apiserver;
-  private final Duration patience;
+  private final ApiserverClient apiserver;
+  private final Duration timeout;
   private final ResourceName name;
   private final @Nullable ResourceType known;
 
-  Discovery(Apiserver apiserver, CachedResource resource) {
+  Discovery(ApiserverClient apiserver, CachedResource resource) {
     this.apiserver = apiserver;
-    this.patience = resource.spec().freshFor();
+    this.timeout = resource.spec().freshFor();
     this.known = resource.type();
     // Once found, a name stays with its group, although another may have a resource of that name.
     ResourceName configured = resource.spec().resource();
@@ -109,7 +109,8 @@ final class Discovery {
     String kind = resource.get("kind").text();
     if (!resource.get("verbs").texts().containsAll(List.of("list", "watch"))) {
       throw new UpstreamException(
-          UpstreamException.MISFIT, PHASE + ": " + plural + " cannot be listed and watched");
+          UpstreamException.WRONG_SETTINGS,
+          PHASE + ": " + plural + " cannot be listed and watched");
     }
     JsonValue crd = crd(place.group(), plural).get("spec");
     JsonValue listKind = crd.get("names").get("listKind");
@@ -168,7 +169,7 @@ final class Discovery {
 
   private JsonValue document(String path) throws UpstreamException {
     try {
-      return apiserver.document(PHASE, path, patience);
+      return apiserver.document(PHASE, path, timeout);
     } catch (UpstreamException e) {
       if (e.code() == 404) {
         return JsonValue.MISSING;

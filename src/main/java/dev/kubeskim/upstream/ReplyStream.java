@@ -27,7 +27,7 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
 
   private final BlockingQueue<List<ByteBuffer>> chunks = new ArrayBlockingQueue<>(READ_AHEAD + 1);
   private final Deque<ByteBuffer> current = new ArrayDeque<>();
-  private final Supplier<Duration> patience;
+  private final Supplier<Duration> timeout;
   private final LongConsumer received;
   private @Nullable AsyncBody body;
   private volatile @Nullable Throwable failure;
@@ -36,11 +36,11 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
   /**
    * Makes a stream that has no body yet.
    *
-   * @param patience how long the next wait for bytes may last
+   * @param timeout how long the next wait for bytes may last
    * @param received told the size of each chunk
    */
-  ReplyStream(Supplier<Duration> patience, LongConsumer received) {
-    this.patience = patience;
+  ReplyStream(Supplier<Duration> timeout, LongConsumer received) {
+    this.timeout = timeout;
     this.received = received;
   }
 
@@ -92,7 +92,7 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
     }
     List<ByteBuffer> chunk;
     try {
-      chunk = chunks.poll(patience.get().toNanos(), TimeUnit.NANOSECONDS);
+      chunk = chunks.poll(timeout.get().toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();

@@ -13,12 +13,12 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A call to the apiserver did not give what was asked for. The message is one line. */
-final class UpstreamException extends Exception {
+public final class UpstreamException extends Exception {
   /** In place of an HTTP status: the connection broke or stalled, or the reply made no sense. */
   static final int BROKEN = 0;
 
   /** In place of an HTTP status: the settings do not fit what the apiserver has. */
-  static final int MISFIT = 422;
+  static final int WRONG_SETTINGS = 422;
 
   private static final Duration MAX_RETRY_AFTER = Duration.ofMinutes(2);
 

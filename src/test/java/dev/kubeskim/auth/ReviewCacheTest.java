@@ -25,8 +25,7 @@ class ReviewCacheTest {
 
   private final AtomicLong now = new AtomicLong();
   private final Throttle throttle = new Throttle(now::get);
-  private final ReviewCache<String, String> cache =
-      new ReviewCache<>(new AuthSettings(List.of(), TTL, GRACE), now::get);
+  private final ReviewCache<String, String> cache = new ReviewCache<>(TTL, GRACE, now::get);
   private int reviews;
 
   @Test

@@ -2,6 +2,7 @@ package dev.kubeskim.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
@@ -55,7 +56,7 @@ class SelectionTest {
   private final NavigableMap<String, StoredObject> model = new TreeMap<>();
 
   @BeforeEach
-  void list() throws OverBudgetException {
+  void list() {
     for (int i = 0; i < 1500; i++) {
       ObjectKey key = anyKey();
       model.put(text(key), storeOf(key.namespace()).transform(key, anyBody()));
@@ -67,7 +68,7 @@ class SelectionTest {
   }
 
   @Test
-  void findsWhatAScanFindsAfterEveryWrite() throws OverBudgetException {
+  void findsWhatAScanFindsAfterEveryWrite() {
     for (int step = 0; step < 2000; step++) {
       write();
       Filter filter =
@@ -96,8 +97,7 @@ class SelectionTest {
             | ''            | spec.ports[name=1].number=2
             | ''            | metadata.name=n7
           """)
-  void anIndexLeavesOnlyMatchesToBeTested(String namespace, String labels, String fields)
-      throws OverBudgetException {
+  void anIndexLeavesOnlyMatchesToBeTested(String namespace, String labels, String fields) {
     for (int step = 0; step < 300; step++) {
       write();
     }
@@ -122,7 +122,7 @@ class SelectionTest {
   }
 
   @Test
-  void aViewIsUntouchedByLaterWrites() throws OverBudgetException {
+  void aViewIsUntouchedByLaterWrites() {
     Filter filter = filter(null, "tier=1", "");
     List<View> earlier = views();
     List<StoredObject> expected = scan(filter, null);
@@ -136,7 +136,7 @@ class SelectionTest {
         .isNotEqualTo(scan(filter, null));
   }
 
-  private void write() throws OverBudgetException {
+  private void write() {
     ObjectKey key = anyKey();
     Widgets store = storeOf(key.namespace());
     if (random.nextInt(3) == 0) {

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ObjectMeta;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -43,7 +45,7 @@ class TransformTest {
   }
 
   @Test
-  void listenersAreToldOnlyOnceTheTrimmedObjectCanBeRead() throws OverBudgetException {
+  void listenersAreToldOnlyOnceTheTrimmedObjectCanBeRead() {
     widgets.list(List.of());
     List<String> seen = new ArrayList<>();
     Store store = widgets.store();
@@ -61,7 +63,7 @@ class TransformTest {
     StoredObject typed =
         widgets.transform(FIRST, "{'spec': 1, 'kind': 'Widget', 'apiVersion': 'example.com/v1'}");
 
-    assertThat(Metadata.equalApartFromVersion(bare.json(), typed.json())).isTrue();
+    assertThat(ObjectMeta.equalApartFromVersion(bare.json(), typed.json())).isTrue();
   }
 
   private static String body(String mark) {

@@ -4,7 +4,11 @@ import static dev.kubeskim.testbed.Json.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ResourceName;
+import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -41,7 +45,7 @@ public final class Widgets {
             false,
             64 << 20,
             Duration.ofSeconds(30));
-    store = new CachedResource(spec).stores().get(0);
+    store = new CachedResource(spec, Ticker.systemTicker()).stores().get(0);
   }
 
   public Store store() {
@@ -59,15 +63,15 @@ public final class Widgets {
     return store.resource().transform().apply(TYPE, object.toString().getBytes(UTF_8));
   }
 
-  public void list(Collection<StoredObject> objects) throws OverBudgetException {
-    Relist relist = store.relist();
+  public void list(Collection<StoredObject> objects) {
+    Relist relist = new Relist(store);
     for (StoredObject object : objects) {
       relist.add(object);
     }
     relist.commit(TYPE, version);
   }
 
-  void put(StoredObject object) throws OverBudgetException {
+  void put(StoredObject object) {
     store.put(object, version);
   }
 

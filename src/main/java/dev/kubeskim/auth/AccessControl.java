@@ -1,0 +1,76 @@
+package dev.kubeskim.auth;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.auth.Reviewer.User;
+import dev.kubeskim.config.Settings;
+import dev.kubeskim.config.SkimConfig;
+import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.meta.ResourceAttributes;
+import dev.kubeskim.upstream.ClusterCredentials;
+import jakarta.inject.Singleton;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a bearer token read exactly what the apiserver would let it read. */
+@Singleton
+public final class AccessControl {
+  private record Attempt(User user, ResourceAttributes action) {}
+
+  private final Reviewer reviewer;
+
+  /** Keyed by the token's SHA-256, so that no token is kept. */
+  private final ReviewCache<ByteBuffer, User> tokens;
+
+  private final ReviewCache<Attempt, User> rights;
+  private final Ticker clock;
+  private final Throttle unknownTokens;
+  private final Cache<String, Throttle> denialsByUser =
+      Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+
+  AccessControl(Settings settings, ClusterCredentials credentials, Ticker clock) {
+    SkimConfig.Auth auth = settings.skim().auth();
+    this.reviewer = new Reviewer(credentials, auth.audiences().orElse(List.of()));
+    this.tokens = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
+    this.rights = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
+    this.clock = clock;
+    this.unknownTokens = new Throttle(clock);
+  }
+
+  /**
+   * Decides without blocking, and at once if the answer is cached. The future never fails.
+   *
+   * @param action null if being authenticated is enough
+   */
+  public CompletableFuture<Decision> check(String token, @Nullable ResourceAttributes action) {
+    if (token.isEmpty()) {
+      return CompletableFuture.completedFuture(
+          new Decision(Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
+    }
+    ByteBuffer digest = ByteBuffer.wrap(Fingerprint.sha256(token.getBytes(UTF_8)));
+    return tokens
+        .get(digest, () -> unknownTokens, () -> reviewer.authenticate(token))
+        .thenCompose(
+            verdict ->
+                action != null && verdict instanceof Verdict.Granted<User> granted
+                    ? authorize(granted.value(), action)
+                    : CompletableFuture.completedFuture(verdict))
+        .thenApply(
+            verdict ->
+                verdict instanceof Verdict.Refused<User> refused
+                    ? refused.decision()
+                    : Decision.ALLOWED);
+  }
+
+  private CompletableFuture<Verdict<User>> authorize(User user, ResourceAttributes action) {
+    return rights.get(
+        new Attempt(user, action),
+        () -> denialsByUser.get(user.name(), name -> new Throttle(clock)),
+        () -> reviewer.authorize(user, action));
+  }
+}

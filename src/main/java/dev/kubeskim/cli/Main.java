@@ -1,0 +1,107 @@
+package dev.kubeskim.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.config.Settings;
+import dev.kubeskim.config.SettingsException;
+import dev.kubeskim.config.SettingsReader;
+import dev.kubeskim.config.SettingsSource;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.annotations.QuarkusMain;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command line. Only serving starts Quarkus, so the other commands open no port. */
+@QuarkusMain
+@Command(
+    name = "kube-skim",
+    description = {
+      "Serves label-selected, field-trimmed reads of Kubernetes resources from memory.",
+      "With no command, it serves until SIGTERM."
+    },
+    footer =
+        """
+        %nSettings come from ./application.properties, from the files in
+        QUARKUS_CONFIG_LOCATIONS and from the environment. The least is one resource:
+
+          skim.resources.releases.resource=releases.fleet.example.com
+
+        Credentials come from KUBECONFIG, ~/.kube/config or the pod. JAVA_HOME and
+        JAVA_OPTS are honoured. The exit status is 2 for a wrong setting or command.""",
+    mixinStandardHelpOptions = true,
+    scope = CommandLine.ScopeType.INHERIT)
+public final class Main implements Runnable {
+  public static void main(String[] args) {
+    String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
+    CommandLine commands = new CommandLine(new Main());
+    commands.getCommandSpec().version("kube-skim " + version);
+    int status =
+        commands
+            .setExpandAtFiles(false)
+            .setOverwrittenOptionsAllowed(true)
+            .setParameterExceptionHandler((e, unused) -> refuse(e.getMessage() + "; see --help"))
+            .setExecutionExceptionHandler(
+                (e, command, parsed) -> {
+                  if (e instanceof SettingsException) {
+                    return refuse(String.valueOf(e.getMessage()));
+                  }
+                  throw e;
+                })
+            .execute(args);
+    if (status != 0) {
+      System.exit(status);
+    }
+  }
+
+  private static int refuse(String problem) {
+    System.err.println("kube-skim: " + problem.replaceAll("\\p{Cntrl}", " "));
+    return SettingsException.EXIT_STATUS;
+  }
+
+  /** Serves. The settings are checked first, so that a mistake is one line and no stack trace. */
+  @Override
+  public void run() {
+    SettingsReader.read(SettingsSource.ofProcess());
+    // Quarkus would refuse a bare < or > in a query, which the apiserver takes. It has no setting.
+    System.setProperty("vertx.disableURIValidation", "true");
+    Quarkus.run();
+  }
+
+  @Command(description = "Check the settings, with no cluster.")
+  void check() {
+    SettingsSource source = SettingsSource.ofProcess();
+    Settings settings = SettingsReader.read(source);
+    String note =
+        source.quarkusSettings().isEmpty() ? "" : " Quarkus checks its own further at the start.";
+    for (ResourceSpec spec : settings.resources()) {
+      List<String> trimmed = spec.retention().kinds();
+      System.out.printf(
+          "%s: %s in %s, trimmed by %s%n",
+          spec.name(),
+          spec.resource(),
+          spec.namespaces().isEmpty() ? "all namespaces" : String.join(",", spec.namespaces()),
+          trimmed.isEmpty() ? "nothing" : String.join(",", trimmed));
+    }
+    System.out.println("The settings are valid." + note);
+  }
+
+  @Command(description = "Print the least roles for the settings, and bindings for an account.")
+  void rbac(
+      @Option(names = "--name", paramLabel = "NAME", defaultValue = "kube-skim") String name,
+      @Option(names = "--service-account", paramLabel = "NAMESPACE:NAME") @Nullable String user) {
+    if (user != null && !user.matches("[^:]+:[^:]+")) {
+      throw new SettingsException("--service-account", "write it as NAMESPACE:NAME");
+    }
+    System.out.print(Rbac.yaml(SettingsReader.read(SettingsSource.ofProcess()), name, user));
+  }
+
+  @Command(name = "warm-up", description = "Write a start-up cache for this Java into lib/.")
+  void warmUp() {
+    WarmUp.begin();
+    run();
+  }
+}

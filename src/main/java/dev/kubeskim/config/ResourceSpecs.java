@@ -1,0 +1,80 @@
+package dev.kubeskim.config;
+
+import static dev.kubeskim.config.SettingValues.parse;
+import static java.util.Comparator.comparing;
+
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Retention;
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.memory.MemoryBudget;
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceName;
+import dev.kubeskim.selector.LabelSelector;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Parses the settings of each resource, and checks that they agree with each other. */
+final class ResourceSpecs {
+  private ResourceSpecs() {}
+
+  static List<ResourceSpec> read(SkimConfig skim, MemoryBudget memory) {
+    Map<String, SkimConfig.Resource> byName = new TreeMap<>(comparing(SettingsSource::words));
+    byName.putAll(skim.resources());
+    long share = memory.objects() / byName.size();
+    List<ResourceSpec> specs = new ArrayList<>();
+    byName.forEach((name, set) -> specs.add(check(spec(name, set, share, skim), specs)));
+    return List.copyOf(specs);
+  }
+
+  private static ResourceSpec spec(
+      String name, SkimConfig.Resource set, long share, SkimConfig skim) {
+    String key = "skim.resources." + name + ".";
+    parse(key + "label-selector", set.labelSelector(), LabelSelector::parse);
+    return new ResourceSpec(
+        name,
+        parse(key + "resource", set.resource(), ResourceName::parse)
+            .orElseThrow(
+                () -> new SettingsException(key + "resource", "required; set it to PLURAL.GROUP")),
+        parse(key + "namespaces", set.namespaces(), SettingValues::namespaces).orElse(List.of()),
+        set.labelSelector().orElse(""),
+        parse(key + "field-selector", set.fieldSelector(), SettingValues::fields).orElse(""),
+        new Retention(
+            parse(key + "keep", set.keep(), SettingValues::plainPaths).orElse(List.of()),
+            parse(key + "drop", set.drop(), SettingValues::plainPaths).orElse(List.of()),
+            set.stripBookkeeping()),
+        parse(key + "indexes", set.indexes(), FieldPath::parseList).orElse(List.of()),
+        set.skipUnchanged(),
+        set.optional(),
+        set.maxBytes().orElse(share),
+        skim.heartbeat());
+  }
+
+  private static ResourceSpec check(ResourceSpec spec, List<ResourceSpec> earlier) {
+    for (FieldPath dropped : spec.retention().drop()) {
+      for (FieldPath kept : ObjectMeta.ALWAYS_KEPT) {
+        if (dropped.isWithin(kept) || kept.isWithin(dropped)) {
+          throw new SettingsException(
+              spec.key("drop"), kept + " is always kept; remove " + dropped);
+        }
+      }
+    }
+    for (FieldPath indexed : spec.indexes()) {
+      String setting = spec.retention().hides(indexed);
+      if (setting != null) {
+        throw new SettingsException(
+            spec.key("indexes"),
+            indexed + " is trimmed away by " + spec.key(setting) + "; keep it, or do not index it");
+      }
+    }
+    for (ResourceSpec other : earlier) {
+      if (other.resource().overlaps(spec.resource())) {
+        throw new SettingsException(
+            spec.key("resource"),
+            "the same resource as " + other.key("resource") + "; configure it once");
+      }
+    }
+    return spec;
+  }
+}

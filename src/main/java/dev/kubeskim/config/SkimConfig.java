@@ -1,0 +1,74 @@
+package dev.kubeskim.config;
+
+import io.smallrye.config.ConfigMapping;
+import io.smallrye.config.WithDefault;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Every {@code skim.} setting, with its type and default. docs/configuration.md explains them. */
+@ConfigMapping(prefix = "skim")
+public interface SkimConfig {
+  Map<String, Resource> resources();
+
+  @WithDefault("30s")
+  Duration heartbeat();
+
+  Auth auth();
+
+  Limits limits();
+
+  /** Under {@code skim.resources.NAME}. The texts have grammars, which the reader applies. */
+  interface Resource {
+    Optional<String> resource();
+
+    Optional<String> namespaces();
+
+    Optional<String> labelSelector();
+
+    Optional<String> fieldSelector();
+
+    Optional<String> keep();
+
+    Optional<String> drop();
+
+    @WithDefault("true")
+    boolean stripBookkeeping();
+
+    Optional<String> indexes();
+
+    @WithDefault("false")
+    boolean skipUnchanged();
+
+    @WithDefault("false")
+    boolean optional();
+
+    Optional<Long> maxBytes();
+  }
+
+  /** How callers are reviewed. */
+  interface Auth {
+    Optional<String> mode();
+
+    Optional<List<String>> audiences();
+
+    @WithDefault("10s")
+    Duration cacheTtl();
+
+    @WithDefault("5m")
+    Duration outageGrace();
+  }
+
+  /** What clients may hold. */
+  interface Limits {
+    @WithDefault("10000")
+    int streams();
+
+    @WithDefault("1024")
+    int snapshots();
+
+    @WithDefault("32M")
+    long bufferedBytes();
+  }
+}

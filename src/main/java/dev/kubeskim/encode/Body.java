@@ -1,0 +1,23 @@
+package dev.kubeskim.encode;
+
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.meta.ListMeta;
+import java.util.List;
+
+/**
+ * All that is needed to make a response's bytes, so that a long list is never held whole.
+ *
+ * @param views what the objects are from
+ * @param objects beginning to iterate may sort, which is not for an event loop
+ * @param workingBytes about how much each iterator keeps in memory, apart from the stored objects
+ * @param orderBytes the size of the sorted list that all iterators share, if there is one
+ */
+public record Body(
+    Encoder encoder,
+    ListMeta meta,
+    List<View> views,
+    Iterable<StoredObject> objects,
+    long count,
+    long workingBytes,
+    long orderBytes) {}

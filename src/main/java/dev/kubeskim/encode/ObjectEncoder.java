@@ -1,0 +1,78 @@
+package dev.kubeskim.encode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.PathSet;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.request.Column;
+import dev.kubeskim.request.OutputFormat;
+import dev.kubeskim.request.Query;
+import org.jspecify.annotations.Nullable;
+
+/** Kubernetes objects: as they are stored, cut down to {@code fields}, or as metadata alone. */
+final class ObjectEncoder implements Encoder {
+  private static final PathSet IDENTITY = PathSet.of(ObjectMeta.IDENTITY);
+  private static final byte[] END_OF_OBJECT = {'\n'};
+  private static final byte[] END_OF_LIST = "]}\n".getBytes(UTF_8);
+  private static final byte[] METADATA_HEAD =
+      "{\"apiVersion\":\"meta.k8s.io/v1\",\"kind\":\"PartialObjectMetadata\",\"metadata\":"
+          .getBytes(UTF_8);
+
+  private final ResourceType type;
+  private final boolean one;
+  private final boolean metadataOnly;
+  private final @Nullable PathSet fields;
+
+  ObjectEncoder(Query query, ResourceType type) {
+    this.type = type;
+    this.one = query.isForOneObject();
+    this.metadataOnly = query.format() != OutputFormat.OBJECTS;
+    this.fields =
+        query.columns().isEmpty()
+            ? null
+            : IDENTITY.with(query.columns().stream().map(Column::path).toList());
+  }
+
+  static byte[] metadataOf(byte[] object) {
+    return Json.concat(METADATA_HEAD, ObjectMeta.of(object).bytes(), new byte[] {'}'});
+  }
+
+  @Override
+  public byte[] head(ListMeta meta) {
+    if (one) {
+      return NOTHING;
+    }
+    String apiVersion = Json.quote(metadataOnly ? "meta.k8s.io/v1" : type.apiVersion());
+    String kind = Json.quote(metadataOnly ? "PartialObjectMetadataList" : type.listKind());
+    String type = "{\"apiVersion\":" + apiVersion + ",\"kind\":" + kind;
+    return (type + ",\"metadata\":" + meta.toJson() + ",\"items\":[").getBytes(UTF_8);
+  }
+
+  @Override
+  public byte[] item(byte[] object) {
+    return metadataOnly ? metadataOf(object) : fields == null ? object : fields.keep(object);
+  }
+
+  @Override
+  public byte[] tail() {
+    return one ? END_OF_OBJECT : END_OF_LIST;
+  }
+
+  @Override
+  public long fingerprint(StoredObject object, byte[] item) {
+    return isVerbatim() ? object.fingerprint() : ObjectMeta.fingerprint(item);
+  }
+
+  @Override
+  public int effort() {
+    return isVerbatim() ? 1 : 16;
+  }
+
+  private boolean isVerbatim() {
+    return !metadataOnly && fields == null;
+  }
+}

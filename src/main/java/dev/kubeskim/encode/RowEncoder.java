@@ -1,0 +1,78 @@
+package dev.kubeskim.encode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.request.Column;
+import dev.kubeskim.request.OutputFormat;
+import dev.kubeskim.request.Query;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** Flat rows of the values at {@code fields}: a JSON array of objects, or tab-separated lines. */
+final class RowEncoder implements Encoder {
+  /** Columns may repeat a value, so that without a limit one row could fill the heap. */
+  private static final int MAX_GROWTH = 1 << 20;
+
+  private final List<Column> columns;
+  private final boolean tsv;
+
+  RowEncoder(Query query) {
+    this.columns = query.columns();
+    this.tsv = query.format() == OutputFormat.TSV;
+  }
+
+  @Override
+  public byte[] head(ListMeta meta) {
+    return tsv ? NOTHING : new byte[] {'['};
+  }
+
+  @Override
+  public byte[] item(byte[] object) {
+    StringJoiner row = tsv ? new StringJoiner("\t", "", "\n") : new StringJoiner(",", "{", "}");
+    for (Column column : columns) {
+      JsonValue cell = cell(column.path().find(JsonValue.of(object)));
+      row.add(tsv ? escape(cell.text()) : Json.quote(column.key()) + ":" + cell);
+      if (row.length() > 2L * object.length + MAX_GROWTH) {
+        throw StatusException.badParameter(
+            "fields", "a row is over the limit of twice its object's size plus 1 MiB");
+      }
+    }
+    return row.toString().getBytes(UTF_8);
+  }
+
+  /** An array if the path fanned out or picked several elements, and else the one value. */
+  private static JsonValue cell(FieldPath.Found found) {
+    List<JsonValue> values = found.values();
+    if (found.fannedOut() || values.size() > 1) {
+      return JsonValue.of(Json.encode(values));
+    }
+    return values.isEmpty() ? JsonValue.MISSING : values.get(0);
+  }
+
+  private static String escape(String text) {
+    return text.replace("\\", "\\\\")
+        .replace("\t", "\\t")
+        .replace("\n", "\\n")
+        .replace("\r", "\\r");
+  }
+
+  @Override
+  public byte[] separator() {
+    return tsv ? NOTHING : Encoder.super.separator();
+  }
+
+  @Override
+  public byte[] tail() {
+    return tsv ? NOTHING : new byte[] {']', '\n'};
+  }
+
+  @Override
+  public int effort() {
+    return 8 + 8 * columns.size();
+  }
+}

@@ -1,0 +1,110 @@
+package dev.kubeskim.encode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.json.PathSet;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.request.Query;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code Table} that kubectl prints, with the CRD's printer columns. */
+final class TableEncoder implements Encoder {
+  private static final ResourceType.PrinterColumn NAME =
+      new ResourceType.PrinterColumn(
+          "Name", "string", "name", "The object's name.", 0, ".metadata.name");
+  private static final ResourceType.PrinterColumn AGE =
+      new ResourceType.PrinterColumn(
+          "Age", "date", "", "The time since it was created.", 0, ".metadata.creationTimestamp");
+  private static final byte[] TAIL = "]}\n".getBytes(UTF_8);
+
+  private final String includeObject;
+  private final List<TableColumn> columns = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
+  private final PathSet needed;
+
+  TableEncoder(Query query, ResourceSpec spec, ResourceType type) {
+    this.includeObject = query.includeObject();
+    columns.add(new TableColumn(NAME));
+    for (ResourceType.PrinterColumn definition :
+        type.columns().isEmpty() ? List.of(AGE) : type.columns()) {
+      TableColumn column = new TableColumn(definition);
+      String problem = column.problem(spec);
+      if (problem == null) {
+        columns.add(column);
+      } else {
+        warnings.add("column " + definition.name() + " is left out: " + problem);
+      }
+    }
+    this.needed = PathSet.of(columns.stream().flatMap(column -> column.reads().stream()).toList());
+  }
+
+  @Override
+  public byte[] head(ListMeta meta) {
+    return head(meta, true);
+  }
+
+  private byte[] head(ListMeta meta, boolean withDefinitions) {
+    byte[] definitions =
+        Json.encode(
+            withDefinitions ? columns.stream().map(TableColumn::definition).toList() : null);
+    return Json.concat(
+        ("{\"kind\":\"Table\",\"apiVersion\":\"meta.k8s.io/v1\",\"metadata\":"
+                + meta.toJson()
+                + ",\"columnDefinitions\":")
+            .getBytes(UTF_8),
+        definitions,
+        ",\"rows\":[".getBytes(UTF_8));
+  }
+
+  /** A table of one row, or of none, for a watch event. */
+  byte[] event(long version, byte[] row, boolean withDefinitions) {
+    return Json.concat(head(ListMeta.at(version), withDefinitions), row, new byte[] {']', '}'});
+  }
+
+  @Override
+  public byte[] item(byte[] object) {
+    JsonNode tree = TableColumn.tree(needed.keep(object));
+    List<@Nullable Object> cells = new ArrayList<>();
+    columns.forEach(column -> cells.add(column.cell(tree)));
+    byte[] included =
+        switch (includeObject) {
+          case "None" -> JsonValue.MISSING.bytes();
+          case "Object" -> object;
+          default -> ObjectEncoder.metadataOf(object);
+        };
+    return Json.concat(
+        "{\"cells\":".getBytes(UTF_8),
+        Json.encode(cells),
+        ",\"object\":".getBytes(UTF_8),
+        included,
+        new byte[] {'}'});
+  }
+
+  @Override
+  public byte[] tail() {
+    return TAIL;
+  }
+
+  /** Ages change with the clock. */
+  @Override
+  public boolean isTagged() {
+    return false;
+  }
+
+  @Override
+  public int effort() {
+    return 256;
+  }
+
+  @Override
+  public List<String> warnings() {
+    return warnings;
+  }
+}

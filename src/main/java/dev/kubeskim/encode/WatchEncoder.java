@@ -1,0 +1,85 @@
+package dev.kubeskim.encode;
+
+import dev.kubeskim.cache.Change;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.EventType;
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.request.OutputFormat;
+import dev.kubeskim.request.Query;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Turns objects and changes into the events that one watcher should see. */
+public final class WatchEncoder {
+  private final Query query;
+  private final ResourceType resource;
+  private final Encoder encoder;
+  private final boolean skipsUnchanged;
+  private boolean columnsSent;
+
+  public WatchEncoder(Query query, ResourceSpec spec, ResourceType resource) {
+    this.query = query;
+    this.resource = resource;
+    this.encoder = Encoder.of(query, spec, resource);
+    this.skipsUnchanged = spec.skipUnchanged() || !query.columns().isEmpty();
+  }
+
+  public Encoder encoder() {
+    return encoder;
+  }
+
+  public WatchEvent added(StoredObject object) {
+    return event(EventType.ADDED, object.json());
+  }
+
+  /** The event that this watcher is due for a change, if any. */
+  public @Nullable WatchEvent of(Change change) {
+    StoredObject before = query.filter().matches(change.previous()) ? change.previous() : null;
+    StoredObject after = query.filter().matches(change.next()) ? change.next() : null;
+    if (after == null) {
+      return before == null
+          ? null
+          : event(EventType.DELETED, ObjectMeta.stamped(before.json(), change.version()));
+    }
+    if (before == null) {
+      return added(after);
+    }
+    boolean unchanged =
+        skipsUnchanged
+            && (change.versionOnly()
+                || (!query.columns().isEmpty()
+                    && ObjectMeta.equalApartFromVersion(
+                        encoder.item(before.json()), encoder.item(after.json()))));
+    return unchanged ? null : event(EventType.MODIFIED, after.json());
+  }
+
+  public WatchEvent bookmark(long version, boolean endsInitialEvents) {
+    if (encoder instanceof TableEncoder table) {
+      return new WatchEvent(EventType.BOOKMARK, table.event(version, Encoder.NOTHING, false));
+    }
+    Map<String, Object> metadata = Json.object("resourceVersion", Long.toString(version));
+    if (endsInitialEvents) {
+      metadata.put("annotations", Map.of("k8s.io/initial-events-end", "true"));
+    }
+    String kind = resource.kind();
+    byte[] object =
+        Json.encode(
+            Json.object("apiVersion", resource.apiVersion(), "kind", kind, "metadata", metadata));
+    boolean metadataOnly = query.format() == OutputFormat.METADATA;
+    return new WatchEvent(
+        EventType.BOOKMARK, metadataOnly ? ObjectEncoder.metadataOf(object) : object);
+  }
+
+  private WatchEvent event(EventType type, byte[] object) {
+    byte[] item = encoder.item(object);
+    if (encoder instanceof TableEncoder table) {
+      // As on the apiserver, only the first table of a stream defines the columns.
+      item = table.event(Long.parseLong(ObjectMeta.version(object).text()), item, !columnsSent);
+      columnsSent = true;
+    }
+    return new WatchEvent(type, item);
+  }
+}

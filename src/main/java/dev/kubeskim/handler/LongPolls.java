@@ -1,0 +1,220 @@
+package dev.kubeskim.handler;
+
+import dev.kubeskim.cache.Change;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.LogPositions;
+import dev.kubeskim.query.QueryEngine;
+import dev.kubeskim.query.ResourceScope;
+import dev.kubeskim.query.Result;
+import dev.kubeskim.request.Query;
+import dev.kubeskim.response.ReadExchange;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds requests that have {@code waitSeconds}. Those with one query form a group, which runs it
+ * once for all of them, and only after a change to an object that it selects. No thread waits.
+ */
+@Singleton
+final class LongPolls {
+  private record GroupKey(ResourceScope scope, Query query) {}
+
+  private final ConcurrentMap<GroupKey, Group> groups = new ConcurrentHashMap<>();
+  private final OpenRequests openRequests;
+  private final ListHandler lists;
+  private final Counter evaluations;
+
+  LongPolls(OpenRequests openRequests, ListHandler lists, MeterRegistry registry) {
+    this.openRequests = openRequests;
+    this.lists = lists;
+    this.evaluations =
+        Counter.builder("skim.held.evaluations")
+            .description("Evaluations made for held requests")
+            .register(registry);
+  }
+
+  static StatusException nothingToWaitOn() {
+    return StatusException.badParameter("waitSeconds", "a page of a longer answer has no ETag");
+  }
+
+  /** Answers as soon as the ETag is not the request's, which may be at once. */
+  void hold(ReadExchange read, String ifNoneMatch) {
+    Waiter waiter = new Waiter(read, ifNoneMatch);
+    waiter.lease.after(Duration.ofSeconds(read.options().waitSeconds()), waiter::finish);
+    groups
+        .compute(
+            waiter.key,
+            (key, existing) -> {
+              Group group = existing != null ? existing : new Group(key);
+              group.waiters.add(waiter);
+              key.scope().subscribe(group.listener);
+              return group;
+            })
+        .wake();
+  }
+
+  private void leave(Waiter waiter) {
+    groups.computeIfPresent(
+        waiter.key,
+        (key, group) -> {
+          group.waiters.remove(waiter);
+          if (!group.waiters.isEmpty()) {
+            return group;
+          }
+          key.scope().unsubscribe(group.listener);
+          return null;
+        });
+  }
+
+  private final class Waiter implements OpenRequests.Client {
+    final ReadExchange read;
+    final String ifNoneMatch;
+    final GroupKey key;
+    final OpenRequests.Lease lease;
+    volatile boolean due;
+
+    Waiter(ReadExchange read, String ifNoneMatch) {
+      this.read = read;
+      this.ifNoneMatch = ifNoneMatch;
+      this.key = new GroupKey(read.scope(), read.query());
+      this.lease = openRequests.open(read, this);
+    }
+
+    /** Ends the wait, from any thread. Of several outcomes the first counts. */
+    Future<Void> end(Runnable outcome) {
+      leave(this);
+      Promise<Void> ended = Promise.promise();
+      read.exchange()
+          .execute(
+              () -> {
+                ended.complete();
+                if (lease.close()) {
+                  read.exchange().attempt(outcome);
+                }
+              });
+      return ended.future();
+    }
+
+    @Override
+    public void refuse(Throwable reason) {
+      end(() -> read.exchange().fail(reason));
+    }
+
+    /** The group sends the 304, so that it is never sent over a change not yet looked at. */
+    @Override
+    public void finish() {
+      due = true;
+      Group group = groups.get(key);
+      if (group != null) {
+        group.wake();
+      }
+    }
+
+    @Override
+    public void disconnected() {
+      end(() -> {});
+    }
+  }
+
+  private final class Group {
+    final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
+    final Runnable listener = this::wake;
+    private final GroupKey key;
+    private final boolean readsVersions;
+
+    /** Above zero while a worker has the group, which keeps the fields below to one thread. */
+    private final AtomicInteger wakes = new AtomicInteger();
+
+    private @Nullable LogPositions seen;
+    private @Nullable String etag;
+    private @Nullable Long remaining;
+
+    Group(GroupKey key) {
+      this.key = key;
+      this.readsVersions = key.query().readsVersions();
+    }
+
+    void wake() {
+      if (wakes.getAndIncrement() == 0) {
+        lists.workers().execute(this::run);
+      }
+    }
+
+    private void run() {
+      int handled = wakes.get();
+      // Waiters first, views second: nobody gets an answer older than its own arrival.
+      List<Waiter> present = new ArrayList<>(waiters);
+      try {
+        if (!present.isEmpty()) {
+          answer(present, key.scope().views());
+        }
+      } catch (RuntimeException e) {
+        etag = null;
+        StatusException refusal = StatusException.of(e);
+        present.forEach(waiter -> waiter.refuse(refusal));
+      }
+      if (wakes.addAndGet(-handled) > 0) {
+        lists.workers().execute(this::run);
+      }
+    }
+
+    /** Answers those whose ETag is out of date, and those whose time is up. */
+    private void answer(List<Waiter> present, List<View> views) {
+      boolean unchanged =
+          seen != null
+              && present.stream().allMatch(this::isCurrent)
+              && seen.isUntouched(views, this::touches, Long.MAX_VALUE);
+      if (!unchanged) {
+        evaluate(present, views);
+      }
+      seen = new LogPositions(views);
+      String tag = etag;
+      Long left = remaining;
+      if (tag == null) {
+        throw nothingToWaitOn();
+      }
+      for (Waiter waiter : present) {
+        if (waiter.due && isCurrent(waiter)) {
+          waiter.end(() -> lists.writer().notModified(waiter.read, tag, left));
+        }
+      }
+    }
+
+    /** Runs the query, and sends the result to those who have another. */
+    private void evaluate(List<Waiter> present, List<View> views) {
+      evaluations.increment();
+      QueryEngine.Work work = lists.engine().first(key.scope(), key.query(), views, false);
+      ReservedResult reserved = ReservedResult.of(work.run().get(), lists.buffers());
+      Result result = reserved.result();
+      etag = result.etag();
+      remaining = result.remaining();
+      List<Future<Void>> arrivals = new ArrayList<>();
+      for (Waiter waiter : present) {
+        if (etag != null && !isCurrent(waiter)) {
+          arrivals.add(waiter.end(() -> lists.writer().send(waiter.read, result)));
+        }
+      }
+      Future.join(arrivals).onComplete(all -> reserved.memory().release());
+    }
+
+    private boolean isCurrent(Waiter waiter) {
+      return Result.names(waiter.ifNoneMatch, etag);
+    }
+
+    private boolean touches(Change change) {
+      return (readsVersions || !change.versionOnly()) && key.query().selects(change);
+    }
+  }
+}

@@ -1,0 +1,144 @@
+package dev.kubeskim.handler;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.config.Settings;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.response.ReadExchange;
+import io.vertx.core.Vertx;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * The requests that stay open: watch streams, held requests and reads that wait for a version. It
+ * limits their number, checks each one's right and freshness every second, and ends them at the
+ * stop.
+ */
+@Singleton
+public final class OpenRequests {
+  private static final long TICK_MILLIS = 1000;
+
+  /** An open request. It is called on its own event loop, and must close its lease when it ends. */
+  interface Client {
+    /** A second has passed. */
+    default void tick() {}
+
+    /** The request must not go on. */
+    void refuse(Throwable reason);
+
+    /** The service is stopping: end in good order. */
+    void finish();
+
+    /** The client has gone. */
+    void disconnected();
+  }
+
+  private final int limit;
+  private final Set<Lease> open = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger count = new AtomicInteger();
+  private volatile boolean draining;
+
+  OpenRequests(Settings settings) {
+    this.limit = settings.skim().limits().streams();
+  }
+
+  /** Admits a request, or refuses it. */
+  Lease open(ReadExchange read, Client client) {
+    if (draining) {
+      throw StatusException.notYet("kube-skim is stopping");
+    }
+    if (read.exchange().response().closed()) {
+      throw StatusException.badRequest("the client has gone");
+    }
+    if (count.incrementAndGet() > limit) {
+      count.decrementAndGet();
+      throw StatusException.overLimit(
+          "over the limit of %s open watches and held requests (skim.limits.streams)"
+              .formatted(limit));
+    }
+    Lease lease = new Lease(read, client);
+    open.add(lease);
+    read.exchange().response().closeHandler(unused -> lease.ifOpen(client::disconnected));
+    return lease;
+  }
+
+  /** Has every open request end in good order, and admits no more. */
+  public void drain() {
+    draining = true;
+    open.forEach(lease -> lease.read.exchange().execute(() -> lease.ifOpen(lease.client::finish)));
+  }
+
+  /** One open request's place. */
+  final class Lease {
+    private final ReadExchange read;
+    private final LongAdder headCount;
+    private final Client client;
+    private final long ticker;
+    private long deadline = -1;
+    private boolean checking;
+    private boolean closed;
+
+    private Lease(ReadExchange read, Client client) {
+      CachedResource.Counters counters = read.scope().resource().counters();
+      this.read = read;
+      this.headCount = read.options().watch() != null ? counters.watchers : counters.heldRequests;
+      headCount.increment();
+      this.client = client;
+      this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
+    }
+
+    /** Runs the action after a time, unless the lease is closed first. */
+    void after(Duration time, Runnable action) {
+      deadline = vertx().setTimer(time.toMillis(), id -> action.run());
+    }
+
+    private void tick() {
+      try {
+        read.checkFreshness();
+        if (draining) {
+          client.finish();
+        } else {
+          client.tick();
+        }
+      } catch (StatusException tooStale) {
+        client.refuse(tooStale);
+      }
+      if (!checking && !closed) {
+        checking = true;
+        read.exchange()
+            .reauthorize()
+            .onComplete(
+                unused -> checking = false, refusal -> ifOpen(() -> client.refuse(refusal)));
+      }
+    }
+
+    private void ifOpen(Runnable action) {
+      if (!closed) {
+        action.run();
+      }
+    }
+
+    /** Gives the place up, and says whether this call was the one that did. */
+    @CanIgnoreReturnValue
+    boolean close() {
+      if (closed) {
+        return false;
+      }
+      closed = true;
+      open.remove(this);
+      count.decrementAndGet();
+      headCount.decrement();
+      vertx().cancelTimer(ticker);
+      vertx().cancelTimer(deadline);
+      return true;
+    }
+
+    private Vertx vertx() {
+      return read.exchange().context().owner();
+    }
+  }
+}

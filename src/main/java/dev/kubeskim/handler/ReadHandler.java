@@ -1,0 +1,60 @@
+package dev.kubeskim.handler;
+
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.QueryValidator;
+import dev.kubeskim.query.ResourceScope;
+import dev.kubeskim.request.ApiRequest;
+import dev.kubeskim.request.ReadOptions;
+import dev.kubeskim.request.ResourcePath;
+import dev.kubeskim.response.ApiExchange;
+import dev.kubeskim.response.ReadExchange;
+import jakarta.inject.Singleton;
+import java.util.List;
+
+/** Finds the cache that a read is for, and answers it or passes it to the handler of its kind. */
+@Singleton
+public record ReadHandler(
+    Catalog catalog,
+    ListHandler lists,
+    WatchHandler watches,
+    LongPolls longPolls,
+    OpenRequests openRequests) {
+
+  public void handle(ApiExchange exchange, ApiRequest.Read request) {
+    request.warnings().forEach(exchange::warn);
+    ResourcePath path = request.info().path();
+    CachedResource resource = ResourceScope.findResource(catalog, path);
+    exchange.setResource(resource.spec().name());
+    ResourceScope scope = ResourceScope.of(resource, request.info());
+    QueryValidator.check(resource.spec(), path, request.options());
+    exchange.setScope(scope, request.options().query());
+    dispatch(new ReadExchange(exchange, scope, request.options()));
+  }
+
+  private void dispatch(ReadExchange read) {
+    ReadOptions options = read.options();
+    List<View> views = read.scope().views();
+    read.checkFreshness();
+    long version = View.lowestVersion(views);
+    String ifNoneMatch = read.ifNoneMatch();
+    if (options.watch() != null) {
+      watches.handle(read, views.get(0).type());
+    } else if (read.exchange().wantsWebSocket()) {
+      throw StatusException.badRequest("only a watch can be a WebSocket");
+    } else if (options.exactVersion()
+        && views.stream().anyMatch(view -> view.version() != options.version())) {
+      throw StatusException.expired(
+          "resourceVersion %s is not held: only the current one is, %s"
+              .formatted(options.version(), version));
+    } else if (version < options.version()) {
+      VersionWait.start(read, openRequests, () -> dispatch(read));
+    } else if (options.waitSeconds() > 0 && ifNoneMatch != null) {
+      longPolls.hold(read, ifNoneMatch);
+    } else {
+      lists.handle(read, views);
+    }
+  }
+}

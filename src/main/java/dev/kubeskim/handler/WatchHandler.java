@@ -1,0 +1,38 @@
+package dev.kubeskim.handler;
+
+import dev.kubeskim.encode.WatchEncoder;
+import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.query.SlowReaders;
+import dev.kubeskim.response.ApiExchange;
+import dev.kubeskim.response.ReadExchange;
+import dev.kubeskim.response.Workers;
+import dev.kubeskim.transport.SocketWriter;
+import io.vertx.core.http.HttpHeaders;
+import jakarta.inject.Singleton;
+
+/** Admits a watch, sets its headers and starts its {@link WatchStream}. */
+@Singleton
+record WatchHandler(
+    OpenRequests openRequests,
+    Workers workers,
+    BufferLimit buffers,
+    SocketWriter socket,
+    SlowReaders slowReaders) {
+
+  void handle(ReadExchange read, ResourceType type) {
+    ApiExchange exchange = read.exchange();
+    WatchEncoder events = new WatchEncoder(read.query(), read.scope().resource().spec(), type);
+    buffers.checkRoom();
+    WatchStream stream = exchange.isHead() ? null : new WatchStream(this, read, events);
+    exchange.setCacheHeaders();
+    events.encoder().warnings().forEach(exchange::warn);
+    exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.query().format().contentType());
+    if (stream == null) {
+      exchange.begin(200);
+      exchange.response().end();
+    } else {
+      stream.open();
+    }
+  }
+}

@@ -1,0 +1,249 @@
+package dev.kubeskim.handler;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.kubeskim.cache.View;
+import dev.kubeskim.encode.WatchEncoder;
+import dev.kubeskim.encode.WatchEvent;
+import dev.kubeskim.memory.Reservation;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.WatchCursor;
+import dev.kubeskim.query.WatchCursor.Phase;
+import dev.kubeskim.response.ReadExchange;
+import dev.kubeskim.response.WatchChannel;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client's watch. It pulls a batch of events from its cursor only when the client has taken the
+ * last, so a slow client costs one batch and slows nobody. All but {@link #wake} runs on its loop.
+ */
+final class WatchStream implements OpenRequests.Client {
+  /** The longest watch. Without a timeout of its own, one lasts from half of this. */
+  private static final long MAX_SECONDS = 3600;
+
+  private static final int TICKS_A_BOOKMARK = 5;
+
+  /** Once open, a stream goes round from IDLE to SENDING. It can close in any state. */
+  private enum State {
+    /** The headers or the WebSocket handshake are on their way. */
+    OPENING,
+    /** The client has taken all that it was sent. */
+    IDLE,
+    /** The cursor is making a batch, perhaps on a worker, and nothing else may touch it. */
+    ENCODING,
+    /** The client has yet to take the batch. */
+    SENDING,
+    CLOSED
+  }
+
+  private final WatchHandler handler;
+  private final ReadExchange read;
+  private final WatchCursor cursor;
+  private final OpenRequests.Lease lease;
+  private final Runnable listener = this::wake;
+  private final AtomicBoolean wakeQueued = new AtomicBoolean();
+
+  private State state = State.OPENING;
+  private @Nullable WatchChannel channel;
+  private @Nullable Reservation initialView;
+  private long ticks;
+  private long sentAtTick;
+  private long bookmarkAtTick = TICKS_A_BOOKMARK;
+
+  // Why the stream is to end when it is next IDLE: with an error, or else in good order.
+  private @Nullable StatusException refusal;
+  private boolean timeIsUp;
+
+  WatchStream(WatchHandler handler, ReadExchange read, WatchEncoder events) {
+    this.handler = handler;
+    this.read = read;
+    this.cursor = new WatchCursor(read.scope().stores().get(0), read.options(), events);
+    this.lease = handler.openRequests().open(read, this);
+  }
+
+  void open() {
+    long asked = Math.min(requireNonNull(read.options().watch()).timeoutSeconds(), MAX_SECONDS);
+    long seconds =
+        asked > 0 ? asked : ThreadLocalRandom.current().nextLong(MAX_SECONDS / 2, MAX_SECONDS);
+    lease.after(Duration.ofSeconds(seconds), this::timeOut);
+    read.scope().subscribe(listener);
+    // Before the headers: whatever the client does once it has them is after the starting point.
+    position();
+    WatchChannel.open(read.exchange(), handler.socket(), this::disconnected)
+        .onComplete(
+            opened -> {
+              channel = opened;
+              enter(State.IDLE);
+              pump();
+            },
+            failure -> {
+              disconnected();
+              read.exchange().fail(StatusException.badRequest("the WebSocket handshake failed"));
+            });
+  }
+
+  /** The store has changed. This runs on the reflector's thread. */
+  private void wake() {
+    if (wakeQueued.compareAndSet(false, true)) {
+      read.exchange()
+          .execute(
+              () -> {
+                wakeQueued.set(false);
+                pump();
+              });
+    }
+  }
+
+  /** If the stream is idle, ends it or begins the next batch. */
+  private void pump() {
+    if (state != State.IDLE) {
+      return;
+    }
+    position();
+    boolean initial = cursor.phase() == Phase.INITIAL_EVENTS;
+    if (refusal != null) {
+      end(WatchEvent.error(refusal));
+    } else if (timeIsUp && !initial) {
+      // Initial events are never cut short: a client would resume as if it had them all.
+      end(cursor.bookmark());
+    } else if (!handler.buffers().isFullForWatchers()) {
+      enter(State.ENCODING);
+      if (initial) {
+        handler.workers().run(read.exchange(), cursor::next).onComplete(this::send, this::failed);
+        return;
+      }
+      try {
+        send(cursor.next());
+      } catch (RuntimeException e) {
+        failed(e);
+      }
+    }
+  }
+
+  private void position() {
+    try {
+      View view = cursor.position();
+      if (view != null) {
+        initialView =
+            handler.slowReaders().add(List.of(view), () -> read.exchange().execute(this::cutOff));
+      }
+    } catch (StatusException e) {
+      refusal = requireNonNullElse(refusal, e);
+    }
+  }
+
+  private void send(List<WatchEvent> batch) {
+    enter(State.SENDING);
+    if (cursor.phase() != Phase.INITIAL_EVENTS || refusal != null || state == State.CLOSED) {
+      releaseInitialView();
+    }
+    if (ticks >= bookmarkAtTick) {
+      bookmarkAtTick = (ticks / TICKS_A_BOOKMARK + 1) * TICKS_A_BOOKMARK;
+      Optional.ofNullable(cursor.bookmark()).ifPresent(batch::add);
+    }
+    if (batch.isEmpty() || state == State.CLOSED) {
+      sent();
+    } else {
+      sentAtTick = ticks;
+      requireNonNull(channel).send(batch).onComplete(unused -> sent(), failure -> disconnected());
+    }
+  }
+
+  private void sent() {
+    enter(State.IDLE);
+    if (timeIsUp || refusal != null || cursor.isBehind()) {
+      wake();
+    }
+  }
+
+  private void failed(Throwable failure) {
+    enter(State.IDLE);
+    releaseInitialView();
+    refuse(failure);
+  }
+
+  private void enter(State next) {
+    state = state == State.CLOSED ? state : next;
+  }
+
+  /** A stream that has closed has done this already, or does it when its worker returns. */
+  private void releaseInitialViewUnlessAtWorker() {
+    if (state != State.ENCODING && state != State.CLOSED) {
+      releaseInitialView();
+    }
+  }
+
+  private void releaseInitialView() {
+    if (initialView != null) {
+      cursor.abandonInitialEvents();
+      initialView.release();
+      initialView = null;
+    }
+  }
+
+  private void end(@Nullable WatchEvent lastEvent) {
+    disconnected();
+    if (lastEvent != null) {
+      requireNonNull(channel).send(List.of(lastEvent));
+    }
+    requireNonNull(channel).end();
+  }
+
+  private void cutOff() {
+    if (initialView != null) {
+      refuse(StatusException.expired("the initial events were read too slowly: list again"));
+    }
+  }
+
+  /** A client whose timeout is short must still learn that its version is not coming. */
+  private void timeOut() {
+    pump();
+    if (state != State.ENCODING && cursor.phase() == Phase.WAITING) {
+      refuse(cursor.notReached());
+    } else {
+      finish();
+    }
+  }
+
+  @Override
+  public void tick() {
+    ticks++;
+    // When memory is short, a client that is not reading goes before it can hold up the others.
+    if (state == State.SENDING && ticks - sentAtTick > 2 && handler.buffers().isFullForWatchers()) {
+      disconnected();
+      read.exchange().abort();
+    }
+    pump();
+  }
+
+  /** The error follows any write that the client has yet to take, but the objects go at once. */
+  @Override
+  public void refuse(Throwable reason) {
+    if (refusal == null) {
+      refusal = StatusException.of(reason);
+    }
+    releaseInitialViewUnlessAtWorker();
+    pump();
+  }
+
+  @Override
+  public void finish() {
+    pump();
+    timeIsUp = true;
+    pump();
+  }
+
+  @Override
+  public void disconnected() {
+    releaseInitialViewUnlessAtWorker();
+    enter(State.CLOSED);
+    lease.close();
+    read.scope().unsubscribe(listener);
+  }
+}

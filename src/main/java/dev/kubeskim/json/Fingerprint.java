@@ -1,0 +1,59 @@
+package dev.kubeskim.json;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+
+/** 64 bits of SHA-256: a content hash that is the same in every process. */
+public final class Fingerprint {
+
+  /** For hashes that are made in one call. A projection makes one for each object. */
+  private static final ThreadLocal<MessageDigest> REUSED =
+      ThreadLocal.withInitial(Fingerprint::newDigest);
+
+  private final MessageDigest digest = newDigest();
+
+  /** The whole SHA-256. */
+  public static byte[] sha256(byte[] bytes) {
+    return REUSED.get().digest(bytes);
+  }
+
+  public static long of(byte[] bytes) {
+    return ofAllBut(bytes, 0, 0);
+  }
+
+  /** The hash of the bytes without those between two offsets. */
+  public static long ofAllBut(byte[] bytes, int start, int end) {
+    MessageDigest digest = REUSED.get();
+    digest.update(bytes, 0, start);
+    digest.update(bytes, end, bytes.length - end);
+    return finish(digest);
+  }
+
+  @CanIgnoreReturnValue
+  public Fingerprint add(byte[] bytes) {
+    digest.update(bytes);
+    return this;
+  }
+
+  public void add(long number) {
+    add(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+  }
+
+  public long value() {
+    return finish(digest);
+  }
+
+  private static long finish(MessageDigest digest) {
+    return ByteBuffer.wrap(digest.digest()).getLong();
+  }
+
+  private static MessageDigest newDigest() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,15 @@
+package dev.kubeskim.memory;
+
+/** Memory that counts against a share of the {@link MemoryBudget} until it is released. */
+@FunctionalInterface
+public interface Reservation {
+  /** Must be called exactly once. */
+  void release();
+
+  default Reservation and(Reservation other) {
+    return () -> {
+      release();
+      other.release();
+    };
+  }
+}

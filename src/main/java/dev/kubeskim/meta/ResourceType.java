@@ -1,0 +1,42 @@
+package dev.kubeskim.meta;
+
+import java.util.List;
+
+/**
+ * What the apiserver says about a resource.
+ *
+ * @param columns the CRD's printer columns; none for a built-in type or an unreadable CRD
+ */
+public record ResourceType(
+    String group,
+    String version,
+    String plural,
+    String singular,
+    String kind,
+    String listKind,
+    boolean namespaced,
+    List<String> shortNames,
+    List<String> categories,
+    List<PrinterColumn> columns) {
+
+  /** One of a CRD's {@code additionalPrinterColumns}. */
+  public record PrinterColumn(
+      String name, String type, String format, String description, int priority, String jsonPath) {}
+
+  public String apiVersion() {
+    return group.isEmpty() ? version : group + "/" + version;
+  }
+
+  /** The name that the apiserver's messages use, such as {@code releases.fleet.example.com}. */
+  public String qualifiedName() {
+    return group.isEmpty() ? plural : plural + "." + group;
+  }
+
+  public boolean isServedAt(String otherGroup, String otherVersion, String otherPlural) {
+    return plural.equals(otherPlural) && group.equals(otherGroup) && version.equals(otherVersion);
+  }
+
+  public boolean isServedAs(ResourceType other) {
+    return isServedAt(other.group, other.version, other.plural);
+  }
+}

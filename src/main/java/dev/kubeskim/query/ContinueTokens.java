@@ -1,0 +1,134 @@
+package dev.kubeskim.query;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.config.Settings;
+import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.request.Query;
+import jakarta.inject.Singleton;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Continue tokens, and the snapshots that are retained for them. */
+@Singleton
+final class ContinueTokens {
+  /** How long a token lasts. The promise is a minute. */
+  private static final Duration LIFETIME = Duration.ofSeconds(70);
+
+  private static final Pattern TOKEN =
+      Pattern.compile("([0-9a-f]{16})([0-9a-f]{16})([^/]*)/(.+)", Pattern.DOTALL);
+
+  /** Where a later page begins. */
+  record Position(List<View> views, ObjectKey after) {}
+
+  private final int maxSnapshots;
+  private final long maxBytes;
+  private final SecureRandom random = new SecureRandom();
+
+  /** Random ids, so that a token of another process finds nothing. Never evicted by size. */
+  private final Cache<Long, List<View>> retained =
+      Caffeine.newBuilder().expireAfterWrite(LIFETIME).executor(Runnable::run).build();
+
+  ContinueTokens(Settings settings) {
+    this.maxSnapshots = settings.skim().limits().snapshots();
+    this.maxBytes = settings.memory().pages();
+  }
+
+  /** Retains the views, and gives the token for the page after the key. */
+  String issue(ResourceScope scope, Query query, List<View> views, ObjectKey last) {
+    HexFormat hex = HexFormat.of();
+    String token =
+        hex.toHexDigits(retain(views))
+            + hex.toHexDigits(binding(scope, query))
+            + (last.namespace() + "/" + last.name());
+    return Base64.getUrlEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
+  }
+
+  private synchronized long retain(List<View> views) {
+    retained.cleanUp();
+    for (Map.Entry<Long, List<View>> entry : retained.asMap().entrySet()) {
+      if (entry.getValue().equals(views)) {
+        retained.put(entry.getKey(), views);
+        return entry.getKey();
+      }
+    }
+    if (retained.estimatedSize() >= maxSnapshots) {
+      throw StatusException.overLimit(
+          "over the limit of %s snapshots retained for pages (skim.limits.snapshots)"
+              .formatted(maxSnapshots));
+    }
+    if (unsharedBytes(views) > maxBytes) {
+      throw StatusException.overLimit(
+          "the snapshots retained for pages are over their limit, a quarter of the heap");
+    }
+    long id = random.nextLong();
+    retained.put(id, views);
+    return id;
+  }
+
+  /** About how much the retained views would hold beyond the newest of each store. */
+  private long unsharedBytes(List<View> added) {
+    Map<Store, List<View>> byStore = new HashMap<>();
+    Stream.concat(retained.asMap().values().stream(), Stream.of(added))
+        .flatMap(List::stream)
+        .forEach(
+            view -> byStore.computeIfAbsent(view.store(), unused -> new ArrayList<>()).add(view));
+    long bytes = 0;
+    for (List<View> views : byStore.values()) {
+      views.sort(Comparator.comparingLong(View::churn));
+      for (int i = 1; i < views.size(); i++) {
+        bytes += views.get(i - 1).bytesNotIn(views.get(i));
+      }
+    }
+    return bytes;
+  }
+
+  Position resume(ResourceScope scope, Query query, String token) {
+    Matcher parts = TOKEN.matcher(decode(token));
+    if (!parts.matches()) {
+      throw StatusException.badParameter("continue", "it is not a token of kube-skim's");
+    }
+    if (HexFormat.fromHexDigitsToLong(parts.group(2)) != binding(scope, query)) {
+      throw StatusException.badParameter("continue", "the token belongs to another query");
+    }
+    List<View> views = retained.getIfPresent(HexFormat.fromHexDigitsToLong(parts.group(1)));
+    if (views == null) {
+      throw StatusException.expired(
+          "the continue token has expired or is from another process: list again without it");
+    }
+    // The binding is no secret, so it cannot be what keeps a caller to its own resource.
+    if (!views.stream().map(View::store).toList().equals(scope.stores())) {
+      throw StatusException.badParameter("continue", "the token belongs to another query");
+    }
+    return new Position(views, new ObjectKey(parts.group(3), parts.group(4)));
+  }
+
+  private static String decode(String token) {
+    try {
+      return new String(Base64.getUrlDecoder().decode(token), UTF_8);
+    } catch (IllegalArgumentException e) {
+      return "";
+    }
+  }
+
+  private static long binding(ResourceScope scope, Query query) {
+    return Fingerprint.of(
+        (scope.resource().spec().resource() + " " + query.filter()).getBytes(UTF_8));
+  }
+}

@@ -1,0 +1,45 @@
+package dev.kubeskim.query;
+
+import dev.kubeskim.cache.Change;
+import dev.kubeskim.cache.View;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** How far the change logs of some stores have been looked at. It keeps nothing of them alive. */
+public final class LogPositions {
+  private final Object[] logs;
+  private final long[] positions;
+
+  public LogPositions(List<View> views) {
+    this.logs = views.stream().map(view -> view.log().id()).toArray();
+    this.positions = views.stream().mapToLong(View::position).toArray();
+  }
+
+  boolean isAt(List<View> views) {
+    return isUntouched(views, change -> true, 0);
+  }
+
+  /**
+   * Whether the views follow from these positions by writes of which none matters, and by no
+   * relist.
+   *
+   * @param maxBytes how much of changed objects to look at, before giving up with false
+   */
+  public boolean isUntouched(List<View> views, Predicate<Change> matters, long maxBytes) {
+    long bytes = 0;
+    for (int i = 0; i < views.size(); i++) {
+      View now = views.get(i);
+      if (!now.log().id().equals(logs[i]) || now.position() < positions[i]) {
+        return false;
+      }
+      for (long position = positions[i]; position < now.position(); position++) {
+        Change change = now.log().get(position);
+        bytes += change == null ? 0 : change.bytes();
+        if (change == null || change.isRelist() || bytes > maxBytes || matters.test(change)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+}

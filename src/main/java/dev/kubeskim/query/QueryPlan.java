@@ -1,0 +1,209 @@
+package dev.kubeskim.query;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Selection;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.encode.Body;
+import dev.kubeskim.encode.Encoder;
+import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.request.Query;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Selects, orders, cuts and encodes for one query. Making one only plans; {@link #run} works. */
+final class QueryPlan {
+  /** A body up to this size is made once and written at once. */
+  static final int MAX_KEPT_BYTES = 512 << 10;
+
+  /** About a millisecond of work, in stored bytes times effort. More goes to a worker. */
+  static final long EVENT_LOOP_COST = 4 << 20;
+
+  /** The effort of reading one field of an object, as in {@link Encoder#effort}. */
+  private static final int LOOKUP_EFFORT = 8;
+
+  private static final int REFERENCE_BYTES = 4;
+
+  private final ResourceScope scope;
+  private final Query query;
+  private final List<View> views;
+
+  private final Encoder encoder;
+  private final Iterable<StoredObject> matches;
+  private final int candidates;
+  private final LongPredicate readsAtMost;
+
+  /** Plans the whole result, or the page of it that follows a key. */
+  QueryPlan(ResourceScope scope, Query query, List<View> views, @Nullable ObjectKey after) {
+    this.scope = scope;
+    this.query = query;
+    this.views = views;
+
+    this.encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
+    if (query.name().isEmpty()) {
+      Selection selection = new Selection(views, query.filter(), after);
+      this.matches = selection;
+      this.candidates = selection.candidates();
+      this.readsAtMost = selection::readsAtMost;
+    } else {
+      StoredObject object = named();
+      this.matches = List.of(object);
+      this.candidates = 1;
+      this.readsAtMost = bytes -> object.json().length <= bytes;
+    }
+  }
+
+  /** The effort that the query takes for each candidate. */
+  static int effort(Query query, Encoder encoder) {
+    int lookups = query.filter().fields().conditions().size() + 2 * query.sortBy().size();
+    return encoder.effort()
+        + query.filter().labels().requirements().size() / 4
+        + LOOKUP_EFFORT * lookups;
+  }
+
+  /** Whether there are at most so many stored bytes to read. */
+  boolean readsAtMost(long bytes) {
+    return readsAtMost.test(bytes);
+  }
+
+  boolean fitsEventLoop() {
+    return readsAtMost(EVENT_LOOP_COST / effort(query, encoder));
+  }
+
+  private StoredObject named() {
+    View view = views.get(0);
+    String namespace = requireNonNullElse(query.filter().namespace(), "");
+    StoredObject object = view.snapshot().get(namespace, query.name());
+    if (object == null) {
+      throw StatusException.noSuchObject(view.type(), query.name(), scopeNote());
+    }
+    return object;
+  }
+
+  private String scopeNote() {
+    ResourceSpec spec = scope.resource().spec();
+    String selectors =
+        Stream.of(spec.labelSelector(), spec.fieldSelector())
+            .filter(selector -> !selector.isEmpty())
+            .collect(Collectors.joining(" and "));
+    return selectors.isEmpty() ? "" : " among the cached objects, which match " + selectors;
+  }
+
+  /** The objects that match, in the result's order. */
+  private Iterable<StoredObject> objects() {
+    return query.single()
+        ? List.of(theOnlyMatch())
+        : query.sortBy().isEmpty() ? matches : Sorter.sort(matches, query.sortBy());
+  }
+
+  /** The objects of a result that is known to have so many. */
+  Iterable<StoredObject> objects(long count) {
+    return cut(objects(), count);
+  }
+
+  /** Lets go of the part of a sorted list that the limit leaves out. */
+  private static Iterable<StoredObject> cut(Iterable<StoredObject> objects, long count) {
+    return objects instanceof List<StoredObject> all && all.size() > count
+        ? List.copyOf(all.subList(0, (int) count))
+        : objects;
+  }
+
+  Result run(ContinueTokens tokens) {
+    Iterable<StoredObject> objects = objects();
+    long limit = query.limit() == 0 ? Long.MAX_VALUE : query.limit();
+    Fingerprint content = new Fingerprint();
+    byte[] separator = encoder.separator();
+    List<byte[]> pieces = new ArrayList<>(2 * Math.min(candidates, 512) + 2);
+    pieces.add(Encoder.NOTHING);
+    long length = 0;
+    long count = 0;
+    long largestMade = 0;
+    StoredObject last = null;
+    Iterator<StoredObject> rest = objects.iterator();
+    for (; count < limit && rest.hasNext(); count++) {
+      last = rest.next();
+      if (length > MAX_KEPT_BYTES && !encoder.isTagged()) {
+        largestMade = Math.max(largestMade, last.json().length);
+        continue;
+      }
+      byte[] item = encoder.item(last.json());
+      largestMade = Math.max(largestMade, item == last.json() ? 0 : item.length);
+      content.add(encoder.fingerprint(last, item));
+      if (length <= MAX_KEPT_BYTES) {
+        pieces.add(count == 0 ? Encoder.NOTHING : separator);
+        pieces.add(item);
+        length += (count == 0 ? 0 : separator.length) + item.length;
+      }
+    }
+
+    long version =
+        query.isForOneObject() && last != null && !encoder.isTagged()
+            ? Long.parseLong(ObjectMeta.version(last.json()).text())
+            : View.lowestVersion(views);
+    ListMeta meta = ListMeta.at(version);
+    Long remaining = null;
+    if (query.isRanking()) {
+      remaining = query.limit() == 0 ? null : (Long) count(rest);
+    } else if (last != null && rest.hasNext()) {
+      ObjectKey key = new ObjectKey(last.namespace(), last.name());
+      Long left = query.filter().hasSelectors() ? null : (Long) (candidates - count);
+      meta = new ListMeta(version, tokens.issue(scope, query, views, key), left);
+    }
+
+    pieces.set(0, encoder.head(meta));
+    pieces.add(encoder.tail());
+
+    // An iterator has an item, and the next one while it is made.
+    long workingBytes = 2 * largestMade;
+    long orderBytes = query.sortBy().isEmpty() ? 0 : REFERENCE_BYTES * count;
+    boolean kept = length <= MAX_KEPT_BYTES;
+    return new Result(
+        new Body(encoder, meta, views, cut(objects, count), count, workingBytes, orderBytes),
+        kept ? pieces : null,
+        null,
+        kept ? Json.length(pieces) : Result.UNMEASURED,
+        encoder.isTagged() && meta.continueToken() == null ? etag(content) : null,
+        remaining);
+  }
+
+  private String etag(Fingerprint items) {
+    byte[] head = encoder.head(ListMeta.at(0));
+    return "W/\"" + HexFormat.of().toHexDigits(items.add(head).value()) + "\"";
+  }
+
+  private StoredObject theOnlyMatch() {
+    String type = views.get(0).type().qualifiedName();
+    Iterator<StoredObject> all = matches.iterator();
+    if (!all.hasNext()) {
+      throw StatusException.notFound("no " + type + " match" + scopeNote());
+    }
+    StoredObject first = all.next();
+    long others = count(all);
+    if (others > 0) {
+      throw new StatusException(
+          409, "Conflict", (others + 1) + " " + type + " match, but single=true needs one");
+    }
+    return first;
+  }
+
+  private static long count(Iterator<StoredObject> objects) {
+    long count = 0;
+    for (; objects.hasNext(); objects.next()) {
+      count++;
+    }
+    return count;
+  }
+}

@@ -1,0 +1,194 @@
+package dev.kubeskim.query;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.cache.Change;
+import dev.kubeskim.cache.ChangeLog;
+import dev.kubeskim.cache.Selection;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.encode.WatchEncoder;
+import dev.kubeskim.encode.WatchEvent;
+import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.request.ReadOptions;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One watcher's place in a store. It yields the watcher's events in order, with no gap and none
+ * twice, or else throws a 410. Past the initial events it holds a position and no objects.
+ */
+public final class WatchCursor {
+  /** A cursor only moves down this list. */
+  public enum Phase {
+    /** The store has not reached the requested version. */
+    WAITING,
+    /** It yields the objects of one view. Finding one may take a scan, so is for a worker. */
+    INITIAL_EVENTS,
+    /** It yields what the change log gains. */
+    CHANGES,
+    /** The initial events were dropped before their end, so it yields nothing more. */
+    ABANDONED
+  }
+
+  private final Store store;
+  private final ReadOptions options;
+  private final ReadOptions.Watch watch;
+  private final WatchEncoder events;
+  private final int effort;
+  private final long startedAt = System.nanoTime();
+
+  private Phase phase = Phase.WAITING;
+  private Iterator<StoredObject> initial = Collections.emptyIterator();
+  private @Nullable ChangeLog log;
+  private long position;
+
+  /** Every event up to this version has been yielded, once the initial ones have. */
+  private long version;
+
+  /** The latest version that the client has been told. */
+  private long announced;
+
+  public WatchCursor(Store store, ReadOptions options, WatchEncoder events) {
+    this.store = store;
+    this.options = options;
+    this.watch = requireNonNull(options.watch());
+    this.events = events;
+    this.effort = QueryPlan.effort(options.query(), events.encoder());
+  }
+
+  public Phase phase() {
+    return phase;
+  }
+
+  /** Stops waiting if it can. If that begins the initial events, gives the view they come from. */
+  public @Nullable View position() {
+    View view = view();
+    if (phase != Phase.WAITING) {
+      return null;
+    }
+    if (view.version() < options.version()) {
+      if (System.nanoTime() - startedAt > store.resource().spec().freshFor().toNanos()) {
+        throw notReached();
+      }
+      return null;
+    }
+    boolean fromNow = watch.initialEvents() || options.version() == 0;
+    version = fromNow ? view.version() : options.version();
+    position = fromNow ? view.position() : view.positionAfter(version);
+    if (position == ChangeLog.GONE) {
+      throw tooOld(view);
+    }
+    announced = options.version();
+    log = view.log();
+    if (!watch.initialEvents()) {
+      phase = Phase.CHANGES;
+      return null;
+    }
+    phase = Phase.INITIAL_EVENTS;
+    initial = new Selection(List.of(view), options.query().filter(), null).iterator();
+    return view;
+  }
+
+  public StatusException notReached() {
+    return StatusException.expired(
+        "the cache has not reached resource version " + options.version());
+  }
+
+  /** Lets go of any initial events that remain. */
+  public void abandonInitialEvents() {
+    initial = Collections.emptyIterator();
+    phase = phase == Phase.INITIAL_EVENTS ? Phase.ABANDONED : phase;
+  }
+
+  /** Whether there are events, or changes to be looked at, beyond what has been yielded. */
+  public boolean isBehind() {
+    View view = store.view();
+    return switch (phase) {
+      case WAITING -> view == null || view.version() >= options.version();
+      case CHANGES -> view == null || !view.log().equals(log) || position < view.position();
+      case INITIAL_EVENTS, ABANDONED -> true;
+    };
+  }
+
+  /** The next events, about a chunk of them. There may be none although more will follow. */
+  public List<WatchEvent> next() {
+    List<WatchEvent> batch = new ArrayList<>();
+    if (phase == Phase.INITIAL_EVENTS) {
+      nextInitial(batch);
+    } else if (phase == Phase.CHANGES) {
+      nextChanges(batch);
+    }
+    return batch;
+  }
+
+  private void nextInitial(List<WatchEvent> batch) {
+    for (int bytes = 0; bytes < BufferLimit.CHUNK_BYTES; ) {
+      if (!initial.hasNext()) {
+        initial = Collections.emptyIterator();
+        phase = Phase.CHANGES;
+        if (watch.initialEventsEnd()) {
+          batch.add(events.bookmark(version, true));
+          announced = version;
+        }
+        return;
+      }
+      WatchEvent event = events.added(initial.next());
+      batch.add(event);
+      bytes += event.length();
+    }
+  }
+
+  private void nextChanges(List<WatchEvent> batch) {
+    View view = view();
+    if (!view.log().equals(log)) {
+      throw StatusException.expired("the cache was listed again and had changed: list again");
+    }
+    long cost = 0;
+    for (int bytes = 0; position < view.position(); position++) {
+      Change change = view.log().get(position);
+      if (change == null && batch.isEmpty()) {
+        throw tooOld(view);
+      }
+      if (change == null || bytes >= BufferLimit.CHUNK_BYTES || cost > QueryPlan.EVENT_LOOP_COST) {
+        return;
+      }
+      WatchEvent event = events.of(change);
+      version = change.version();
+      cost += (long) effort * change.bytes();
+      if (event != null) {
+        batch.add(event);
+        bytes += event.length();
+        announced = version;
+      }
+    }
+    version = view.version();
+  }
+
+  /** A bookmark for what has been yielded, if the watcher wants one and it would be news. */
+  public @Nullable WatchEvent bookmark() {
+    if (!watch.bookmarks() || phase != Phase.CHANGES || version <= announced) {
+      return null;
+    }
+    announced = version;
+    return events.bookmark(version, false);
+  }
+
+  private View view() {
+    View view = store.view();
+    if (view == null) {
+      throw StatusException.expired("the cache was dropped: " + store.status().reason());
+    }
+    return view;
+  }
+
+  private StatusException tooOld(View view) {
+    return StatusException.expired(
+        "too old resource version: " + version + " (" + view.version() + ")");
+  }
+}

@@ -1,0 +1,30 @@
+package dev.kubeskim.request;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A read's checked parameters: the query, and when and how to answer it. Numbers that the request
+ * does not give are zero.
+ *
+ * @param version the requested {@code resourceVersion}
+ * @param watch null unless this is a watch
+ */
+public record ReadOptions(
+    Query query,
+    long version,
+    boolean exactVersion,
+    String continueToken,
+    long maxStalenessSeconds,
+    long waitSeconds,
+    boolean pretty,
+    @Nullable Watch watch) {
+
+  /**
+   * How a watch stream begins and ends.
+   *
+   * @param initialEvents whether the present objects come first
+   * @param initialEventsEnd whether a bookmark follows them
+   */
+  public record Watch(
+      boolean initialEvents, boolean initialEventsEnd, boolean bookmarks, long timeoutSeconds) {}
+}

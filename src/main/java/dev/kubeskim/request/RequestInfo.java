@@ -1,0 +1,52 @@
+package dev.kubeskim.request;
+
+import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceAttributes;
+import dev.kubeskim.meta.Verb;
+import dev.kubeskim.selector.FieldSelector;
+
+/**
+ * As much of a request as authorization needs.
+ *
+ * @param fields the field selector of a list or watch, which may name the one object wanted
+ */
+public record RequestInfo(ResourcePath path, Verb verb, FieldSelector fields) {
+  static RequestInfo of(ResourcePath path, QueryParameters parameters) {
+    boolean named = !path.name().isEmpty();
+    if (named && !path.watch()) {
+      return new RequestInfo(path, Verb.GET, FieldSelector.EVERYTHING);
+    }
+    Verb verb = path.watch() || parameters.flag("watch") ? Verb.WATCH : Verb.LIST;
+    FieldSelector given =
+        parameters.parsed("fieldSelector", FieldSelector::parse, FieldSelector.EVERYTHING);
+    return new RequestInfo(path, verb, named ? given.and(ObjectMeta.NAME, path.name()) : given);
+  }
+
+  /** What the apiserver would ask its authorizer about this request. */
+  public ResourceAttributes attributes() {
+    // The apiserver counts a Namespace object as lying in itself.
+    boolean isNamespace = path.namespace().isEmpty() && path.resource().equals("namespaces");
+    return new ResourceAttributes(
+        verb.toString(),
+        path.group(),
+        path.version(),
+        path.resource(),
+        path.subresource(),
+        isNamespace ? path.name() : path.namespace(),
+        path.name().isEmpty() ? selectedName() : path.name());
+  }
+
+  /** The apiserver sorts a selector's terms, so that of several names the least counts. */
+  private String selectedName() {
+    String least = null;
+    for (FieldSelector.Condition condition : fields.conditions()) {
+      if (condition instanceof FieldSelector.Equality term
+          && !term.negated()
+          && term.path().equals(ObjectMeta.NAME)
+          && (least == null || term.value().compareTo(least) < 0)) {
+        least = term.value();
+      }
+    }
+    return least != null && ResourcePath.isSegment(least) ? least : "";
+  }
+}

@@ -1,0 +1,90 @@
+package dev.kubeskim.request;
+
+import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.StatusException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects that a path names, read as the apiserver reads it. What the path lacks is empty.
+ *
+ * @param watch whether the path has the old {@code /watch/} prefix
+ */
+public record ResourcePath(
+    String group,
+    String version,
+    String namespace,
+    String resource,
+    String name,
+    String subresource,
+    boolean watch) {
+
+  private static final int MAX_SEGMENT_LENGTH = 512;
+
+  /** Null if it is not a path to objects. */
+  static @Nullable ResourcePath parse(String path) {
+    List<String> parts = segments(path);
+    String root = parts.isEmpty() ? "" : parts.get(0);
+    int at = root.equals("api") ? 2 : root.equals("apis") ? 3 : parts.size();
+    if (parts.size() <= at) {
+      return null;
+    }
+    String group = at == 3 ? parts.get(1) : "";
+    String version = parts.get(at - 1);
+    boolean watch = parts.get(at).equals("watch") && parts.size() > at + 1;
+    List<String> rest = parts.subList(watch ? at + 1 : at, parts.size());
+    boolean inNamespace =
+        rest.size() > 2
+            && rest.get(0).equals("namespaces")
+            && !rest.get(2).equals("status")
+            && !rest.get(2).equals("finalize");
+    String namespace = inNamespace ? rest.get(1) : "";
+    rest = rest.subList(inNamespace ? 2 : 0, rest.size());
+    return new ResourcePath(
+        group,
+        version,
+        namespace,
+        rest.get(0),
+        rest.size() > 1 ? rest.get(1) : "",
+        rest.size() > 2 ? rest.get(2) : "",
+        watch);
+  }
+
+  private static List<String> segments(String path) {
+    List<String> segments = new ArrayList<>();
+    for (int start = 1; start < path.length(); ) {
+      int slash = path.indexOf('/', start);
+      int end = slash < 0 ? path.length() : slash;
+      String segment = path.substring(start, end);
+      if (isEncoded(segment)) {
+        segment = QueryParameters.decode("path", segment.replace("+", "%2B"));
+      }
+      // An empty segment is usually an unset shell variable, and must not widen the request.
+      if (!isSegment(segment)) {
+        throw StatusException.badParameter("path", Json.cite(segment) + " cannot be a segment");
+      }
+      segments.add(segment);
+      start = end + 1;
+    }
+    return segments;
+  }
+
+  private static boolean isEncoded(String segment) {
+    for (int i = 0; i < segment.length(); i++) {
+      if (segment.charAt(i) == '%' || segment.charAt(i) >= 0x80) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  static boolean isSegment(String text) {
+    return !text.isEmpty()
+        && text.length() <= MAX_SEGMENT_LENGTH
+        && !text.equals(".")
+        && !text.equals("..")
+        && text.indexOf('/') < 0
+        && text.indexOf('%') < 0;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.kubeskim.response;
+
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.meta.Verb;
+import dev.kubeskim.query.ResourceScope;
+import dev.kubeskim.request.Query;
+import dev.kubeskim.transport.Exchange;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An exchange in Kubernetes' terms: it warns, fails with a {@code Status}, and is counted. */
+public final class ApiExchange extends Exchange {
+  private static final int MAX_WARNING_LENGTH = 512;
+
+  private final RequestMetrics metrics;
+  private String resource = "none";
+  private Verb verb = Verb.OTHER;
+  private Supplier<Future<Void>> reauthorize = Future::succeededFuture;
+  private @Nullable Runnable cacheHeaders;
+
+  public ApiExchange(RoutingContext routing, RequestMetrics metrics) {
+    super(routing);
+    this.metrics = metrics;
+  }
+
+  public void setVerb(Verb verb) {
+    this.verb = verb;
+  }
+
+  public void setResource(String name) {
+    this.resource = name;
+  }
+
+  /** Notes how to check the caller's right again, for a request that stays open. */
+  public void setReauthorize(Supplier<Future<Void>> check) {
+    this.reauthorize = check;
+  }
+
+  /** Fails with a {@link StatusException} if the caller has lost its right. */
+  public Future<Void> reauthorize() {
+    return reauthorize.get();
+  }
+
+  /** From now on the response says how this cache stands. A 404, too, can be out of date. */
+  public void setScope(ResourceScope scope, Query query) {
+    this.cacheHeaders = () -> CacheHeaders.set(this, scope, query);
+  }
+
+  /** Sets the headers about the cache, as it is at this moment, unless they have been set. */
+  public void setCacheHeaders() {
+    if (cacheHeaders != null) {
+      cacheHeaders.run();
+      cacheHeaders = null;
+    }
+  }
+
+  /** Adds a {@code Warning}, in which the text can be nothing but printable ASCII. */
+  public void warn(String text) {
+    StringBuilder header = new StringBuilder("299 - \"");
+    for (int i = 0; i < Math.min(text.length(), MAX_WARNING_LENGTH); i++) {
+      char c = text.charAt(i);
+      header.append(c == '"' || c == '\\' ? "\\" : "").append(c < ' ' || c > '~' ? '?' : c);
+    }
+    response().headers().add("Warning", header.append('"').toString());
+  }
+
+  /** Sets the status, and counts the request. */
+  public void begin(int code) {
+    response().setStatusCode(code);
+    count(code);
+  }
+
+  public void count(int code) {
+    metrics.count(resource, verb, code);
+  }
+
+  /** Runs a step of the request, and answers with a {@code Status} if it throws. */
+  public void attempt(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  /** Runs a step once the future succeeds; answers with a {@code Status} if either fails. */
+  public <T> void after(Future<T> future, Consumer<T> step) {
+    future.onComplete(value -> attempt(() -> step.accept(value)), this::fail);
+  }
+
+  public void fail(Throwable failure) {
+    StatusException status = StatusException.of(failure);
+    HttpServerResponse response = response();
+    if (response.closed() || response.ended()) {
+      return;
+    }
+    if (response.headWritten()) {
+      abort();
+      return;
+    }
+    if (wantsWebSocket() && !request().isEnded()) {
+      request().resume();
+    }
+    // A caller who has lost its right is told nothing more about the cache.
+    if (status.code() != 401 && status.code() != 403) {
+      setCacheHeaders();
+    }
+    begin(status.code());
+    response.headers().remove("ETag").remove("Content-Encoding").remove("Content-Length");
+    setHeader(HttpHeaders.CONTENT_TYPE, "application/json");
+    if (status.isRetriable()) {
+      setHeader("Retry-After", "1");
+    }
+    response.end(Buffer.buffer(status.toJson()).appendByte((byte) '\n'));
+  }
+}

@@ -1,0 +1,82 @@
+package dev.kubeskim.server;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.kubeskim.auth.AccessControl;
+import dev.kubeskim.auth.Decision;
+import dev.kubeskim.config.Settings;
+import dev.kubeskim.meta.ResourceAttributes;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.request.RequestInfo;
+import dev.kubeskim.response.ApiExchange;
+import dev.kubeskim.transport.Exchange;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpHeaders;
+import jakarta.enterprise.inject.Instance;
+import jakarta.inject.Singleton;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a request go on if its bearer token may make it, or if the settings ask for no token. */
+@Singleton
+final class Authorization {
+  private static final String BEARER = "Bearer ";
+
+  private final @Nullable AccessControl access;
+  private final Map<Decision.Outcome, Counter> decisions = new EnumMap<>(Decision.Outcome.class);
+
+  Authorization(Settings settings, Instance<AccessControl> access, MeterRegistry registry) {
+    this.access = settings.authenticates() ? access.get() : null;
+    for (Decision.Outcome outcome : Decision.Outcome.values()) {
+      decisions.put(
+          outcome,
+          Counter.builder("skim.auth.decisions")
+              .description("Access decisions on new requests")
+              .tag("decision", outcome.name().toLowerCase(Locale.ROOT))
+              .register(registry));
+    }
+  }
+
+  void whenAllowed(ApiExchange exchange, @Nullable RequestInfo info, Runnable next) {
+    AccessControl reviews = access;
+    if (reviews == null) {
+      next.run();
+      return;
+    }
+    ResourceAttributes attributes = info == null ? null : info.attributes();
+    Supplier<Future<Decision>> decide =
+        () -> exchange.onEventLoop(reviews.check(token(exchange), attributes));
+    exchange.setReauthorize(() -> decide.get().map(Authorization::enforce).mapEmpty());
+    exchange.after(
+        decide.get(),
+        decision -> {
+          requireNonNull(decisions.get(decision.outcome())).increment();
+          enforce(decision);
+          next.run();
+        });
+  }
+
+  private static String token(Exchange exchange) {
+    String header = exchange.header(HttpHeaders.AUTHORIZATION);
+    return header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+        ? header.substring(BEARER.length()).strip()
+        : "";
+  }
+
+  @CanIgnoreReturnValue
+  private static Decision enforce(Decision decision) {
+    return switch (decision.outcome()) {
+      case ALLOWED -> decision;
+      case DENIED -> throw StatusException.forbidden(decision.message());
+      case UNAUTHENTICATED -> throw new StatusException(401, "Unauthorized", decision.message());
+      case THROTTLED -> throw StatusException.overLimit(decision.message());
+      case UNAVAILABLE -> throw StatusException.unavailable(decision.message());
+    };
+  }
+}

@@ -1,0 +1,96 @@
+package dev.kubeskim.server;
+
+import dev.kubeskim.handler.ReadHandler;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.meta.Verb;
+import dev.kubeskim.request.ApiRequest;
+import dev.kubeskim.request.OutputFormat;
+import dev.kubeskim.request.RequestParser;
+import dev.kubeskim.response.ApiExchange;
+import dev.kubeskim.response.RequestMetrics;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The front door of the API port. Every request takes the steps of {@link #handle}, in order. */
+@Singleton
+record HandlerChain(
+    RequestMetrics metrics,
+    GracefulShutdown shutdown,
+    BrowserGuard browserGuard,
+    RequestParser parser,
+    Authorization authorization,
+    ReadHandler reads) {
+
+  /** Ahead of Quarkus's own routes, so that nothing on the API port gets past the chain. */
+  private static final int ROUTE_ORDER = -1000;
+
+  private static final Pattern DISCOVERY =
+      Pattern.compile("/(?:version|api(?:/[a-z0-9]+)?|apis(?:/[a-z0-9][a-z0-9.-]*){0,2})/?");
+  private static final CharSequence TYPE_OPTIONS =
+      HttpHeaders.createOptimized("X-Content-Type-Options");
+  private static final CharSequence NO_SNIFF = HttpHeaders.createOptimized("nosniff");
+  private static final CharSequence NO_CACHE = HttpHeaders.createOptimized("no-cache, private");
+
+  void install(@Observes Router router) {
+    router.route().order(ROUTE_ORDER).handler(this::handle);
+  }
+
+  private void handle(RoutingContext routing) {
+    ApiExchange exchange = new ApiExchange(routing, metrics);
+    exchange.setHeader(HttpHeaders.CACHE_CONTROL, NO_CACHE);
+    exchange.setHeader(TYPE_OPTIONS, NO_SNIFF);
+    shutdown.track(routing, exchange);
+    // Quarkus has paused the request. A WebSocket handshake needs it unread.
+    if (!exchange.wantsWebSocket()) {
+      exchange.request().resume();
+    }
+    exchange.attempt(
+        () -> {
+          RequestLimits.checkHead(exchange);
+          browserGuard.check(exchange);
+          ApiRequest request = parse(exchange);
+          // Nothing about the caches, nor what is wrong with the request, is told before this.
+          authorization.whenAllowed(
+              exchange, request.info(), () -> route(routing, exchange, request));
+        });
+  }
+
+  private ApiRequest parse(ApiExchange exchange) {
+    StatusException notARead = RequestLimits.refusalUnlessRead(exchange);
+    ApiRequest request =
+        notARead != null
+            ? new ApiRequest.Invalid(null, notARead)
+            : parser.parse(exchange.request(), exchange.header(HttpHeaders.ACCEPT));
+    exchange.setVerb(request.info() == null ? Verb.OTHER : request.info().verb());
+    return request;
+  }
+
+  private void route(RoutingContext routing, ApiExchange exchange, ApiRequest request) {
+    if (request instanceof ApiRequest.Read read) {
+      reads.handle(exchange, read);
+    } else if (request instanceof ApiRequest.NonResource document) {
+      passToRestResource(routing, exchange, document.path());
+    } else if (request instanceof ApiRequest.Invalid invalid) {
+      throw invalid.reason();
+    }
+  }
+
+  private static void passToRestResource(
+      RoutingContext routing, ApiExchange exchange, String path) {
+    if (DISCOVERY.matcher(path).matches()) {
+      OutputFormat.negotiate(exchange.header(HttpHeaders.ACCEPT), List.of(OutputFormat.OBJECTS));
+    } else if (!path.equals("/openapi.yaml")) {
+      throw StatusException.noSuchPath(
+          "this port has /api, /apis, /version and /openapi.yaml; /q is on the management port");
+    }
+    // Negotiation is over, and must not be done again by other rules.
+    exchange.request().headers().remove(HttpHeaders.ACCEPT).remove(HttpHeaders.CONTENT_TYPE);
+    routing.addHeadersEndHandler(unused -> exchange.count(exchange.response().getStatusCode()));
+    routing.next();
+  }
+}

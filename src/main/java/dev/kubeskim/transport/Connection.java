@@ -1,0 +1,38 @@
+package dev.kubeskim.transport;
+
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.net.impl.ConnectionBase;
+
+/** What only the socket beneath a connection can do. Vert.x has no public way to the socket. */
+public final class Connection {
+  private final ChannelHandlerContext netty;
+
+  Connection(HttpConnection connection) {
+    this.netty = ((ConnectionBase) connection).channelHandlerContext();
+  }
+
+  /** Unlike Vert.x's one close handler, which Quarkus uses, any number of these can be added. */
+  public void onClose(Runnable action) {
+    netty.channel().closeFuture().addListener(closed -> action.run());
+  }
+
+  /** Vert.x's own close would wait for unsent bytes. */
+  void closeNow() {
+    netty.close();
+  }
+
+  /** TLS would announce an ordinary close. */
+  void closeBeneathTls() {
+    if (netty.channel().isOpen()) {
+      netty.pipeline().firstContext().close();
+    }
+  }
+
+  void resetOnClose(boolean reset) {
+    if (netty.channel().isOpen()) {
+      netty.channel().config().setOption(ChannelOption.SO_LINGER, reset ? 0 : -1);
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package dev.kubeskim.transport;
+
+import io.netty.handler.codec.http2.Http2Error;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.ext.web.RoutingContext;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One HTTP request and its response. Only {@link #execute} may be called off its event loop. */
+public class Exchange {
+  // Each call on the request or the response passes through several wrappers, so these are kept.
+  private final HttpServerRequest request;
+  private final HttpServerResponse response;
+  private final MultiMap requestHeaders;
+  private final MultiMap responseHeaders;
+  private final HttpVersion version;
+  private final boolean head;
+  private final Context context;
+
+  protected Exchange(RoutingContext routing) {
+    this.request = routing.request();
+    this.response = request.response();
+    this.requestHeaders = request.headers();
+    this.responseHeaders = response.headers();
+    this.version = request.version();
+    this.head = request.method().equals(HttpMethod.HEAD);
+    this.context = routing.vertx().getOrCreateContext();
+  }
+
+  public HttpServerRequest request() {
+    return request;
+  }
+
+  public HttpServerResponse response() {
+    return response;
+  }
+
+  public Context context() {
+    return context;
+  }
+
+  /** Runs a task on this request's event loop, later. */
+  public void execute(Runnable task) {
+    context.runOnContext(unused -> task.run());
+  }
+
+  /** The future, with its callbacks on this request's event loop: at once, if it is done. */
+  public <T> Future<T> onEventLoop(CompletableFuture<T> future) {
+    return future.isDone() && !future.isCompletedExceptionally()
+        ? Future.succeededFuture(future.join())
+        : Future.fromCompletionStage(future, context);
+  }
+
+  /** The first value of one of the request's headers. */
+  public @Nullable String header(CharSequence name) {
+    return requestHeaders.get(name);
+  }
+
+  /** Sets one of the response's headers. */
+  public void setHeader(CharSequence name, CharSequence value) {
+    responseHeaders.set(name, value);
+  }
+
+  public boolean isHead() {
+    return head;
+  }
+
+  public boolean isHttp2() {
+    return version == HttpVersion.HTTP_2;
+  }
+
+  public boolean wantsWebSocket() {
+    return "websocket".equalsIgnoreCase(header(HttpHeaders.UPGRADE));
+  }
+
+  /**
+   * Prepares for a body of no stated length. Over HTTP/1.0 an ordinary close ends such a body, so
+   * until {@link #endStream} any close is a reset, even the kernel's when the process dies.
+   */
+  public void beginStream() {
+    response.setChunked(true);
+    if (version == HttpVersion.HTTP_1_0) {
+      connection().resetOnClose(true);
+    }
+  }
+
+  /** Ends such a body in good order, after its last bytes. */
+  public Future<Void> endStream(Buffer last) {
+    if (version != HttpVersion.HTTP_1_0) {
+      return response.end(last);
+    }
+    return response
+        .write(last)
+        .compose(
+            written -> {
+              connection().resetOnClose(false);
+              // Vert.x would keep the connection for a client that asked it to.
+              return response.end().onComplete(ended -> request.connection().close());
+            });
+  }
+
+  /** Breaks the response off, so that the client cannot take what it has for the whole. */
+  public void abort() {
+    switch (version) {
+      case HTTP_2 -> response.reset(Http2Error.CANCEL.code());
+      case HTTP_1_1 -> connection().closeNow();
+      case HTTP_1_0 -> connection().closeBeneathTls();
+    }
+  }
+
+  public Connection connection() {
+    return new Connection(request.connection());
+  }
+}

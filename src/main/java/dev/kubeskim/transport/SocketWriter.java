@@ -1,0 +1,120 @@
+package dev.kubeskim.transport;
+
+import dev.kubeskim.json.Json;
+import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.memory.Reservation;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledHeapByteBuf;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Makes every write of a body. A response makes one at a time and waits for the client to take it.
+ * Until then the bytes count against the {@link BufferLimit}, and a client that stalls is cut off.
+ */
+@Singleton
+public final class SocketWriter {
+  private static final int STALL_SECONDS = 30;
+
+  private final BufferLimit buffers;
+
+  /** The writes that clients have not yet taken. */
+  private final Map<Future<Void>, Write> waiting = new ConcurrentHashMap<>();
+
+  private record Write(Exchange exchange, long since) {}
+
+  /** One clock for all writes: a timer for each would be a twentieth of the cost of a get. */
+  private final AtomicLong seconds = new AtomicLong();
+
+  SocketWriter(BufferLimit buffers, Vertx vertx) {
+    this.buffers = buffers;
+    vertx.setPeriodic(1000, id -> cutOffStalled(seconds.incrementAndGet()));
+  }
+
+  /**
+   * A buffer to fill and {@link #send}, which grows if need be. When an HTTP/2 stream is reset its
+   * write fails, although frames may still be reading it. So those bytes are on the heap, and are
+   * left to the collector.
+   */
+  public static ByteBuf allocate(Exchange exchange, int length) {
+    return exchange.isHttp2()
+        ? new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, length, Integer.MAX_VALUE)
+        : PooledByteBufAllocator.DEFAULT.directBuffer(length);
+  }
+
+  /** Joins the pieces and writes them. */
+  public Future<Void> write(
+      Exchange exchange, List<byte[]> pieces, Function<Buffer, Future<Void>> writer) {
+    ByteBuf joined = allocate(exchange, Json.length(pieces));
+    for (int i = 0; i < pieces.size(); i++) {
+      joined.writeBytes(pieces.get(i));
+    }
+    return send(exchange, joined, writer);
+  }
+
+  /** Ends the response with bytes that others share. They stay the caller's to release. */
+  public void endWithShared(Exchange exchange, ByteBuf shared) {
+    ByteBuf bytes =
+        exchange.isHttp2() ? Unpooled.wrappedBuffer(ByteBufUtil.getBytes(shared)) : shared.retain();
+    send(exchange, bytes, exchange.response()::end);
+  }
+
+  /** Bytes off the heap are released once the client has taken them or has gone. */
+  @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write Netty's buffers.
+  public Future<Void> send(
+      Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
+    boolean direct = bytes.isDirect();
+    Future<Void> written =
+        track(exchange, bytes.readableBytes(), () -> writer.apply(Buffer.buffer(bytes)));
+    if (direct && written.isComplete()) {
+      bytes.release();
+    } else if (direct) {
+      written.onComplete(taken -> bytes.release());
+    }
+    return written;
+  }
+
+  /** Makes a write, and watches over it until the client has taken it. */
+  public Future<Void> track(Exchange exchange, int length, Supplier<Future<Void>> write) {
+    Future<Void> written;
+    try {
+      written = write.get();
+    } catch (IllegalStateException closed) {
+      return Future.failedFuture(closed);
+    }
+    if (!written.isComplete()) {
+      Reservation unsent = buffers.reserve(length);
+      waiting.put(written, new Write(exchange, seconds.get()));
+      written.onComplete(
+          taken -> {
+            waiting.remove(written);
+            unsent.release();
+          });
+    }
+    return written;
+  }
+
+  /** Over HTTP/2 the first stall ends the one stream, which a stuck connection cannot even send. */
+  private void cutOffStalled(long now) {
+    for (Write write : waiting.values()) {
+      Exchange exchange = write.exchange();
+      if (now - write.since() == STALL_SECONDS + 1) {
+        exchange.execute(exchange::abort);
+      } else if (now - write.since() == 2 * STALL_SECONDS) {
+        exchange.execute(() -> exchange.connection().closeNow());
+      }
+    }
+  }
+}

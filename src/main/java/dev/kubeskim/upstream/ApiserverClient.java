@@ -1,0 +1,144 @@
+package dev.kubeskim.upstream;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One reflector's line to the apiserver: blocking, streamed JSON requests with deadlines. */
+final class ApiserverClient implements AutoCloseable {
+  private static final int MAX_STATUS_BYTES = 64 << 10;
+
+  /** Reads a successful reply. It may throw {@link IllegalArgumentException} on nonsense. */
+  @FunctionalInterface
+  interface Reading<T> {
+    T from(JsonParser reply) throws IOException, UpstreamException;
+  }
+
+  private final ClusterCredentials credentials;
+  private final Store store;
+  private @Nullable HttpClient client;
+
+  ApiserverClient(ClusterCredentials credentials, Store store) {
+    this.credentials = credentials;
+    this.store = store;
+  }
+
+  /** Gets a whole document. */
+  JsonValue document(String phase, String path, Duration timeout) throws UpstreamException {
+    return get(
+        phase,
+        path,
+        () -> timeout,
+        reply -> {
+          if (reply.nextToken() != JsonToken.START_OBJECT) {
+            throw new IllegalArgumentException("the reply is not a JSON object");
+          }
+          JsonValue document = JsonValue.of(Json.compact(reply));
+          // To stop short of the end would reset the connection, under the next request on it.
+          if (reply.nextToken() != null) {
+            throw new IllegalArgumentException("the reply is not one JSON object");
+          }
+          return document;
+        });
+  }
+
+  /**
+   * Makes a request and reads its reply.
+   *
+   * @param phase begins the message of any failure
+   * @param timeout how long the next wait, for the headers or for more bytes, may last
+   */
+  <T> T get(String phase, String path, Supplier<Duration> timeout, Reading<T> reading)
+      throws UpstreamException {
+    store.sync().noteActivity();
+    boolean reusable = true;
+    ReplyStream body = new ReplyStream(timeout, this::received);
+    try (body) {
+      HttpResponse<AsyncBody> response = send(phase, path, body, timeout.get());
+      body.open(response.body());
+      if (!response.isSuccessful()) {
+        // New connections read a rotated client certificate.
+        reusable = response.code() != 401;
+        String retryAfter = response.header("retry-after");
+        throw UpstreamException.refused(
+            phase,
+            response.code(),
+            status(body),
+            retryAfter != null ? retryAfter : response.header("Retry-After"));
+      }
+      try (JsonParser reply = Json.parser(body)) {
+        return reading.from(reply);
+      }
+    } catch (IOException | IllegalArgumentException e) {
+      throw broken(phase, e);
+    } finally {
+      // A reply left unread is reset, which may hit a connection that is back in the pool.
+      if (!reusable || !body.isExhausted()) {
+        close();
+      }
+    }
+  }
+
+  private HttpResponse<AsyncBody> send(
+      String phase, String path, ReplyStream body, Duration timeout) throws UpstreamException {
+    try {
+      if (client == null) {
+        client = credentials.newClient();
+      }
+      HttpRequest request =
+          client
+              .newHttpRequestBuilder()
+              .uri(credentials.url() + path)
+              .header("Accept", "application/json")
+              .build();
+      return client.consumeBytes(request, body).get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw broken(phase, e);
+    } catch (ExecutionException | TimeoutException | RuntimeException e) {
+      throw broken(phase, e);
+    }
+  }
+
+  /** Whatever froze one connection may have frozen the idle ones, so all are given up. */
+  private UpstreamException broken(String phase, Exception cause) {
+    close();
+    return UpstreamException.broken(phase, cause);
+  }
+
+  private static JsonValue status(InputStream body) {
+    try {
+      return Json.parse(body.readNBytes(MAX_STATUS_BYTES));
+    } catch (IOException e) {
+      return JsonValue.MISSING;
+    }
+  }
+
+  private void received(long bytes) {
+    store.sync().noteActivity();
+    store.resource().counters().receivedBytes.add(bytes);
+  }
+
+  /** Closes the connections. The next request opens new ones. */
+  @Override
+  public void close() {
+    if (client != null) {
+      client.close();
+      client = null;
+    }
+  }
+}

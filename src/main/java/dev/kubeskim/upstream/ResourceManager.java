@@ -1,0 +1,124 @@
+package dev.kubeskim.upstream;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.Transform;
+import dev.kubeskim.config.Settings;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Event;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jboss.logging.Logger;
+
+/** Adds, replaces and removes caches while the service runs. Each store has a reflector thread. */
+@Singleton
+public final class ResourceManager {
+  private static final Logger LOG = Logger.getLogger(ResourceManager.class);
+
+  /** Beyond a heartbeat, longer than any wait that a reflector makes on purpose. */
+  private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
+
+  /** The CDI event that follows a change of the catalog. A replaced resource is in both lists. */
+  public record Changed(List<CachedResource> removed, List<CachedResource> added) {}
+
+  private final Catalog catalog;
+  private final ListerWatcher.Factory sources;
+  private final Ticker clock;
+  private final Event<Changed> changes;
+  private final Map<Store, Thread> threads = new ConcurrentHashMap<>();
+
+  ResourceManager(
+      Catalog catalog, ListerWatcher.Factory sources, Ticker clock, Event<Changed> changes) {
+    this.catalog = catalog;
+    this.sources = sources;
+    this.clock = clock;
+    this.changes = changes;
+  }
+
+  void start(@Observes StartupEvent event, Settings settings) {
+    reconcile(settings.resources());
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    threads.values().forEach(Thread::interrupt);
+  }
+
+  /** Caches exactly these. One whose settings are as before keeps its cache and its watchers. */
+  public synchronized void reconcile(List<ResourceSpec> specs) {
+    Map<ResourceSpec, CachedResource> running = new HashMap<>();
+    catalog.resources().forEach(resource -> running.put(resource.spec(), resource));
+    List<CachedResource> served = new ArrayList<>();
+    List<CachedResource> added = new ArrayList<>();
+    for (ResourceSpec spec : specs) {
+      CachedResource resource = running.remove(spec);
+      if (resource == null) {
+        resource = new CachedResource(spec, clock);
+        added.add(resource);
+      }
+      served.add(resource);
+    }
+    List<CachedResource> removed = List.copyOf(running.values());
+    catalog.replace(served);
+    removed.stream()
+        .flatMap(resource -> resource.stores().stream())
+        .forEach(store -> requireNonNull(threads.remove(store)).interrupt());
+    added.forEach(this::startReflectors);
+    changes.fire(new Changed(removed, added));
+  }
+
+  /** The stores whose reflector has died, or has done nothing for far too long. */
+  public List<Store> stuckStores() {
+    List<Store> stuck = new ArrayList<>();
+    threads.forEach(
+        (store, thread) -> {
+          Duration limit = store.resource().spec().heartbeat().plus(STUCK_AFTER);
+          if (!thread.isAlive() || store.sync().idleTime().compareTo(limit) >= 0) {
+            stuck.add(store);
+          }
+        });
+    return stuck;
+  }
+
+  private void startReflectors(CachedResource resource) {
+    Set<Transform.SettingPath> warned = ConcurrentHashMap.newKeySet();
+    for (Store store : resource.stores()) {
+      Thread thread = new Thread(() -> run(store, warned), "reflector " + store);
+      thread.setDaemon(true);
+      thread.start();
+      threads.put(store, thread);
+    }
+  }
+
+  private void run(Store store, Set<Transform.SettingPath> warned) {
+    try (ListerWatcher source = sources.open(store)) {
+      Reflector reflector = new Reflector(source, new StoreWriter(catalog, store), clock);
+      while (true) {
+        Duration pause = reflector.step();
+        for (Transform.SettingPath unmatched : store.resource().unmatchedPaths()) {
+          if (warned.add(unmatched)) {
+            String key = store.resource().spec().key(unmatched.setting());
+            LOG.warnf("%s: %s matches no object; is it a typo?", key, unmatched.path());
+          }
+        }
+        Thread.sleep(pause.toMillis());
+      }
+    } catch (InterruptedException removed) {
+      // On this thread, since a store has one writer. Open watches end, and late reads get 503.
+      store.drop(SyncState.SYNCING, "it was stopped or replaced");
+    }
+  }
+}

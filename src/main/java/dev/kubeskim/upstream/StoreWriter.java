@@ -1,0 +1,103 @@
+package dev.kubeskim.upstream;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.EventType;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ResourceType;
+
+/** A reflector's sink: it trims what the apiserver sends, and writes that to one store. */
+final class StoreWriter {
+  private final Catalog catalog;
+  private final Store store;
+  private final CachedResource resource;
+
+  StoreWriter(Catalog catalog, Store store) {
+    this.catalog = catalog;
+    this.store = store;
+    this.resource = store.resource();
+  }
+
+  Store store() {
+    return store;
+  }
+
+  long version() {
+    return requireNonNull(store.view()).version();
+  }
+
+  void serverVersion(JsonValue version) {
+    catalog.serverVersion(version);
+  }
+
+  /** Has the resource served at the type's path, unless the settings rule that out. */
+  void discovered(ResourceType type) throws UpstreamException {
+    ResourceSpec spec = resource.spec();
+    CachedResource owner = catalog.assign(resource, type);
+    if (owner != null) {
+      throw new UpstreamException(
+          UpstreamException.WRONG_SETTINGS,
+          "%s and %s both mean %s: remove one"
+              .formatted(spec.key("resource"), owner.spec().key("resource"), type.qualifiedName()));
+    }
+    if (store.namespace() != null && !type.namespaced()) {
+      throw new UpstreamException(
+          UpstreamException.WRONG_SETTINGS,
+          type.qualifiedName() + " is cluster-scoped: remove " + spec.key("namespaces"));
+    }
+  }
+
+  StoredObject trim(ResourceType type, byte[] received) {
+    return resource.transform().apply(type, received);
+  }
+
+  void apply(ResourceType type, EventType event, long version, JsonValue object)
+      throws UpstreamException {
+    if (event == EventType.BOOKMARK) {
+      // This confirms nothing: the apiserver goes on sending bookmarks while etcd is frozen.
+      store.advance(version);
+      return;
+    }
+    checkNotBehind("watch", version);
+    if (event == EventType.DELETED) {
+      JsonValue metadata = object.get("metadata");
+      store.delete(
+          new ObjectKey(metadata.get("namespace").text(), metadata.get("name").text()), version);
+    } else {
+      store.put(trim(type, object.bytes()), version);
+    }
+    store.sync().confirm();
+    resource.counters().events.increment();
+  }
+
+  void probed(long version) throws UpstreamException {
+    checkNotBehind("probe", version);
+    store.sync().confirm();
+  }
+
+  private void checkNotBehind(String phase, long version) throws UpstreamException {
+    if (version < version()) {
+      throw new UpstreamException(
+          UpstreamException.BROKEN,
+          "%s: the apiserver went back from version %s to %s, as after a restore of etcd"
+              .formatted(phase, version(), version));
+    }
+  }
+
+  /** Records a failure. A resource that is {@link SyncState#ABSENT} loses its snapshot too. */
+  void failed(SyncState withoutSnapshot, String reason) {
+    if (withoutSnapshot == SyncState.ABSENT) {
+      store.drop(withoutSnapshot, reason);
+    } else {
+      store.sync().fail(withoutSnapshot, reason);
+    }
+    resource.failed(reason);
+  }
+}
