@@ -55,19 +55,17 @@ public final class AccessControl {
     ByteBuffer digest = ByteBuffer.wrap(Fingerprint.sha256(token.getBytes(UTF_8)));
     return tokens
         .get(digest, () -> unknownTokens, () -> reviewer.authenticate(token))
-        .thenCompose(
-            verdict ->
-                action != null && verdict instanceof Verdict.Granted<User> granted
-                    ? authorize(granted.value(), action)
-                    : CompletableFuture.completedFuture(verdict))
+        .thenCompose(verdict -> authorize(verdict, action))
         .thenApply(
-            verdict ->
-                verdict instanceof Verdict.Refused<User> refused
-                    ? refused.decision()
-                    : Decision.ALLOWED);
+            last -> last instanceof Verdict.Refused<User> no ? no.decision() : Decision.ALLOWED);
   }
 
-  private CompletableFuture<Verdict<User>> authorize(User user, ResourceAttributes action) {
+  private CompletableFuture<Verdict<User>> authorize(
+      Verdict<User> ofToken, @Nullable ResourceAttributes action) {
+    if (action == null || !(ofToken instanceof Verdict.Granted<User> granted)) {
+      return CompletableFuture.completedFuture(ofToken);
+    }
+    User user = granted.value();
     return rights.get(
         new Attempt(user, action),
         () -> denialsByUser.get(user.name(), name -> new Throttle(clock)),

@@ -27,7 +27,11 @@ final class ReviewCache<K, T> {
   private static final Duration OUTAGE_ASSUMED = RETRY_AFTER.plus(Reviewer.TIMEOUT).plusSeconds(1);
 
   /** A grant, and when a try at renewing it last could not be made. */
-  private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, @Nullable Long failedAt) {}
+  private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, @Nullable Long failedAt) {
+    Grant<T> failed(long now) {
+      return new Grant<>(verdict, grantedAt, now);
+    }
+  }
 
   private final Duration ttl;
   private final Duration outageGrace;
@@ -86,11 +90,7 @@ final class ReviewCache<K, T> {
               if (verdict instanceof Verdict.Granted<T> granted) {
                 grants.put(key, new Grant<>(granted, startedAt, null));
               } else if (is(verdict, Outcome.UNAVAILABLE)) {
-                grants
-                    .asMap()
-                    .computeIfPresent(
-                        key,
-                        (k, old) -> new Grant<>(old.verdict(), old.grantedAt(), ticker.read()));
+                grants.asMap().computeIfPresent(key, (k, old) -> old.failed(ticker.read()));
               } else {
                 grants.invalidate(key);
               }

@@ -10,7 +10,6 @@ import dev.kubeskim.upstream.ClusterCredentials;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -40,17 +38,15 @@ final class Reviewer {
    */
   record User(String name, String uid, List<String> groups, String extra) {}
 
-  private final String url;
+  private final ClusterCredentials credentials;
   private final HttpClient client;
-  private final Executor executor;
   private final List<String> audiences;
   private final AtomicInteger inFlight = new AtomicInteger();
   private final AtomicBoolean failing = new AtomicBoolean();
 
   Reviewer(ClusterCredentials credentials, List<String> audiences) {
-    this.url = credentials.url();
+    this.credentials = credentials;
     this.client = credentials.newClient();
-    this.executor = credentials.executor();
     this.audiences = audiences;
   }
 
@@ -112,19 +108,14 @@ final class Reviewer {
       inFlight.decrementAndGet();
       return CompletableFuture.completedFuture(unavailable(kind, "too many are under way"));
     }
-    HttpRequest request =
-        client
-            .newHttpRequestBuilder()
-            .uri(url + "/apis/" + group + "/v1/" + kind.toLowerCase(Locale.ROOT) + "s")
-            .header("Accept", "application/json")
-            .timeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
-            .post(
-                "application/json",
-                Json.encode(Json.object("apiVersion", group + "/v1", "kind", kind, "spec", spec)))
-            .build();
+    String path = "/apis/" + group + "/v1/" + kind.toLowerCase(Locale.ROOT) + "s";
+    byte[] body = Json.encode(Json.object("apiVersion", group + "/v1", "kind", kind, "spec", spec));
+    HttpRequest.Builder post = client.newHttpRequestBuilder().post("application/json", body);
+    post.uri(credentials.url() + path).header("Accept", "application/json");
+    HttpRequest request = post.timeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS).build();
     // Sending may read our own token from a file, so it does not begin on the caller's thread.
     return CompletableFuture.completedFuture(request)
-        .thenComposeAsync(unused -> client.sendAsync(request, byte[].class), executor)
+        .thenComposeAsync(unused -> client.sendAsync(request, byte[].class), credentials.executor())
         .orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
         .thenApply(response -> read(kind, response, verdictOf))
         .exceptionally(failure -> unavailable(kind, "the apiserver cannot be reached"))
@@ -136,7 +127,7 @@ final class Reviewer {
     if (!response.isSuccessful()) {
       return unavailable(kind, "the apiserver answered " + response.code());
     }
-    JsonValue status = parse(response.body()).get("status");
+    JsonValue status = Json.parse(response.body()).get("status");
     if (!status.isObject()) {
       return unavailable(kind, "the reply has no status");
     }
@@ -156,10 +147,8 @@ final class Reviewer {
   static Duration lifetime(String token) {
     String[] parts = token.split("\\.", -1);
     try {
-      BigDecimal expiry =
-          parts.length == 3
-              ? parse(Base64.getUrlDecoder().decode(parts[1])).get("exp").number()
-              : null;
+      String claims = parts.length == 3 ? parts[1] : "";
+      BigDecimal expiry = Json.parse(Base64.getUrlDecoder().decode(claims)).get("exp").number();
       return expiry == null
           ? UNLIMITED
           : Duration.ofSeconds((long) (expiry.doubleValue() - Instant.now().toEpochMilli() / 1e3));
@@ -168,27 +157,14 @@ final class Reviewer {
     }
   }
 
-  private static JsonValue parse(byte[] json) {
-    try {
-      return Json.parse(json);
-    } catch (IOException e) {
-      return JsonValue.MISSING;
-    }
-  }
-
   private static String forbidden(User user, ResourceAttributes action) {
-    return "%s%s is forbidden: User %s cannot %s resource %s in API group %s %s"
-        .formatted(
-            action.resource() + (action.group().isEmpty() ? "" : "." + action.group()),
-            action.name().isEmpty() ? "" : " " + Json.cite(action.name()),
-            Json.cite(user.name()),
-            action.verb(),
-            Json.cite(
-                action.resource()
-                    + (action.subresource().isEmpty() ? "" : "/" + action.subresource())),
-            Json.cite(action.group()),
-            action.namespace().isEmpty()
-                ? "at the cluster scope"
-                : "in the namespace " + Json.cite(action.namespace()));
+    String group = action.group().isEmpty() ? "" : "." + action.group();
+    String name = action.name().isEmpty() ? "" : " " + Json.cite(action.name());
+    String subresource = action.subresource().isEmpty() ? "" : "/" + action.subresource();
+    String namespace = "in the namespace " + Json.cite(action.namespace());
+    return (action.resource() + group + name + " is forbidden: User " + Json.cite(user.name()))
+        + (" cannot " + action.verb() + " resource " + Json.cite(action.resource() + subresource))
+        + (" in API group " + Json.cite(action.group()) + " ")
+        + (action.namespace().isEmpty() ? "at the cluster scope" : namespace);
   }
 }

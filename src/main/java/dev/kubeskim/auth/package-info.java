@@ -1,5 +1,3 @@
 /** Authentication and authorization, delegated to the apiserver. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.auth;
-
-import org.jspecify.annotations.NullMarked;

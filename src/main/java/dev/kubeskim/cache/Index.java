@@ -13,18 +13,10 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable map from terms to the objects that have them, each set in key order. */
-final class Index {
+record Index(Function<StoredObject, Collection<Term>> termsOf, SortedTree<Index.Posting> postings) {
   record Posting(Term term, SortedTree<StoredObject> objects) {}
 
   private static final Comparator<Posting> TERM_ORDER = Comparator.comparing(Posting::term);
-
-  private final Function<StoredObject, Collection<Term>> termsOf;
-  private final SortedTree<Posting> postings;
-
-  private Index(Function<StoredObject, Collection<Term>> termsOf, SortedTree<Posting> postings) {
-    this.termsOf = termsOf;
-    this.postings = postings;
-  }
 
   /** Indexes objects that come in key order, by terms of which each has no two equal. */
   static Index of(List<StoredObject> objects, Function<StoredObject, Collection<Term>> termsOf) {

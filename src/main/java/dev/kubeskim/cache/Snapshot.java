@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.JsonValue;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -28,7 +29,7 @@ public final class Snapshot {
   Snapshot(List<StoredObject> objects, List<FieldPath> indexed) {
     this.byKey = SortedTree.ofSorted(objects);
     this.byName = SortedTree.ofSorted(objects.stream().sorted(StoredObject.NAME_ORDER).toList());
-    this.labels = Index.of(objects, StoredObject::labels);
+    this.labels = Index.of(objects, object -> Arrays.asList(object.labels()));
     this.fields = Index.of(objects, fieldTerms(indexed));
     this.indexed = indexed;
     this.bytes = objects.stream().mapToLong(object -> object.json().length).sum();

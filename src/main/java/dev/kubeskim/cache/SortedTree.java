@@ -38,11 +38,7 @@ final class SortedTree<T> implements Iterable<T> {
   }
 
   private static int sum(Object[] subtrees) {
-    int sum = 0;
-    for (Object subtree : subtrees) {
-      sum += ((SortedTree<?>) subtree).size;
-    }
-    return sum;
+    return Arrays.stream(subtrees).mapToInt(subtree -> ((SortedTree<?>) subtree).size).sum();
   }
 
   @SuppressWarnings("unchecked")

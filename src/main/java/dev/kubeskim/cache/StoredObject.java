@@ -2,13 +2,28 @@ package dev.kubeskim.cache;
 
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.Labels;
-import java.util.Arrays;
 import java.util.Comparator;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One trimmed object: its compact JSON, and the little that is needed without reading it. */
-public final class StoredObject implements Labels {
+/**
+ * One trimmed object: its compact JSON, and the little that is needed without reading it.
+ *
+ * @param namespace empty for a cluster-scoped object
+ * @param json the stored bytes themselves, which every reader shares and none may change
+ * @param fingerprint see {@link ObjectMeta#fingerprint}
+ * @param receivedSize the object's size before it was trimmed
+ * @param indexedValues how many values it has at the paths of {@code indexes}
+ */
+@SuppressWarnings("ArrayRecordComponent") // Copying them would defeat their purpose.
+public record StoredObject(
+    String namespace,
+    String name,
+    Term[] labels,
+    byte[] json,
+    long fingerprint,
+    int receivedSize,
+    int indexedValues)
+    implements Labels {
   /** The apiserver's order, which is that of {@code namespace/name}. */
   static final Comparator<StoredObject> KEY_ORDER = (a, b) -> a.compareKey(b.namespace, b.name);
 
@@ -18,61 +33,15 @@ public final class StoredObject implements Labels {
   private static final int USUAL_TERMS = 32;
   private static final int TERM_BYTES = 200;
 
-  private final String namespace;
-  private final String name;
-  private final Term[] labels;
-  private final byte[] json;
-  private final long fingerprint;
-  private final int receivedSize;
-  private final int extraTerms;
-
   StoredObject(
-      String namespace,
-      String name,
-      Term[] labels,
-      byte[] json,
-      int receivedSize,
-      int indexedValues) {
-    this.namespace = namespace;
-    this.name = name;
-    this.labels = labels;
-    this.json = json;
-    this.fingerprint = ObjectMeta.fingerprint(json);
-    this.receivedSize = receivedSize;
-    this.extraTerms = Math.max(0, labels.length + indexedValues - USUAL_TERMS);
-  }
-
-  /** Empty for a cluster-scoped object. */
-  public String namespace() {
-    return namespace;
-  }
-
-  public String name() {
-    return name;
-  }
-
-  /** The stored bytes themselves, which every reader shares and none may change. */
-  public byte[] json() {
-    return json;
-  }
-
-  /** See {@link ObjectMeta#fingerprint}. */
-  public long fingerprint() {
-    return fingerprint;
-  }
-
-  /** The object's size before it was trimmed. */
-  int receivedSize() {
-    return receivedSize;
+      String namespace, String name, Term[] labels, byte[] json, int received, int indexed) {
+    this(namespace, name, labels, json, ObjectMeta.fingerprint(json), received, indexed);
   }
 
   /** What counts against {@code max-bytes}: the JSON, and any unusual load on the indexes. */
   long weight() {
-    return json.length + (long) TERM_BYTES * extraTerms;
-  }
-
-  List<Term> labels() {
-    return Arrays.asList(labels);
+    return json.length
+        + (long) TERM_BYTES * Math.max(0, labels.length + indexedValues - USUAL_TERMS);
   }
 
   @Override

@@ -84,12 +84,8 @@ public final class Transform {
   }
 
   private static byte[] typed(ResourceType type, byte[] object) {
-    byte[] head =
-        ("{\"apiVersion\":"
-                + Json.quote(type.apiVersion())
-                + ",\"kind\":"
-                + Json.quote(type.kind()))
-            .getBytes(UTF_8);
+    String apiVersion = "{\"apiVersion\":" + Json.quote(type.apiVersion());
+    byte[] head = (apiVersion + ",\"kind\":" + Json.quote(type.kind())).getBytes(UTF_8);
     byte[] json = Json.concat(head, object);
     json[head.length] = ',';
     return json;

@@ -1,5 +1,3 @@
 /** Immutable objects, snapshots, indexes, the change log and sync state. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.cache;
-
-import org.jspecify.annotations.NullMarked;

@@ -39,19 +39,16 @@ public final class Main implements Runnable {
     String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
     CommandLine commands = new CommandLine(new Main());
     commands.getCommandSpec().version("kube-skim " + version);
-    int status =
-        commands
-            .setExpandAtFiles(false)
-            .setOverwrittenOptionsAllowed(true)
-            .setParameterExceptionHandler((e, unused) -> refuse(e.getMessage() + "; see --help"))
-            .setExecutionExceptionHandler(
-                (e, command, parsed) -> {
-                  if (e instanceof SettingsException) {
-                    return refuse(String.valueOf(e.getMessage()));
-                  }
-                  throw e;
-                })
-            .execute(args);
+    commands.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
+    commands.setParameterExceptionHandler((e, unused) -> refuse(e.getMessage() + "; see --help"));
+    commands.setExecutionExceptionHandler(
+        (e, command, parsed) -> {
+          if (e instanceof SettingsException) {
+            return refuse(String.valueOf(e.getMessage()));
+          }
+          throw e;
+        });
+    int status = commands.execute(args);
     if (status != 0) {
       System.exit(status);
     }

@@ -1,35 +1,28 @@
 package dev.kubeskim.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
-
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpsConfigurator;
-import com.sun.net.httpserver.HttpsServer;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsSource;
 import io.quarkus.runtime.Quarkus;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.PfxOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 
 /**
  * A rehearsal of the start, from which the JVM writes its start-up cache. An image is built with no
@@ -68,64 +61,51 @@ final class WarmUp {
       Path kubeconfig = folder.resolve("kubeconfig");
       Path settings = folder.resolve("application.properties");
       Stream.of(folder, keys, kubeconfig, settings).forEach(path -> path.toFile().deleteOnExit());
-      KeyStore store = certificate(keys);
-      Base64.Encoder base64 = Base64.getEncoder();
-      String pem =
-          "-----BEGIN CERTIFICATE-----\n%s\n-----END CERTIFICATE-----\n"
-              .formatted(base64.encodeToString(store.getCertificate("it").getEncoded()));
-      String authority = base64.encodeToString(pem.getBytes(UTF_8));
-      Files.writeString(kubeconfig, KUBECONFIG.formatted(startUpstream(store), authority));
+      keytool(keys, "-genkeypair -keyalg RSA -keysize 2048 -dname CN=it -ext san=ip:127.0.0.1");
+      String authority = Base64.getEncoder().encodeToString(keytool(keys, "-exportcert -rfc"));
+      Files.writeString(kubeconfig, KUBECONFIG.formatted(startUpstream(keys), authority));
       Files.writeString(settings, SETTINGS);
       System.setProperty("kubeconfig", kubeconfig.toString());
       System.setProperty(SettingsSource.ISOLATED_IN, folder.toString());
       String api = listen("quarkus.http");
       String management = listen("quarkus.management");
       new Thread(() -> rehearse(api, management), "warm-up").start();
-    } catch (IOException | GeneralSecurityException e) {
+    } catch (IOException e) {
       throw new SettingsException("warm-up", e.toString());
     }
   }
 
-  private static KeyStore certificate(Path file) throws IOException, GeneralSecurityException {
+  /** Runs it to its end, and gives what it printed. */
+  @CanIgnoreReturnValue
+  private static byte[] keytool(Path keys, String options) throws IOException {
     String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    String options = "-genkeypair -alias it -keyalg RSA -keysize 2048 -dname CN=it";
-    List<String> command = new ArrayList<>(List.of(keytool, "-keystore", file.toString()));
-    command.addAll(List.of(options.split(" ", -1)));
-    command.addAll(List.of("-ext", "san=ip:127.0.0.1", "-storepass", PASSWORD));
-    new ProcessBuilder(command).start().onExit().join();
-    return KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
+    var builder = new ProcessBuilder(keytool, "-keystore", keys.toString(), "-storepass", PASSWORD);
+    builder.command().addAll(List.of(options.split(" ", -1)));
+    return builder.start().onExit().join().getInputStream().readAllBytes();
   }
 
   /** Gives the stand-in's port. */
-  private static int startUpstream(KeyStore store) throws IOException, GeneralSecurityException {
-    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    keys.init(store, PASSWORD.toCharArray());
-    SSLContext tls = SSLContext.getInstance("TLS");
-    tls.init(keys.getKeyManagers(), null, null);
-    HttpsServer server =
-        HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.setHttpsConfigurator(new HttpsConfigurator(tls));
-    server.createContext("/", WarmUp::answer);
-    server.start();
-    return server.getAddress().getPort();
+  private static int startUpstream(Path keys) {
+    PfxOptions key = new PfxOptions().setPath(keys.toString()).setPassword(PASSWORD);
+    HttpServerOptions options = new HttpServerOptions().setSsl(true).setKeyCertOptions(key);
+    HttpServer server = Vertx.vertx().createHttpServer(options).requestHandler(WarmUp::answer);
+    return server
+        .listen(0, "127.0.0.1")
+        .toCompletionStage()
+        .toCompletableFuture()
+        .join()
+        .actualPort();
   }
 
-  private static void answer(HttpExchange exchange) throws IOException {
-    String query = requireNonNullElse(exchange.getRequestURI().getQuery(), "");
-    boolean watch = query.startsWith("watch");
-    String items =
-        IntStream.range(0, 100).mapToObj(CONFIG_MAP::formatted).collect(Collectors.joining(","));
-    String body =
-        watch
-            ? "{\"type\":\"MODIFIED\",\"object\":" + CONFIG_MAP.formatted(0) + "}\n"
-            : query.isEmpty()
-                ? RESOURCES
-                : "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":[" + items + "]}";
-    exchange.sendResponseHeaders(200, 0);
-    exchange.getResponseBody().write(body.getBytes(UTF_8));
-    exchange.getResponseBody().flush();
-    if (!watch) {
-      exchange.close();
+  private static void answer(HttpServerRequest request) {
+    if (request.query() == null) {
+      request.response().end(RESOURCES);
+    } else if (request.params().contains("watch")) {
+      String event = "{\"type\":\"MODIFIED\",\"object\":" + CONFIG_MAP.formatted(0) + "}\n";
+      request.response().setChunked(true).write(event);
+    } else {
+      List<String> items = IntStream.range(0, 100).mapToObj(CONFIG_MAP::formatted).toList();
+      request.response().end("{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":" + items + "}");
     }
   }
 

@@ -1,5 +1,3 @@
 /** The commands. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.cli;
-
-import org.jspecify.annotations.NullMarked;

@@ -18,9 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * The forms that settings' values take. Each parser throws {@link SyntaxException} with the mend.
- */
+/** The forms that settings' values take. A parser's {@link SyntaxException} has the mend. */
 final class SettingValues {
   private static final Pattern NAMESPACE = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
   private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,12})\\s*(?:([KMG])i?)?B?");

@@ -20,9 +20,8 @@ public final class SettingsReader {
     if (skim.heartbeat().toSeconds() < 5 || skim.heartbeat().toSeconds() > 3600) {
       throw new SettingsException("skim.heartbeat", "it must be from 5s to 1h");
     }
-    for (String key :
-        List.of("quarkus.http.port", "quarkus.http.ssl-port", "quarkus.management.port")) {
-      source.parse(key, SettingValues::port, 0);
+    for (String port : List.of("http.port", "http.ssl-port", "management.port")) {
+      source.parse("quarkus." + port, SettingValues::port, 0);
     }
     var memory = new MemoryBudget(Runtime.getRuntime().maxMemory(), skim.limits().bufferedBytes());
     boolean onLoopback = source.parse("quarkus.http.host", SettingValues::isLoopback, true);
@@ -45,11 +44,9 @@ public final class SettingsReader {
     if (mode.equals("kubernetes") || mode.equals("none") || (mode.isEmpty() && onLoopback)) {
       return mode.equals("kubernetes");
     }
-    throw new SettingsException(
-        "skim.auth.mode",
-        (mode.isEmpty()
-                ? "required when quarkus.http.host is not loopback"
-                : "unknown mode " + Json.cite(mode))
-            + "; set kubernetes, or none to let everybody who can connect read");
+    String unset = "required when quarkus.http.host is not loopback";
+    String problem = mode.isEmpty() ? unset : "unknown mode " + Json.cite(mode);
+    String mend = "set kubernetes, or none to let everybody who can connect read";
+    throw new SettingsException("skim.auth.mode", problem + "; " + mend);
   }
 }

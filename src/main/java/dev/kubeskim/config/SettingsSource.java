@@ -33,10 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where settings come from. System properties override the environment, which overrides the files
- * of {@code QUARKUS_CONFIG_LOCATIONS}, which override {@code application.properties}.
- *
- * <p>It needs no Quarkus, so that {@code check} and {@code rbac} read exactly what the service
- * does.
+ * of {@code QUARKUS_CONFIG_LOCATIONS}, which override {@code application.properties}. It needs no
+ * Quarkus, so {@code check} and {@code rbac} read exactly what the service does.
  */
 public final class SettingsSource {
   /**
@@ -134,11 +132,8 @@ public final class SettingsSource {
 
   /** The items of a comma-separated list. */
   static List<String> split(String list) {
-    return Stream.of(list.split(",", -1))
-        .map(String::strip)
-        .filter(item -> !item.isEmpty())
-        .distinct()
-        .toList();
+    Stream<String> items = Stream.of(list.split(",", -1)).map(String::strip);
+    return items.filter(item -> !item.isEmpty()).distinct().toList();
   }
 
   /** Every {@code skim.} key and {@code SKIM_} variable that is set, as it is spelled. */

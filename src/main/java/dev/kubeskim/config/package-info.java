@@ -1,5 +1,3 @@
 /** Reads and checks the settings. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.config;
-
-import org.jspecify.annotations.NullMarked;

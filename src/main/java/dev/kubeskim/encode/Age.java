@@ -3,8 +3,6 @@ package dev.kubeskim.encode;
 import dev.kubeskim.json.JsonValue;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The time since a timestamp, as kubectl shows it: two or three digits of precision. */
 final class Age {
@@ -15,28 +13,6 @@ final class Age {
 
   /** How Go writes a time that was never set. */
   private static final String UNSET = "0001-01-01T00:00:00Z";
-
-  private record Unit(long seconds, String suffix) {}
-
-  /** Ages below a limit are written in one unit, and perhaps the remainder in a smaller one. */
-  private record Range(long below, Unit unit, @Nullable Unit remainder) {}
-
-  private static final Unit SECONDS = new Unit(1, "s");
-  private static final Unit MINUTES = new Unit(MINUTE, "m");
-  private static final Unit HOURS = new Unit(HOUR, "h");
-  private static final Unit DAYS = new Unit(DAY, "d");
-  private static final Unit YEARS = new Unit(YEAR, "y");
-  private static final List<Range> RANGES =
-      List.of(
-          new Range(2 * MINUTE, SECONDS, null),
-          new Range(10 * MINUTE, MINUTES, SECONDS),
-          new Range(3 * HOUR, MINUTES, null),
-          new Range(8 * HOUR, HOURS, MINUTES),
-          new Range(2 * DAY, HOURS, null),
-          new Range(8 * DAY, DAYS, HOURS),
-          new Range(2 * YEAR, DAYS, null),
-          new Range(8 * YEAR, YEARS, DAYS),
-          new Range(Long.MAX_VALUE, YEARS, null));
 
   private Age() {}
 
@@ -49,10 +25,22 @@ final class Age {
       return "<invalid>";
     }
     long seconds = Math.max(0, Duration.between(time, now).toSeconds());
-    Range range = RANGES.stream().filter(each -> seconds < each.below()).findFirst().orElseThrow();
-    String age = seconds / range.unit().seconds() + range.unit().suffix();
-    Unit smaller = range.remainder();
-    long remainder = smaller == null ? 0 : seconds % range.unit().seconds() / smaller.seconds();
-    return smaller == null || remainder == 0 ? age : age + remainder + smaller.suffix();
+    if (seconds < 3 * HOUR) {
+      return seconds < 2 * MINUTE
+          ? seconds + "s"
+          : seconds / MINUTE + "m" + rest(seconds < 10 * MINUTE, seconds % MINUTE, "s");
+    }
+    if (seconds < 2 * DAY) {
+      return seconds / HOUR + "h" + rest(seconds < 8 * HOUR, seconds % HOUR / MINUTE, "m");
+    }
+    if (seconds < 2 * YEAR) {
+      return seconds / DAY + "d" + rest(seconds < 8 * DAY, seconds % DAY / HOUR, "h");
+    }
+    return seconds / YEAR + "y" + rest(seconds < 8 * YEAR, seconds % YEAR / DAY, "d");
+  }
+
+  /** The remainder in the next smaller unit, which only short ages show. */
+  private static String rest(boolean shown, long amount, String unit) {
+    return shown && amount > 0 ? amount + unit : "";
   }
 }

@@ -43,8 +43,7 @@ public final class ChunkEncoder implements AutoCloseable {
   public ChunkEncoder(Body body, boolean pretty, boolean gzip) {
     this.body = body;
     this.heldBytes = BufferLimit.CHUNK_BYTES + (gzip ? GZIP_BYTES : 0) + body.workingBytes();
-    OutputStream plain = new ToTarget();
-    OutputStream encoded = gzip ? gzip(plain) : plain;
+    OutputStream encoded = gzip ? gzip(new ToTarget()) : new ToTarget();
     this.out = pretty ? new Indenter(encoded) : encoded;
   }
 

@@ -5,6 +5,7 @@ import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.request.OutputFormat;
 import dev.kubeskim.request.Query;
 import java.util.List;
 
@@ -15,7 +16,7 @@ public sealed interface Encoder permits ObjectEncoder, RowEncoder, TableEncoder 
   static Encoder of(Query query, ResourceSpec spec, ResourceType type) {
     return switch (query.format()) {
       case OBJECTS, METADATA, METADATA_LIST -> new ObjectEncoder(query, type);
-      case ROWS, TSV -> new RowEncoder(query);
+      case ROWS, TSV -> new RowEncoder(query.columns(), query.format() == OutputFormat.TSV);
       case TABLE -> new TableEncoder(query, spec, type);
     };
   }

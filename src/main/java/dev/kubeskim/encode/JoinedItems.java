@@ -10,9 +10,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All of a body but its head, joined off the heap. Any number of HTTP/1 connections take it from
- * there with no further copy, and its memory is freed when the cache and the last of them have let
- * go.
+ * All of a body but its head, joined off the heap. Any number of HTTP/1 connections send it with no
+ * further copy. Its memory is freed when the cache and the last of them have let go.
  */
 public final class JoinedItems {
   private final ByteBuf bytes;

@@ -8,23 +8,13 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.Column;
-import dev.kubeskim.request.OutputFormat;
-import dev.kubeskim.request.Query;
 import java.util.List;
 import java.util.StringJoiner;
 
 /** Flat rows of the values at {@code fields}: a JSON array of objects, or tab-separated lines. */
-final class RowEncoder implements Encoder {
+record RowEncoder(List<Column> columns, boolean tsv) implements Encoder {
   /** Columns may repeat a value, so that without a limit one row could fill the heap. */
   private static final int MAX_GROWTH = 1 << 20;
-
-  private final List<Column> columns;
-  private final boolean tsv;
-
-  RowEncoder(Query query) {
-    this.columns = query.columns();
-    this.tsv = query.format() == OutputFormat.TSV;
-  }
 
   @Override
   public byte[] head(ListMeta meta) {

@@ -22,6 +22,8 @@ final class TableEncoder implements Encoder {
   private static final ResourceType.PrinterColumn AGE =
       new ResourceType.PrinterColumn(
           "Age", "date", "", "The time since it was created.", 0, ".metadata.creationTimestamp");
+  private static final byte[] CELLS = "{\"cells\":".getBytes(UTF_8);
+  private static final byte[] OBJECT = ",\"object\":".getBytes(UTF_8);
   private static final byte[] TAIL = "]}\n".getBytes(UTF_8);
 
   private final String includeObject;
@@ -54,13 +56,9 @@ final class TableEncoder implements Encoder {
     byte[] definitions =
         Json.encode(
             withDefinitions ? columns.stream().map(TableColumn::definition).toList() : null);
-    return Json.concat(
-        ("{\"kind\":\"Table\",\"apiVersion\":\"meta.k8s.io/v1\",\"metadata\":"
-                + meta.toJson()
-                + ",\"columnDefinitions\":")
-            .getBytes(UTF_8),
-        definitions,
-        ",\"rows\":[".getBytes(UTF_8));
+    String start = "{\"kind\":\"Table\",\"apiVersion\":\"meta.k8s.io/v1\",\"metadata\":";
+    byte[] before = (start + meta.toJson() + ",\"columnDefinitions\":").getBytes(UTF_8);
+    return Json.concat(before, definitions, ",\"rows\":[".getBytes(UTF_8));
   }
 
   /** A table of one row, or of none, for a watch event. */
@@ -79,12 +77,7 @@ final class TableEncoder implements Encoder {
           case "Object" -> object;
           default -> ObjectEncoder.metadataOf(object);
         };
-    return Json.concat(
-        "{\"cells\":".getBytes(UTF_8),
-        Json.encode(cells),
-        ",\"object\":".getBytes(UTF_8),
-        included,
-        new byte[] {'}'});
+    return Json.concat(CELLS, Json.encode(cells), OBJECT, included, new byte[] {'}'});
   }
 
   @Override

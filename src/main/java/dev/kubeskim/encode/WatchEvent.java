@@ -1,29 +1,28 @@
 package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.StatusException;
-import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
 
-/** One event of a watch stream. Watchers of whole objects share the stored bytes, uncopied. */
-public final class WatchEvent {
+/** A watch event's line of JSON, in pieces: watchers of whole objects share the stored bytes. */
+public record WatchEvent(List<byte[]> pieces) {
   private static final byte[] TAIL = {'}', '\n'};
-  private static final List<byte[]> HEADS =
-      Stream.of(EventType.values())
-          .map(type -> ("{\"type\":\"" + type + "\",\"object\":").getBytes(UTF_8))
-          .toList();
+  private static final Map<EventType, byte[]> HEADS = new EnumMap<>(EventType.class);
 
-  private final byte[] head;
-  private final byte[] object;
+  static {
+    for (EventType type : EventType.values()) {
+      HEADS.put(type, ("{\"type\":\"" + type + "\",\"object\":").getBytes(UTF_8));
+    }
+  }
 
-  @SuppressWarnings("EnumOrdinal") // HEADS is in the enum's own order.
   WatchEvent(EventType type, byte[] object) {
-    this.head = HEADS.get(type.ordinal());
-    this.object = object;
+    this(List.of(requireNonNull(HEADS.get(type)), object, TAIL));
   }
 
   public static WatchEvent error(StatusException status) {
@@ -31,16 +30,6 @@ public final class WatchEvent {
   }
 
   public int length() {
-    return head.length + object.length + TAIL.length;
-  }
-
-  /** Adds the pieces of the event's line of JSON. */
-  public void addTo(List<byte[]> pieces) {
-    Collections.addAll(pieces, head, object, TAIL);
-  }
-
-  /** The event's line of JSON. */
-  public String text() {
-    return new String(Json.concat(head, object, TAIL), UTF_8);
+    return Json.length(pieces);
   }
 }

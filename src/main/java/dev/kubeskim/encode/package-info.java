@@ -1,5 +1,3 @@
 /** Turns objects into bytes: JSON, rows, TSV, Tables, watch events and gzip. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.encode;
-
-import org.jspecify.annotations.NullMarked;

@@ -58,14 +58,9 @@ public final class DiscoveryResource {
   @GET
   @Path("apis")
   public Response groups() {
-    List<Map<String, Object>> groups =
-        types()
-            .map(ResourceType::group)
-            .filter(group -> !group.isEmpty())
-            .distinct()
-            .map(this::describe)
-            .toList();
-    return document("APIGroupList", Map.of("groups", groups));
+    Stream<String> groups = types().map(ResourceType::group).filter(group -> !group.isEmpty());
+    return document(
+        "APIGroupList", Map.of("groups", groups.distinct().map(this::describe).toList()));
   }
 
   @GET
@@ -79,9 +74,7 @@ public final class DiscoveryResource {
   public Response resources(
       @PathParam("group") String group, @PathParam("version") String version) {
     List<ResourceType> types =
-        types()
-            .filter(type -> type.group().equals(group) && type.version().equals(version))
-            .toList();
+        typesOf(group).filter(type -> type.version().equals(version)).toList();
     if (types.isEmpty()) {
       throw notCached();
     }
@@ -124,11 +117,11 @@ public final class DiscoveryResource {
   }
 
   private List<String> versions(String group) {
-    return types()
-        .filter(type -> type.group().equals(group))
-        .map(ResourceType::version)
-        .distinct()
-        .toList();
+    return typesOf(group).map(ResourceType::version).distinct().toList();
+  }
+
+  private Stream<ResourceType> typesOf(String group) {
+    return types().filter(type -> type.group().equals(group));
   }
 
   /** Refuses while a required resource is undiscovered: clients would cache the short answer. */

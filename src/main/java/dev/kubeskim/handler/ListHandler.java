@@ -31,7 +31,7 @@ record ListHandler(
     }
     ApiExchange exchange = read.exchange();
     exchange.after(
-        workers.admit(exchange, () -> ReservedResult.of(work.run().get(), buffers)),
+        workers.admit(exchange, () -> work.run().get().reserve(buffers)),
         arrived -> {
           arrived.memory().release();
           send(read, arrived.result());

@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,16 +54,14 @@ final class LongPolls {
   void hold(ReadExchange read, String ifNoneMatch) {
     Waiter waiter = new Waiter(read, ifNoneMatch);
     waiter.lease.after(Duration.ofSeconds(read.options().waitSeconds()), waiter::finish);
-    groups
-        .compute(
-            waiter.key,
-            (key, existing) -> {
-              Group group = existing != null ? existing : new Group(key);
-              group.waiters.add(waiter);
-              key.scope().subscribe(group.listener);
-              return group;
-            })
-        .wake();
+    groups.compute(waiter.key, (key, group) -> join(waiter, group)).wake();
+  }
+
+  private Group join(Waiter waiter, @Nullable Group existing) {
+    Group group = existing != null ? existing : new Group(waiter.key);
+    group.waiters.add(waiter);
+    waiter.key.scope().subscribe(group.listener);
+    return group;
   }
 
   private void leave(Waiter waiter) {
@@ -95,16 +94,14 @@ final class LongPolls {
     /** Ends the wait, from any thread. Of several outcomes the first counts. */
     Future<Void> end(Runnable outcome) {
       leave(this);
-      Promise<Void> ended = Promise.promise();
+      Promise<Void> arrived = Promise.promise();
       read.exchange()
           .execute(
               () -> {
-                ended.complete();
-                if (lease.close()) {
-                  read.exchange().attempt(outcome);
-                }
+                arrived.complete();
+                lease.closeAnd(outcome);
               });
-      return ended.future();
+      return arrived.future();
     }
 
     @Override
@@ -132,7 +129,6 @@ final class LongPolls {
     final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
     final Runnable listener = this::wake;
     private final GroupKey key;
-    private final boolean readsVersions;
 
     /** Above zero while a worker has the group, which keeps the fields below to one thread. */
     private final AtomicInteger wakes = new AtomicInteger();
@@ -143,7 +139,6 @@ final class LongPolls {
 
     Group(GroupKey key) {
       this.key = key;
-      this.readsVersions = key.query().readsVersions();
     }
 
     void wake() {
@@ -172,10 +167,13 @@ final class LongPolls {
 
     /** Answers those whose ETag is out of date, and those whose time is up. */
     private void answer(List<Waiter> present, List<View> views) {
+      boolean readsVersions = key.query().readsVersions();
+      Predicate<Change> matters =
+          change -> (readsVersions || !change.versionOnly()) && key.query().selects(change);
       boolean unchanged =
           seen != null
               && present.stream().allMatch(this::isCurrent)
-              && seen.isUntouched(views, this::touches, Long.MAX_VALUE);
+              && seen.isUntouched(views, matters, Long.MAX_VALUE);
       if (!unchanged) {
         evaluate(present, views);
       }
@@ -196,7 +194,7 @@ final class LongPolls {
     private void evaluate(List<Waiter> present, List<View> views) {
       evaluations.increment();
       QueryEngine.Work work = lists.engine().first(key.scope(), key.query(), views, false);
-      ReservedResult reserved = ReservedResult.of(work.run().get(), lists.buffers());
+      Result.Reserved reserved = work.run().get().reserve(lists.buffers());
       Result result = reserved.result();
       etag = result.etag();
       remaining = result.remaining();
@@ -211,10 +209,6 @@ final class LongPolls {
 
     private boolean isCurrent(Waiter waiter) {
       return Result.names(waiter.ifNoneMatch, etag);
-    }
-
-    private boolean touches(Change change) {
-      return (readsVersions || !change.versionOnly()) && key.query().selects(change);
     }
   }
 }

@@ -1,10 +1,10 @@
 package dev.kubeskim.handler;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.response.ReadExchange;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -14,9 +14,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * The requests that stay open: watch streams, held requests and reads that wait for a version. It
- * limits their number, checks each one's right and freshness every second, and ends them at the
- * stop.
+ * The requests that stay open: watches, long polls and reads that wait for a version. It limits
+ * their number, checks each one's right and freshness every second, and ends them at the stop.
  */
 @Singleton
 public final class OpenRequests {
@@ -109,10 +108,8 @@ public final class OpenRequests {
       }
       if (!checking && !closed) {
         checking = true;
-        read.exchange()
-            .reauthorize()
-            .onComplete(
-                unused -> checking = false, refusal -> ifOpen(() -> client.refuse(refusal)));
+        Future<Void> allowed = read.exchange().reauthorize();
+        allowed.onComplete(yes -> checking = false, no -> ifOpen(() -> client.refuse(no)));
       }
     }
 
@@ -122,19 +119,17 @@ public final class OpenRequests {
       }
     }
 
-    /** Gives the place up, and says whether this call was the one that did. */
-    @CanIgnoreReturnValue
-    boolean close() {
-      if (closed) {
-        return false;
+    /** Gives the place up and then runs the outcome, unless an earlier call has done so. */
+    void closeAnd(Runnable outcome) {
+      if (!closed) {
+        closed = true;
+        open.remove(this);
+        count.decrementAndGet();
+        headCount.decrement();
+        vertx().cancelTimer(ticker);
+        vertx().cancelTimer(deadline);
+        read.exchange().attempt(outcome);
       }
-      closed = true;
-      open.remove(this);
-      count.decrementAndGet();
-      headCount.decrement();
-      vertx().cancelTimer(ticker);
-      vertx().cancelTimer(deadline);
-      return true;
     }
 
     private Vertx vertx() {

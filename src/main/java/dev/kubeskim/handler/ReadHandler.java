@@ -17,11 +17,7 @@ import java.util.List;
 /** Finds the cache that a read is for, and answers it or passes it to the handler of its kind. */
 @Singleton
 public record ReadHandler(
-    Catalog catalog,
-    ListHandler lists,
-    WatchHandler watches,
-    LongPolls longPolls,
-    OpenRequests openRequests) {
+    Catalog catalog, ListHandler lists, WatchHandler watches, LongPolls polls, OpenRequests open) {
 
   public void handle(ApiExchange exchange, ApiRequest.Read request) {
     request.warnings().forEach(exchange::warn);
@@ -30,8 +26,9 @@ public record ReadHandler(
     exchange.setResource(resource.spec().name());
     ResourceScope scope = ResourceScope.of(resource, request.info());
     QueryValidator.check(resource.spec(), path, request.options());
-    exchange.setScope(scope, request.options().query());
-    dispatch(new ReadExchange(exchange, scope, request.options()));
+    ReadExchange read = new ReadExchange(exchange, scope, request.options());
+    exchange.describeCacheBy(read::describeCache);
+    dispatch(read);
   }
 
   private void dispatch(ReadExchange read) {
@@ -50,9 +47,9 @@ public record ReadHandler(
           "resourceVersion %s is not held: only the current one is, %s"
               .formatted(options.version(), version));
     } else if (version < options.version()) {
-      VersionWait.start(read, openRequests, () -> dispatch(read));
+      VersionWait.start(read, open, () -> dispatch(read));
     } else if (options.waitSeconds() > 0 && ifNoneMatch != null) {
-      longPolls.hold(read, ifNoneMatch);
+      polls.hold(read, ifNoneMatch);
     } else {
       lists.handle(read, views);
     }

@@ -32,7 +32,7 @@ final class VersionWait implements OpenRequests.Client {
     try {
       long reached = View.lowestVersion(read.scope().views());
       if (reached >= read.options().version()) {
-        end(() -> read.exchange().attempt(proceed));
+        end(proceed);
       } else if (last) {
         refuse(StatusException.versionTooLarge(read.options().version(), reached));
       }
@@ -42,10 +42,8 @@ final class VersionWait implements OpenRequests.Client {
   }
 
   private void end(Runnable outcome) {
-    if (lease.close()) {
-      read.scope().unsubscribe(listener);
-      outcome.run();
-    }
+    read.scope().unsubscribe(listener);
+    lease.closeAnd(outcome);
   }
 
   @Override

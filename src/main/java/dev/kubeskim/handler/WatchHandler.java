@@ -1,30 +1,23 @@
 package dev.kubeskim.handler;
 
 import dev.kubeskim.encode.WatchEncoder;
-import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.meta.ResourceType;
-import dev.kubeskim.query.SlowReaders;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
-import dev.kubeskim.response.Workers;
-import dev.kubeskim.transport.SocketWriter;
+import dev.kubeskim.response.ResponseWriter;
 import io.vertx.core.http.HttpHeaders;
 import jakarta.inject.Singleton;
 
 /** Admits a watch, sets its headers and starts its {@link WatchStream}. */
 @Singleton
-record WatchHandler(
-    OpenRequests openRequests,
-    Workers workers,
-    BufferLimit buffers,
-    SocketWriter socket,
-    SlowReaders slowReaders) {
+record WatchHandler(OpenRequests openRequests, ResponseWriter writer) {
 
   void handle(ReadExchange read, ResourceType type) {
     ApiExchange exchange = read.exchange();
     WatchEncoder events = new WatchEncoder(read.query(), read.scope().resource().spec(), type);
-    buffers.checkRoom();
-    WatchStream stream = exchange.isHead() ? null : new WatchStream(this, read, events);
+    writer.buffers().checkRoom();
+    WatchStream stream =
+        exchange.isHead() ? null : new WatchStream(read, events, openRequests, writer);
     exchange.setCacheHeaders();
     events.encoder().warnings().forEach(exchange::warn);
     exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.query().format().contentType());

@@ -11,6 +11,7 @@ import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.WatchCursor;
 import dev.kubeskim.query.WatchCursor.Phase;
 import dev.kubeskim.response.ReadExchange;
+import dev.kubeskim.response.ResponseWriter;
 import dev.kubeskim.response.WatchChannel;
 import java.time.Duration;
 import java.util.List;
@@ -42,7 +43,7 @@ final class WatchStream implements OpenRequests.Client {
     CLOSED
   }
 
-  private final WatchHandler handler;
+  private final ResponseWriter writer;
   private final ReadExchange read;
   private final WatchCursor cursor;
   private final OpenRequests.Lease lease;
@@ -60,11 +61,11 @@ final class WatchStream implements OpenRequests.Client {
   private @Nullable StatusException refusal;
   private boolean timeIsUp;
 
-  WatchStream(WatchHandler handler, ReadExchange read, WatchEncoder events) {
-    this.handler = handler;
+  WatchStream(ReadExchange read, WatchEncoder events, OpenRequests open, ResponseWriter writer) {
+    this.writer = writer;
     this.read = read;
     this.cursor = new WatchCursor(read.scope().stores().get(0), read.options(), events);
-    this.lease = handler.openRequests().open(read, this);
+    this.lease = open.open(read, this);
   }
 
   void open() {
@@ -75,7 +76,7 @@ final class WatchStream implements OpenRequests.Client {
     read.scope().subscribe(listener);
     // Before the headers: whatever the client does once it has them is after the starting point.
     position();
-    WatchChannel.open(read.exchange(), handler.socket(), this::disconnected)
+    WatchChannel.open(read.exchange(), writer.socket(), this::disconnected)
         .onComplete(
             opened -> {
               channel = opened;
@@ -91,13 +92,13 @@ final class WatchStream implements OpenRequests.Client {
   /** The store has changed. This runs on the reflector's thread. */
   private void wake() {
     if (wakeQueued.compareAndSet(false, true)) {
-      read.exchange()
-          .execute(
-              () -> {
-                wakeQueued.set(false);
-                pump();
-              });
+      read.exchange().execute(this::woken);
     }
+  }
+
+  private void woken() {
+    wakeQueued.set(false);
+    pump();
   }
 
   /** If the stream is idle, ends it or begins the next batch. */
@@ -112,10 +113,10 @@ final class WatchStream implements OpenRequests.Client {
     } else if (timeIsUp && !initial) {
       // Initial events are never cut short: a client would resume as if it had them all.
       end(cursor.bookmark());
-    } else if (!handler.buffers().isFullForWatchers()) {
+    } else if (!writer.buffers().isFullForWatchers()) {
       enter(State.ENCODING);
       if (initial) {
-        handler.workers().run(read.exchange(), cursor::next).onComplete(this::send, this::failed);
+        writer.workers().run(read.exchange(), cursor::next).onComplete(this::send, this::failed);
         return;
       }
       try {
@@ -131,7 +132,7 @@ final class WatchStream implements OpenRequests.Client {
       View view = cursor.position();
       if (view != null) {
         initialView =
-            handler.slowReaders().add(List.of(view), () -> read.exchange().execute(this::cutOff));
+            writer.slowReaders().add(List.of(view), () -> read.exchange().execute(this::cutOff));
       }
     } catch (StatusException e) {
       refusal = requireNonNullElse(refusal, e);
@@ -215,7 +216,7 @@ final class WatchStream implements OpenRequests.Client {
   public void tick() {
     ticks++;
     // When memory is short, a client that is not reading goes before it can hold up the others.
-    if (state == State.SENDING && ticks - sentAtTick > 2 && handler.buffers().isFullForWatchers()) {
+    if (state == State.SENDING && ticks - sentAtTick > 2 && writer.buffers().isFullForWatchers()) {
       disconnected();
       read.exchange().abort();
     }
@@ -243,7 +244,6 @@ final class WatchStream implements OpenRequests.Client {
   public void disconnected() {
     releaseInitialViewUnlessAtWorker();
     enter(State.CLOSED);
-    lease.close();
-    read.scope().unsubscribe(listener);
+    lease.closeAnd(() -> read.scope().unsubscribe(listener));
   }
 }

@@ -1,5 +1,3 @@
 /** One handler for each kind of request: get and list, long poll, watch, discovery. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.handler;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,5 @@
 package dev.kubeskim.json;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -31,17 +30,13 @@ public final class Fingerprint {
     return finish(digest);
   }
 
-  @CanIgnoreReturnValue
-  public Fingerprint add(byte[] bytes) {
-    digest.update(bytes);
-    return this;
-  }
-
   public void add(long number) {
-    add(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+    digest.update(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
   }
 
-  public long value() {
+  /** The hash of all that was added, and then of these bytes. */
+  public long endWith(byte[] bytes) {
+    digest.update(bytes);
     return finish(digest);
   }
 

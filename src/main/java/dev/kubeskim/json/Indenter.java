@@ -24,13 +24,6 @@ public final class Indenter extends FilterOutputStream {
   }
 
   @Override
-  public void write(byte[] bytes, int offset, int length) throws IOException {
-    for (int i = offset; i < offset + length; i++) {
-      write(bytes[i]);
-    }
-  }
-
-  @Override
   public void write(int b) throws IOException {
     if (inString) {
       inString = escaped || b != '"';

@@ -56,11 +56,13 @@ public final class Json {
     return FACTORY.createParser(in);
   }
 
-  /** Parses a whole document from outside. */
-  public static JsonValue parse(byte[] json) throws IOException {
+  /** Parses a whole document from outside. What is not JSON is {@link JsonValue#MISSING}. */
+  public static JsonValue parse(byte[] json) {
     try (JsonParser parser = FACTORY.createParser(json)) {
       parser.nextToken();
       return JsonValue.of(compact(parser));
+    } catch (IOException notJson) {
+      return JsonValue.MISSING;
     }
   }
 

@@ -1,5 +1,3 @@
 /** Field paths, and trimming and lookup over compact JSON bytes. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.json;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,14 +1,11 @@
 package dev.kubeskim.memory;
 
-import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
+import io.vertx.core.Vertx;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Keeps the heap in proportion to what is live. Every write leaves garbage in the old generation,
@@ -19,14 +16,11 @@ import java.util.concurrent.TimeUnit;
 final class HeapKeeper {
   private static final long SLACK_BYTES = 4 << 20;
 
-  private final ScheduledExecutorService clock =
-      Executors.newSingleThreadScheduledExecutor(task -> new Thread(task, "heap keeper"));
-
-  /** Does nothing under any other collector. */
-  void start(@Observes StartupEvent event) {
+  /** Does nothing under any other collector. A collection stops all threads, whichever calls it. */
+  void start(@Observes StartupEvent event, Vertx vertx) {
     for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
       if (pool.getName().equals("Tenured Gen")) {
-        clock.scheduleWithFixedDelay(() -> collectIfDue(pool), 5, 1, TimeUnit.SECONDS);
+        vertx.setPeriodic(5000, 1000, id -> collectIfDue(pool));
       }
     }
   }
@@ -40,9 +34,5 @@ final class HeapKeeper {
   /** Waiting for growth by half keeps the cost of collecting in proportion to the writes. */
   static boolean isDue(long used, long usedAfterLastCollection) {
     return used > usedAfterLastCollection * 3 / 2 + SLACK_BYTES;
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    clock.shutdownNow();
   }
 }

@@ -1,5 +1,3 @@
 /** How memory is shared out, and what is counted against each share. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.memory;
-
-import org.jspecify.annotations.NullMarked;

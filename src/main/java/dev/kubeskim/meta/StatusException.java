@@ -57,15 +57,10 @@ public final class StatusException extends RuntimeException {
 
   /** The apiserver's answer to list options that contradict each other. */
   public static StatusException invalidOptions(String field, String causeType, String problem) {
-    return new StatusException(
-        422,
-        "Invalid",
-        "ListOptions.meta.k8s.io \"\" is invalid: " + field + ": " + problem,
-        Json.object(
-            "group", "meta.k8s.io",
-            "kind", "ListOptions",
-            "causes",
-                List.of(Json.object("reason", causeType, "message", problem, "field", field))));
+    var causes = List.of(Json.object("reason", causeType, "message", problem, "field", field));
+    var details = Json.object("group", "meta.k8s.io", "kind", "ListOptions", "causes", causes);
+    String message = "ListOptions.meta.k8s.io \"\" is invalid: " + field + ": " + problem;
+    return new StatusException(422, "Invalid", message, details);
   }
 
   public static StatusException overLimit(String message) {
@@ -85,19 +80,14 @@ public final class StatusException extends RuntimeException {
   public static StatusException versionTooLarge(long wanted, long current) {
     Map<String, Object> cause =
         Json.object("reason", "ResourceVersionTooLarge", "message", "Too large resource version");
-    return new StatusException(
-        504,
-        "Timeout",
-        "Timeout: Too large resource version: " + wanted + ", current: " + current,
-        Json.object("causes", List.of(cause), "retryAfterSeconds", 1));
+    var details = Json.object("causes", List.of(cause), "retryAfterSeconds", 1);
+    String message = "Timeout: Too large resource version: " + wanted + ", current: " + current;
+    return new StatusException(504, "Timeout", message, details);
   }
 
   /** The failure as a refusal. Any other kind is a bug of ours, and is logged. */
   public static StatusException of(Throwable failure) {
-    Throwable cause =
-        failure instanceof CompletionException && failure.getCause() != null
-            ? failure.getCause()
-            : failure;
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     if (cause instanceof StatusException refusal) {
       return refusal;
     }
@@ -115,23 +105,10 @@ public final class StatusException extends RuntimeException {
   }
 
   public byte[] toJson() {
-    return Json.encode(
-        Json.object(
-            "kind",
-            "Status",
-            "apiVersion",
-            "v1",
-            "metadata",
-            Map.of(),
-            "status",
-            "Failure",
-            "message",
-            getMessage(),
-            "reason",
-            reason,
-            "details",
-            details.isEmpty() ? null : details,
-            "code",
-            code));
+    Map<String, Object> status = Json.object("kind", "Status", "apiVersion", "v1");
+    status.putAll(Json.object("metadata", Map.of(), "status", "Failure", "message", getMessage()));
+    status.putAll(Json.object("reason", reason, "details", details.isEmpty() ? null : details));
+    status.put("code", code);
+    return Json.encode(status);
   }
 }

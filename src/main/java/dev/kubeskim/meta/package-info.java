@@ -1,5 +1,3 @@
 /** Kubernetes' own vocabulary: resources, object and list metadata, verbs and Status. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.meta;
-
-import org.jspecify.annotations.NullMarked;

@@ -31,19 +31,13 @@ record ResourceMetrics(MeterRegistry registry) {
   private void register(CachedResource resource) {
     Tags tags = Tags.of("resource", resource.spec().name());
     for (SyncState state : SyncState.values()) {
+      Tags ofState = tags.and("state", state.toString());
       Supplier<Number> isIn = () -> resource.status().state() == state ? 1 : 0;
-      gauge(
-          tags.and("state", state.toString()),
-          "state",
-          "1 for the state that the resource is in",
-          isIn);
+      gauge(ofState, "state", "1 for the state that the resource is in", isIn);
     }
     CachedResource.Counters counters = resource.counters();
-    gauge(
-        tags,
-        "staleness.seconds",
-        "Time since the apiserver confirmed the cache",
-        () -> staleness(resource));
+    Supplier<Number> age = () -> staleness(resource);
+    gauge(tags, "staleness.seconds", "Time since the apiserver confirmed the cache", age);
     gauge(tags, "objects", "Objects held", () -> resource.sum(Snapshot::size));
     gauge(tags, "held.bytes", "JSON held, after trimming", () -> resource.sum(Snapshot::bytes));
     gauge(tags, "max.bytes", "The limit on held bytes", () -> resource.spec().maxBytes());

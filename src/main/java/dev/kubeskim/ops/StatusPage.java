@@ -17,7 +17,6 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Map;
 
@@ -27,12 +26,14 @@ import java.util.Map;
  */
 @Singleton
 final class StatusPage {
-  void register(@Observes ManagementInterface port, Catalog catalog) {
+  void register(@Observes ManagementInterface port, Catalog catalog) throws IOException {
+    byte[] page;
+    try (InputStream html = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
+      page = html.readAllBytes();
+    }
     Router management = port.router();
     management.get("/").handler(request -> request.redirect("q/status"));
-    management
-        .get("/q/status")
-        .blockingHandler(request -> send(request, "text/html; charset=utf-8", page()));
+    management.get("/q/status").handler(request -> send(request, "text/html; charset=utf-8", page));
     management
         .get("/q/status.json")
         .blockingHandler(request -> send(request, "application/json", data(catalog)));
@@ -48,14 +49,6 @@ final class StatusPage {
             "Content-Security-Policy",
             "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'")
         .end(Buffer.buffer(body));
-  }
-
-  private static byte[] page() {
-    try (InputStream page = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
-      return page.readAllBytes();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   private byte[] data(Catalog catalog) {

@@ -1,5 +1,3 @@
 /** Health, metrics and the status page. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.ops;
-
-import org.jspecify.annotations.NullMarked;

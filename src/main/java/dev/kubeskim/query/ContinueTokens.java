@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Continue tokens, and the snapshots that are retained for them. */
 @Singleton
@@ -84,17 +83,14 @@ final class ContinueTokens {
 
   /** About how much the retained views would hold beyond the newest of each store. */
   private long unsharedBytes(List<View> added) {
-    Map<Store, List<View>> byStore = new HashMap<>();
-    Stream.concat(retained.asMap().values().stream(), Stream.of(added))
-        .flatMap(List::stream)
-        .forEach(
-            view -> byStore.computeIfAbsent(view.store(), unused -> new ArrayList<>()).add(view));
+    Map<Store, View> previous = new HashMap<>();
+    List<View> views = new ArrayList<>(added);
+    retained.asMap().values().forEach(views::addAll);
+    views.sort(Comparator.comparingLong(View::churn));
     long bytes = 0;
-    for (List<View> views : byStore.values()) {
-      views.sort(Comparator.comparingLong(View::churn));
-      for (int i = 1; i < views.size(); i++) {
-        bytes += views.get(i - 1).bytesNotIn(views.get(i));
-      }
+    for (View view : views) {
+      View older = previous.put(view.store(), view);
+      bytes += older == null ? 0 : older.bytesNotIn(view);
     }
     return bytes;
   }

@@ -15,10 +15,6 @@ public final class LogPositions {
     this.positions = views.stream().mapToLong(View::position).toArray();
   }
 
-  boolean isAt(List<View> views) {
-    return isUntouched(views, change -> true, 0);
-  }
-
   /**
    * Whether the views follow from these positions by writes of which none matters, and by no
    * relist.

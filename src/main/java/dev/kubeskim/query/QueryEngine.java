@@ -9,21 +9,9 @@ import java.util.function.Supplier;
 
 /** Finds the cheapest way to a query's result: the response cache, or else a {@link QueryPlan}. */
 @Singleton
-public final class QueryEngine {
-  /**
-   * The work that remains. The caller chooses the thread.
-   *
-   * @param fitsEventLoop whether it takes about a millisecond at the most
-   */
+public record QueryEngine(ResponseCache cache, ContinueTokens tokens) {
+  /** What remains to be done. It fits an event loop if it takes a millisecond at the most. */
   public record Work(boolean fitsEventLoop, Supplier<Result> run) {}
-
-  private final ResponseCache cache;
-  private final ContinueTokens tokens;
-
-  QueryEngine(ResponseCache cache, ContinueTokens tokens) {
-    this.cache = cache;
-    this.tokens = tokens;
-  }
 
   /** The whole result, or its first page. Indented results are not worth caching. */
   public Work first(ResourceScope scope, Query query, List<View> views, boolean pretty) {

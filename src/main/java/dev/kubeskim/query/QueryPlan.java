@@ -20,8 +20,6 @@ import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.LongPredicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Selects, orders, cuts and encodes for one query. Making one only plans; {@link #run} works. */
@@ -95,10 +93,8 @@ final class QueryPlan {
 
   private String scopeNote() {
     ResourceSpec spec = scope.resource().spec();
-    String selectors =
-        Stream.of(spec.labelSelector(), spec.fieldSelector())
-            .filter(selector -> !selector.isEmpty())
-            .collect(Collectors.joining(" and "));
+    String and = spec.labelSelector().isEmpty() || spec.fieldSelector().isEmpty() ? "" : " and ";
+    String selectors = spec.labelSelector() + and + spec.fieldSelector();
     return selectors.isEmpty() ? "" : " among the cached objects, which match " + selectors;
   }
 
@@ -181,7 +177,7 @@ final class QueryPlan {
 
   private String etag(Fingerprint items) {
     byte[] head = encoder.head(ListMeta.at(0));
-    return "W/\"" + HexFormat.of().toHexDigits(items.add(head).value()) + "\"";
+    return "W/\"" + HexFormat.of().toHexDigits(items.endWith(head)) + "\"";
   }
 
   private StoredObject theOnlyMatch() {

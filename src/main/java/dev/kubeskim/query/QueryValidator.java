@@ -64,9 +64,8 @@ public final class QueryValidator {
         if (computed.path().equals(condition.path())
             && computed.resource().equals(path.group() + "/" + path.resource())
             && (computed.value() == null || computed.value().equals(value))) {
-          throw StatusException.badParameter(
-              "fieldSelector",
-              "only the apiserver computes " + computed.path() + ": " + computed.mend());
+          String problem = "only the apiserver computes " + computed.path();
+          throw StatusException.badParameter("fieldSelector", problem + ": " + computed.mend());
         }
       }
     }

@@ -1,7 +1,6 @@
 package dev.kubeskim.query;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
@@ -16,10 +15,8 @@ import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
-import dev.kubeskim.request.ReadOptions;
 import dev.kubeskim.request.RequestInfo;
 import dev.kubeskim.request.ResourcePath;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -31,10 +28,8 @@ public record ResourceScope(CachedResource resource, List<Store> stores) {
     ResourceSpec spec = resource.spec();
     ResourceType type = requireNonNull(resource.type());
     if (!path.subresource().isEmpty()) {
-      throw StatusException.forbidden(
-          "kube-skim serves no subresources: "
-              + spec.key("resource")
-              + " caches the objects alone");
+      String why = spec.key("resource") + " caches the objects alone";
+      throw StatusException.forbidden("kube-skim serves no subresources: " + why);
     }
     boolean inNamespace = !path.namespace().isEmpty();
     if (type.namespaced() ? !inNamespace && !path.name().isEmpty() : inNamespace) {
@@ -112,19 +107,6 @@ public record ResourceScope(CachedResource resource, List<Store> stores) {
 
   public SyncStatus status() {
     return SyncStatus.of(stores);
-  }
-
-  /** Refuses if the cache is staler than {@code maxStalenessSeconds} allows. */
-  public void checkFreshness(ReadOptions options) {
-    if (options.maxStalenessSeconds() > 0) {
-      SyncStatus status = status();
-      Duration staleness = requireNonNullElse(status.staleness(), Duration.ZERO);
-      if (staleness.compareTo(Duration.ofSeconds(options.maxStalenessSeconds())) > 0) {
-        throw StatusException.unavailable(
-            "the cache was last confirmed %ss ago, which is over maxStalenessSeconds: %s"
-                .formatted(staleness.toSeconds(), status.reason()));
-      }
-    }
   }
 
   public void subscribe(Runnable listener) {

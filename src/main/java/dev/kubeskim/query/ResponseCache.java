@@ -1,8 +1,10 @@
 package dev.kubeskim.query;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.RemovalCause;
+import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.Encoder;
@@ -16,6 +18,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,30 +36,19 @@ final class ResponseCache {
   private record CacheKey(ResourceScope scope, Query query) {}
 
   /** A result without its objects, so that it keeps no snapshot alive. */
-  private static final class Entry {
-    final JoinedItems items;
-    final long count;
-    final long workingBytes;
-    final @Nullable String etag;
-    final @Nullable Long remaining;
-    volatile LogPositions validAt;
-
-    Entry(JoinedItems items, Result result, List<View> views) {
-      this.items = items;
-      this.count = result.body().count();
-      // A body that is made from an entry sorts anew for each of its iterators.
-      this.workingBytes = result.body().workingBytes() + result.body().orderBytes();
-      this.etag = result.etag();
-      this.remaining = result.remaining();
-      this.validAt = new LogPositions(views);
-    }
-  }
+  private record Entry(
+      JoinedItems items,
+      long count,
+      long workingBytes,
+      @Nullable String etag,
+      @Nullable Long remaining,
+      AtomicReference<LogPositions> validAt) {}
 
   private final Cache<CacheKey, Entry> entries =
       Caffeine.newBuilder()
           .maximumWeight(MemoryBudget.RESPONSE_CACHE)
           .weigher(ResponseCache::weight)
-          .removalListener(ResponseCache::removed)
+          .removalListener((key, entry, cause) -> requireNonNull(entry).items.drop())
           .executor(Runnable::run)
           .build();
 
@@ -66,7 +58,7 @@ final class ResponseCache {
   ResponseCache(MeterRegistry registry) {
     this.hits =
         Counter.builder("skim.answer.cache.hits")
-            .description("Answers taken from the cache of answers")
+            .description("Responses taken from the response cache")
             .register(registry);
   }
 
@@ -77,12 +69,6 @@ final class ResponseCache {
         + (length < Gzip.FROM_BYTES ? length : 2 * length);
   }
 
-  private static void removed(@Nullable CacheKey key, @Nullable Entry entry, RemovalCause cause) {
-    if (entry != null) {
-      entry.items.drop();
-    }
-  }
-
   /** The result, or first page, that a plan on these views would give; or null. */
   @Nullable Result get(ResourceScope scope, Query query, List<View> views) {
     Entry entry = entries.getIfPresent(new CacheKey(scope, query));
@@ -90,40 +76,36 @@ final class ResponseCache {
       return null;
     }
     Encoder encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
-    LogPositions validAt = entry.validAt;
-    if (!validAt.isAt(views)) {
+    LogPositions validAt = requireNonNull(entry.validAt.get());
+    if (!validAt.isUntouched(views, change -> true, 0)) {
       long forEventLoop = QueryPlan.EVENT_LOOP_COST / QueryPlan.effort(query, encoder);
       if (!validAt.isUntouched(views, query::selects, Math.min(MAX_CATCH_UP_BYTES, forEventLoop))) {
         return null;
       }
-      entry.validAt = new LogPositions(views);
+      entry.validAt.set(new LogPositions(views));
     }
     hits.increment();
-    Body body =
-        new Body(
-            encoder,
-            ListMeta.at(View.lowestVersion(views)),
-            views,
-            () -> new QueryPlan(scope, query, views, null).objects(entry.count).iterator(),
-            entry.count,
-            entry.workingBytes,
-            0);
+    ListMeta meta = ListMeta.at(View.lowestVersion(views));
+    Iterable<StoredObject> objects =
+        () -> new QueryPlan(scope, query, views, null).objects(entry.count).iterator();
+    Body body = new Body(encoder, meta, views, objects, entry.count, entry.workingBytes, 0);
     return new Result(body, null, entry.items, Result.UNMEASURED, entry.etag, entry.remaining);
   }
 
   /** Keeps a result if it is worth keeping, and gives the result to be sent. */
   Result offer(ResourceScope scope, Query query, List<View> views, Result result) {
     List<byte[]> pieces = result.pieces();
-    if (pieces == null || result.etag() == null) {
-      return result;
-    }
     CacheKey key = new CacheKey(scope, query);
-    if (!repeats.isRepeat(key.hashCode())) {
+    if (pieces == null || result.etag() == null || !repeats.isRepeat(key.hashCode())) {
       return result;
     }
     JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));
-    entries.put(key, new Entry(items, result, views));
-    return new Result(
-        result.body(), pieces, items, result.length(), result.etag(), result.remaining());
+    Body body = result.body();
+    // A body that is made from an entry sorts anew for each of its iterators.
+    long working = body.workingBytes() + body.orderBytes();
+    var validAt = new AtomicReference<>(new LogPositions(views));
+    entries.put(
+        key, new Entry(items, body.count(), working, result.etag(), result.remaining(), validAt));
+    return result.withBytes(pieces, items);
   }
 }

@@ -3,6 +3,8 @@ package dev.kubeskim.query;
 import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.Gzip;
 import dev.kubeskim.encode.JoinedItems;
+import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.memory.Reservation;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,12 +26,25 @@ public record Result(
   /** The length of a body that has had no pieces: it is too long, or is from the cache. */
   public static final int UNMEASURED = Integer.MAX_VALUE;
 
+  /** A result on its way from a worker to event loops, and the memory that it holds meanwhile. */
+  public record Reserved(Result result, Reservation memory) {}
+
   public int piecesLength() {
     return pieces == null ? 0 : length;
   }
 
-  public Result withoutPieces() {
-    return new Result(body, null, joined, length, etag, remaining);
+  /**
+   * Counts this result's memory, since workers can make results faster than busy loops take them.
+   * If there is no room for the pieces they are left behind, and will be made again in chunks.
+   */
+  public Reserved reserve(BufferLimit buffers) {
+    Result kept = buffers.canSpare(piecesLength()) ? this : withBytes(null, joined);
+    Reservation order = buffers.reserveShared(body, body.orderBytes());
+    return new Reserved(kept, buffers.reserve(kept.piecesLength()).and(order));
+  }
+
+  Result withBytes(@Nullable List<byte[]> otherPieces, @Nullable JoinedItems otherJoined) {
+    return new Result(body, otherPieces, otherJoined, length, etag, remaining);
   }
 
   /** Whether it is long enough to be worth compressing. */
@@ -37,10 +52,7 @@ public record Result(
     return (joined != null ? joined.length() : length) >= Gzip.FROM_BYTES;
   }
 
-  /**
-   * Whether an {@code If-None-Match} header names the ETag. The comparison is weak, so {@code W/}
-   * makes no difference.
-   */
+  /** Whether an {@code If-None-Match} header names the ETag, with or without its {@code W/}. */
   public static boolean names(@Nullable String ifNoneMatch, @Nullable String etag) {
     return ifNoneMatch != null
         && etag != null

@@ -1,5 +1,3 @@
 /** Plans a query and runs it on a snapshot. It knows nothing of HTTP. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.query;
-
-import org.jspecify.annotations.NullMarked;

@@ -7,7 +7,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,11 +57,9 @@ public enum OutputFormat {
       }
     }
     if (best == null) {
+      String types = String.join(", ", offered.stream().map(OutputFormat::contentType).toList());
       throw new StatusException(
-          406,
-          "NotAcceptable",
-          "only the following media types are accepted: "
-              + offered.stream().map(OutputFormat::contentType).collect(Collectors.joining(", ")));
+          406, "NotAcceptable", "only the following media types are accepted: " + types);
     }
     return best;
   }

@@ -16,31 +16,15 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A request's decoded query parameters. Of a repeated one the first counts, as on the apiserver.
- */
+/** A request's decoded parameters. Of a repeated one the first counts, as on the apiserver. */
 public final class QueryParameters {
   public static final Set<String> KNOWN =
       Set.of(
-          "allowWatchBookmarks",
-          "continue",
-          "fieldSelector",
-          "fields",
-          "format",
-          "includeObject",
-          "labelSelector",
-          "limit",
-          "maxStalenessSeconds",
-          "pretty",
-          "resourceVersion",
-          "resourceVersionMatch",
-          "sendInitialEvents",
-          "single",
-          "sortBy",
-          "timeout",
-          "timeoutSeconds",
-          "waitSeconds",
-          "watch");
+          """
+          allowWatchBookmarks continue fieldSelector fields format includeObject labelSelector limit
+          maxStalenessSeconds pretty resourceVersion resourceVersionMatch sendInitialEvents single
+          sortBy timeout timeoutSeconds waitSeconds watch"""
+              .split("\\s", -1));
 
   private static final int MAX_WARNINGS = 5;
 

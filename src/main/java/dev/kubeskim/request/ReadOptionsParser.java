@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes {@link ReadOptions} of the query parameters, and refuses whatever has no clear meaning. */
-final class ReadOptionsParser {
+record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters) {
   private static final long MAX_WAIT_SECONDS = 600;
   private static final String MATCH = "resourceVersionMatch";
   private static final String INITIAL = "sendInitialEvents";
@@ -19,16 +19,6 @@ final class ReadOptionsParser {
       List.of("labelSelector", "fieldSelector", "limit", "continue", "watch", MATCH, INITIAL);
 
   private static final List<String> INCLUDE_OBJECT = List.of("", "None", "Metadata", "Object");
-
-  private final RequestInfo info;
-  private final Verb verb;
-  private final QueryParameters parameters;
-
-  ReadOptionsParser(RequestInfo info, QueryParameters parameters) {
-    this.info = info;
-    this.verb = info.verb();
-    this.parameters = parameters;
-  }
 
   ReadOptions parse(@Nullable String accept) {
     if (verb == Verb.GET) {
@@ -52,12 +42,9 @@ final class ReadOptionsParser {
     long version = version();
     long timeoutSeconds = parameters.number("timeoutSeconds");
     boolean bookmarks = parameters.flag("allowWatchBookmarks");
-    ReadOptions.Watch watch = null;
-    if (verb == Verb.WATCH) {
-      boolean asked = parameters.flag(INITIAL);
-      boolean initialEvents = parameters.has(INITIAL) ? asked : version == 0;
-      watch = new ReadOptions.Watch(initialEvents, asked, bookmarks, timeoutSeconds);
-    }
+    boolean asked = verb == Verb.WATCH && parameters.flag(INITIAL);
+    boolean initialEvents = parameters.has(INITIAL) ? asked : version == 0;
+    var watch = new ReadOptions.Watch(initialEvents, asked, bookmarks, timeoutSeconds);
     return new ReadOptions(
         query(accept),
         version,
@@ -66,7 +53,7 @@ final class ReadOptionsParser {
         maxStaleness,
         waitSeconds,
         parameters.flag("pretty"),
-        watch);
+        verb == Verb.WATCH ? watch : null);
   }
 
   private Query query(@Nullable String accept) {

@@ -45,7 +45,7 @@ public final class RequestParser {
       }
       QueryParameters parameters = new QueryParameters(query);
       info = RequestInfo.of(resource, parameters);
-      ReadOptions options = new ReadOptionsParser(info, parameters).parse(accept);
+      ReadOptions options = new ReadOptionsParser(info, info.verb(), parameters).parse(accept);
       return new ApiRequest.Read(info, options, parameters.warnings());
     } catch (StatusException e) {
       return new ApiRequest.Invalid(info, e);

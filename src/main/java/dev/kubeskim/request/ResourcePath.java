@@ -41,14 +41,9 @@ public record ResourcePath(
             && !rest.get(2).equals("finalize");
     String namespace = inNamespace ? rest.get(1) : "";
     rest = rest.subList(inNamespace ? 2 : 0, rest.size());
-    return new ResourcePath(
-        group,
-        version,
-        namespace,
-        rest.get(0),
-        rest.size() > 1 ? rest.get(1) : "",
-        rest.size() > 2 ? rest.get(2) : "",
-        watch);
+    String name = rest.size() > 1 ? rest.get(1) : "";
+    String subresource = rest.size() > 2 ? rest.get(2) : "";
+    return new ResourcePath(group, version, namespace, rest.get(0), name, subresource, watch);
   }
 
   private static List<String> segments(String path) {
@@ -57,7 +52,7 @@ public record ResourcePath(
       int slash = path.indexOf('/', start);
       int end = slash < 0 ? path.length() : slash;
       String segment = path.substring(start, end);
-      if (isEncoded(segment)) {
+      if (segment.chars().anyMatch(c -> c == '%' || c >= 0x80)) {
         segment = QueryParameters.decode("path", segment.replace("+", "%2B"));
       }
       // An empty segment is usually an unset shell variable, and must not widen the request.
@@ -68,15 +63,6 @@ public record ResourcePath(
       start = end + 1;
     }
     return segments;
-  }
-
-  private static boolean isEncoded(String segment) {
-    for (int i = 0; i < segment.length(); i++) {
-      if (segment.charAt(i) == '%' || segment.charAt(i) >= 0x80) {
-        return true;
-      }
-    }
-    return false;
   }
 
   static boolean isSegment(String text) {

@@ -1,5 +1,3 @@
 /** Turns a URL and its headers into a typed, valid request. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.request;
-
-import org.jspecify.annotations.NullMarked;

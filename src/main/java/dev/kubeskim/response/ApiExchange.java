@@ -2,8 +2,6 @@ package dev.kubeskim.response;
 
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
-import dev.kubeskim.query.ResourceScope;
-import dev.kubeskim.request.Query;
 import dev.kubeskim.transport.Exchange;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
@@ -47,12 +45,12 @@ public final class ApiExchange extends Exchange {
     return reauthorize.get();
   }
 
-  /** From now on the response says how this cache stands. A 404, too, can be out of date. */
-  public void setScope(ResourceScope scope, Query query) {
-    this.cacheHeaders = () -> CacheHeaders.set(this, scope, query);
+  /** Notes how to say how the cache stands. Refusals say so too: a 404 can be out of date. */
+  public void describeCacheBy(Runnable setHeaders) {
+    this.cacheHeaders = setHeaders;
   }
 
-  /** Sets the headers about the cache, as it is at this moment, unless they have been set. */
+  /** Sets the headers about the cache, if it is known and they have not been set. */
   public void setCacheHeaders() {
     if (cacheHeaders != null) {
       cacheHeaders.run();

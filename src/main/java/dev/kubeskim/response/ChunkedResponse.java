@@ -5,9 +5,10 @@ import dev.kubeskim.encode.ChunkEncoder;
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.query.Result;
-import dev.kubeskim.query.SlowReaders;
 import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
+import io.vertx.core.AsyncResult;
+import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,9 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class ChunkedResponse {
   private record Rest(ChunkEncoder chunks, Reservation memory) {}
 
+  private final ResponseWriter writer;
   private final ApiExchange exchange;
-  private final SocketWriter socket;
-  private final Workers workers;
 
   /** Null once no more is to be made, so that a write which is never taken keeps no objects. */
   private @Nullable Rest rest;
@@ -27,20 +27,19 @@ final class ChunkedResponse {
   private boolean atWorker;
   private boolean cutOff;
 
-  ChunkedResponse(ApiExchange exchange, SocketWriter socket, Workers workers) {
+  ChunkedResponse(ResponseWriter writer, ApiExchange exchange) {
+    this.writer = writer;
     this.exchange = exchange;
-    this.socket = socket;
-    this.workers = workers;
   }
 
-  void start(Body body, ChunkEncoder chunks, BufferLimit buffers, SlowReaders slowReaders) {
+  void start(Body body, boolean pretty, boolean gzip) {
     exchange.beginStream();
-    Reservation memory =
-        buffers
-            .reserve(chunks.heldBytes())
-            .and(buffers.reserveShared(body, body.orderBytes()))
-            .and(slowReaders.add(body.views(), () -> exchange.execute(this::cutOff)));
-    rest = new Rest(chunks, memory);
+    ChunkEncoder chunks = new ChunkEncoder(body, pretty, gzip);
+    Reservation buffers = writer.buffers().reserve(chunks.heldBytes());
+    Reservation order = writer.buffers().reserveShared(body, body.orderBytes());
+    Reservation views =
+        writer.slowReaders().add(body.views(), () -> exchange.execute(this::cutOff));
+    rest = new Rest(chunks, buffers.and(order).and(views));
     makeNext();
   }
 
@@ -51,30 +50,25 @@ final class ChunkedResponse {
     ChunkEncoder chunks = rest.chunks();
     ByteBuf chunk = SocketWriter.allocate(exchange, BufferLimit.CHUNK_BYTES);
     atWorker = true;
-    workers
-        .run(exchange, () -> chunks.next(chunk))
-        .onComplete(
-            finished -> {
-              atWorker = false;
-              if (finished.succeeded() && !cutOff) {
-                send(chunk, finished.result());
-                return;
-              }
-              chunk.release();
-              release();
-              if (!cutOff) {
-                exchange.fail(finished.cause());
-              }
-            });
+    Future<Boolean> isLast = writer.workers().run(exchange, () -> chunks.next(chunk));
+    isLast.onComplete(made -> send(chunk, made));
   }
 
-  private void send(ByteBuf chunk, boolean last) {
-    if (last) {
+  private void send(ByteBuf chunk, AsyncResult<Boolean> isLast) {
+    atWorker = false;
+    if (cutOff || isLast.failed()) {
+      chunk.release();
       release();
+      if (!cutOff) {
+        exchange.fail(isLast.cause());
+      }
+    } else if (isLast.result()) {
+      release();
+      writer.socket().send(exchange, chunk, exchange::endStream);
+    } else {
+      Future<Void> taken = writer.socket().send(exchange, chunk, exchange.response()::write);
+      taken.onComplete(unused -> makeNext(), failure -> release());
     }
-    socket
-        .send(exchange, chunk, last ? exchange::endStream : exchange.response()::write)
-        .onComplete(written -> makeNext(), failure -> release());
   }
 
   private void cutOff() {

@@ -1,13 +1,26 @@
 package dev.kubeskim.response;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.kubeskim.cache.Shape;
+import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.SyncStatus;
+import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.ResourceScope;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.request.ReadOptions;
 import io.vertx.core.http.HttpHeaders;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A permitted get, list or watch: its exchange, the stores that it reads, and what it asks. */
 public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOptions options) {
+  private static final CharSequence TRIMMED = HttpHeaders.createOptimized("Skim-Trimmed");
+  private static final CharSequence SCOPE = HttpHeaders.createOptimized("Skim-Scope");
+  private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
+  private static final String STALE =
+      "kube-skim is out of contact with the apiserver, so this may be stale: ";
+
   public Query query() {
     return options.query();
   }
@@ -16,7 +29,37 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
     return exchange.header(HttpHeaders.IF_NONE_MATCH);
   }
 
+  /** Refuses if the cache is staler than {@code maxStalenessSeconds} allows. */
   public void checkFreshness() {
-    scope.checkFreshness(options);
+    if (options.maxStalenessSeconds() > 0) {
+      SyncStatus status = scope.status();
+      Duration staleness = requireNonNullElse(status.staleness(), Duration.ZERO);
+      if (staleness.compareTo(Duration.ofSeconds(options.maxStalenessSeconds())) > 0) {
+        throw StatusException.unavailable(
+            "the cache was last confirmed %ss ago, which is over maxStalenessSeconds: %s"
+                .formatted(staleness.toSeconds(), status.reason()));
+      }
+    }
+  }
+
+  /** Sets the headers that say how trimmed, how narrow and how fresh the cache is now. */
+  public void describeCache() {
+    Shape shape = scope.resource().shape();
+    String trimmed = shape.trimmed();
+    if (!query().columns().isEmpty()) {
+      exchange.setHeader(TRIMMED, trimmed.isEmpty() ? "fields" : trimmed + ",fields");
+    } else if (!trimmed.isEmpty()) {
+      exchange.setHeader(TRIMMED, trimmed);
+    }
+    if (!shape.scope().isEmpty()) {
+      exchange.setHeader(SCOPE, shape.scope());
+    }
+    SyncStatus status = scope.status();
+    if (status.staleness() != null) {
+      exchange.setHeader(STALENESS, Long.toString(status.staleness().toSeconds()));
+    }
+    if (status.state() == SyncState.STALE) {
+      exchange.warn(STALE + status.reason());
+    }
   }
 }

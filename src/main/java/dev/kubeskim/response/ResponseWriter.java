@@ -2,7 +2,6 @@ package dev.kubeskim.response;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.ChunkEncoder;
 import dev.kubeskim.encode.Gzip;
 import dev.kubeskim.encode.JoinedItems;
@@ -20,7 +19,6 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import jakarta.inject.Singleton;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,23 +28,12 @@ import org.jspecify.annotations.Nullable;
  * joined it, or joined for this client, or in chunks as the client takes them.
  */
 @Singleton
-public final class ResponseWriter {
+public record ResponseWriter(
+    BufferLimit buffers, SocketWriter socket, Workers workers, SlowReaders slowReaders) {
   private static final Pattern ACCEPTS_GZIP =
       Pattern.compile("(?i)(?:^|,)\\s*+gzip\\s*+(?:$|,|;(?!\\s*+q=0(?:\\.0*+)?\\s*+(?:,|$)))");
   private static final CharSequence VARY = HttpHeaders.createOptimized("Accept, Accept-Encoding");
   private static final CharSequence ETAG = HttpHeaders.createOptimized("ETag");
-
-  private final BufferLimit buffers;
-  private final SocketWriter socket;
-  private final Workers workers;
-  private final SlowReaders slowReaders;
-
-  ResponseWriter(BufferLimit buffers, SocketWriter socket, Workers workers, SlowReaders readers) {
-    this.buffers = buffers;
-    this.socket = socket;
-    this.workers = workers;
-    this.slowReaders = readers;
-  }
 
   public void send(ReadExchange read, Result result) {
     if (Result.names(read.ifNoneMatch(), etag(read, result))) {
@@ -91,17 +78,12 @@ public final class ResponseWriter {
         long held = (long) items.length() + result.piecesLength();
         shared.retain();
         // Not Vert.x's future, which would keep this request, and so its snapshot, in the cache.
-        CompletableFuture<byte[]> deflated =
-            items.deflated(
-                () ->
-                    onWorker(read, held, () -> Gzip.deflate(shared.nioBuffer()))
-                        .toCompletionStage());
-        exchange.after(
-            exchange
-                .onEventLoop(deflated)
-                .map(blocks -> Gzip.stream(head, shared.nioBuffer(), blocks))
-                .andThen(done -> shared.release()),
-            made -> sendCompressed(read, result, made));
+        Supplier<byte[]> deflate = () -> Gzip.deflate(shared.nioBuffer());
+        var deflated = items.deflated(() -> onWorker(read, held, deflate).toCompletionStage());
+        Future<List<byte[]>> compressed =
+            exchange.onEventLoop(deflated).map(rest -> Gzip.stream(head, shared.nioBuffer(), rest));
+        compressed.onComplete(done -> shared.release());
+        exchange.after(compressed, made -> sendCompressed(read, result, made));
       } else if (beginBody(read, result, false, head.length + items.length())) {
         exchange.response().write(Buffer.buffer(head));
         socket.endWithShared(exchange, shared);
@@ -142,9 +124,7 @@ public final class ResponseWriter {
     boolean tellsLength =
         read.exchange().isHead() && !pretty && !gzip && result.length() != Result.UNMEASURED;
     if (beginBody(read, result, gzip, tellsLength ? result.length() : null)) {
-      Body body = result.body();
-      new ChunkedResponse(read.exchange(), socket, workers)
-          .start(body, new ChunkEncoder(body, pretty, gzip), buffers, slowReaders);
+      new ChunkedResponse(this, read.exchange()).start(result.body(), pretty, gzip);
     }
   }
 

@@ -43,8 +43,8 @@ public final class Workers {
 
   /** Runs the task, and completes the future on the exchange's event loop. */
   public <T> Future<T> run(Exchange exchange, Supplier<T> task) {
-    return Future.fromCompletionStage(
-        CompletableFuture.supplyAsync(task, pool), exchange.context());
+    CompletableFuture<T> result = CompletableFuture.supplyAsync(task, pool);
+    return Future.fromCompletionStage(result, exchange.context());
   }
 
   public void execute(Runnable task) {

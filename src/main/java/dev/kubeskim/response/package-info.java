@@ -1,5 +1,3 @@
 /** Turns a result, a watch event or a failure into an HTTP response. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.response;
-
-import org.jspecify.annotations.NullMarked;

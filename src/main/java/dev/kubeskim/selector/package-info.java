@@ -1,5 +1,3 @@
 /** Parsing and matching of label and field selectors. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.selector;
-
-import org.jspecify.annotations.NullMarked;

@@ -49,15 +49,15 @@ record HandlerChain(
     if (!exchange.wantsWebSocket()) {
       exchange.request().resume();
     }
-    exchange.attempt(
-        () -> {
-          RequestLimits.checkHead(exchange);
-          browserGuard.check(exchange);
-          ApiRequest request = parse(exchange);
-          // Nothing about the caches, nor what is wrong with the request, is told before this.
-          authorization.whenAllowed(
-              exchange, request.info(), () -> route(routing, exchange, request));
-        });
+    try {
+      RequestLimits.checkHead(exchange);
+      browserGuard.check(exchange);
+      ApiRequest request = parse(exchange);
+      // Nothing about the caches, nor what is wrong with the request, is told before this.
+      authorization.whenAllowed(exchange, request.info(), () -> route(routing, exchange, request));
+    } catch (RuntimeException e) {
+      exchange.fail(e);
+    }
   }
 
   private ApiRequest parse(ApiExchange exchange) {

@@ -6,11 +6,9 @@ import io.vertx.core.http.HttpConnection;
 import io.vertx.core.net.impl.ConnectionBase;
 
 /** What only the socket beneath a connection can do. Vert.x has no public way to the socket. */
-public final class Connection {
-  private final ChannelHandlerContext netty;
-
+public record Connection(ChannelHandlerContext netty) {
   Connection(HttpConnection connection) {
-    this.netty = ((ConnectionBase) connection).channelHandlerContext();
+    this(((ConnectionBase) connection).channelHandlerContext());
   }
 
   /** Unlike Vert.x's one close handler, which Quarkus uses, any number of these can be added. */

@@ -1,5 +1,3 @@
 /** Gets bytes to a socket, however slow the client. It knows nothing of Kubernetes. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.transport;
-
-import org.jspecify.annotations.NullMarked;

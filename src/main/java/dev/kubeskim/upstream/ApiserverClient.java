@@ -10,7 +10,6 @@ import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -23,7 +22,6 @@ final class ApiserverClient implements AutoCloseable {
   private static final int MAX_STATUS_BYTES = 64 << 10;
 
   /** Reads a successful reply. It may throw {@link IllegalArgumentException} on nonsense. */
-  @FunctionalInterface
   interface Reading<T> {
     T from(JsonParser reply) throws IOException, UpstreamException;
   }
@@ -39,21 +37,17 @@ final class ApiserverClient implements AutoCloseable {
 
   /** Gets a whole document. */
   JsonValue document(String phase, String path, Duration timeout) throws UpstreamException {
-    return get(
-        phase,
-        path,
-        () -> timeout,
-        reply -> {
-          if (reply.nextToken() != JsonToken.START_OBJECT) {
-            throw new IllegalArgumentException("the reply is not a JSON object");
-          }
-          JsonValue document = JsonValue.of(Json.compact(reply));
-          // To stop short of the end would reset the connection, under the next request on it.
-          if (reply.nextToken() != null) {
-            throw new IllegalArgumentException("the reply is not one JSON object");
-          }
-          return document;
-        });
+    return get(phase, path, () -> timeout, ApiserverClient::readDocument);
+  }
+
+  private static JsonValue readDocument(JsonParser reply) throws IOException {
+    boolean isObject = reply.nextToken() == JsonToken.START_OBJECT;
+    JsonValue document = isObject ? JsonValue.of(Json.compact(reply)) : null;
+    // To stop short of the end would reset the connection, under the next request on it.
+    if (document == null || reply.nextToken() != null) {
+      throw new IllegalArgumentException("the reply is not one JSON object");
+    }
+    return document;
   }
 
   /**
@@ -73,12 +67,9 @@ final class ApiserverClient implements AutoCloseable {
       if (!response.isSuccessful()) {
         // New connections read a rotated client certificate.
         reusable = response.code() != 401;
-        String retryAfter = response.header("retry-after");
-        throw UpstreamException.refused(
-            phase,
-            response.code(),
-            status(body),
-            retryAfter != null ? retryAfter : response.header("Retry-After"));
+        String wait = response.header("retry-after");
+        wait = wait != null ? wait : response.header("Retry-After");
+        throw UpstreamException.refused(phase, response.code(), status(body), wait);
       }
       try (JsonParser reply = Json.parser(body)) {
         return reading.from(reply);
@@ -99,12 +90,8 @@ final class ApiserverClient implements AutoCloseable {
       if (client == null) {
         client = credentials.newClient();
       }
-      HttpRequest request =
-          client
-              .newHttpRequestBuilder()
-              .uri(credentials.url() + path)
-              .header("Accept", "application/json")
-              .build();
+      HttpRequest.Builder builder = client.newHttpRequestBuilder().uri(credentials.url() + path);
+      HttpRequest request = builder.header("Accept", "application/json").build();
       return client.consumeBytes(request, body).get(timeout.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -120,7 +107,7 @@ final class ApiserverClient implements AutoCloseable {
     return UpstreamException.broken(phase, cause);
   }
 
-  private static JsonValue status(InputStream body) {
+  private static JsonValue status(ReplyStream body) {
     try {
       return Json.parse(body.readNBytes(MAX_STATUS_BYTES));
     } catch (IOException e) {

@@ -25,7 +25,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lists, watches and probes over HTTP. */
-final class ApiserverListerWatcher implements ListerWatcher {
+record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec spec)
+    implements ListerWatcher {
   private static final int PAGE_SIZE = 500;
 
   /** How long after its {@code timeoutSeconds} a silent watch counts as dead. */
@@ -34,21 +35,12 @@ final class ApiserverListerWatcher implements ListerWatcher {
   /** The wait for more bytes after that, so that a backlog of events can still be read. */
   private static final Duration LAST_WAIT = Duration.ofSeconds(1);
 
-  private final ApiserverClient client;
-  private final Store store;
-  private final ResourceSpec spec;
-
-  private ApiserverListerWatcher(ClusterCredentials credentials, Store store) {
-    this.client = new ApiserverClient(credentials, store);
-    this.store = store;
-    this.spec = store.resource().spec();
-  }
-
   @Singleton
   record Connector(ClusterCredentials credentials) implements Factory {
     @Override
     public ListerWatcher open(Store store) {
-      return new ApiserverListerWatcher(credentials, store);
+      return new ApiserverListerWatcher(
+          new ApiserverClient(credentials, store), store, store.resource().spec());
     }
   }
 
@@ -121,33 +113,31 @@ final class ApiserverListerWatcher implements ListerWatcher {
   public void watch(ResourceType type, long version, long seconds, EventHandler events)
       throws UpstreamException {
     long deadline = System.nanoTime() + WATCH_GRACE.plusSeconds(seconds).toNanos();
-    String query =
-        "watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%s"
-            .formatted(version, seconds);
+    String query = "watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%s";
     client.get(
         "watch",
-        path(type, query, spec.selectorParameters()),
+        path(type, query.formatted(version, seconds), spec.selectorParameters()),
         () -> Duration.ofNanos(Math.max(deadline - System.nanoTime(), LAST_WAIT.toNanos())),
-        reply -> {
-          while (reply.nextToken() != null) {
-            readEvent(JsonValue.of(Json.compact(reply)), events);
-          }
-          return true;
-        });
+        reply -> readEvents(reply, events));
   }
 
-  private static void readEvent(JsonValue event, EventHandler events) throws UpstreamException {
-    String type = event.get("type").text();
-    JsonValue object = event.get("object");
-    switch (type) {
-      case "ADDED", "MODIFIED", "DELETED", "BOOKMARK" ->
-          events.onEvent(EventType.valueOf(type), version(object.get("metadata")), object);
-      case "ERROR" -> {
-        BigDecimal code = requireNonNullElse(object.get("code").number(), new BigDecimal(500));
-        throw UpstreamException.refused("watch", code.intValue(), object, null);
+  private static boolean readEvents(JsonParser reply, EventHandler events)
+      throws IOException, UpstreamException {
+    while (reply.nextToken() != null) {
+      JsonValue event = JsonValue.of(Json.compact(reply));
+      String type = event.get("type").text();
+      JsonValue object = event.get("object");
+      switch (type) {
+        case "ADDED", "MODIFIED", "DELETED", "BOOKMARK" ->
+            events.onEvent(EventType.valueOf(type), version(object.get("metadata")), object);
+        case "ERROR" -> {
+          BigDecimal code = requireNonNullElse(object.get("code").number(), new BigDecimal(500));
+          throw UpstreamException.refused("watch", code.intValue(), object, null);
+        }
+        default -> throw new IllegalArgumentException("the reply is not a watch event");
       }
-      default -> throw new IllegalArgumentException("the reply is not a watch event");
     }
+    return true;
   }
 
   private static long version(JsonValue metadata) {

@@ -22,6 +22,8 @@ import org.jboss.logging.Logger;
 /** The apiserver's address and our credentials for it, as fabric8 finds and refreshes them. */
 @Singleton
 public final class ClusterCredentials {
+  private static final String KEY = "KUBECONFIG";
+
   private final Config config = find();
   private final Vertx vertx;
   private final ExecutorService blocking =
@@ -38,12 +40,14 @@ public final class ClusterCredentials {
 
   /** From a kubeconfig or from the pod. With neither, fabric8 would guess an address. */
   private static Config find() {
+    Object files = Config.getKubeconfigFilenames();
     Config config;
     try {
       config = Config.autoConfigure(null);
     } catch (RuntimeException e) {
       // The parser's message would quote the file, credentials and all.
-      throw refusal("cannot read a kubeconfig from %s; try it with kubectl");
+      throw new SettingsException(
+          KEY, "cannot read a kubeconfig from " + files + "; try it with kubectl");
     }
     boolean inPod =
         System.getenv("KUBERNETES_SERVICE_HOST") != null && config.getAutoOAuthToken() != null;
@@ -51,15 +55,11 @@ public final class ClusterCredentials {
         config.getCurrentContext() != null
             && !config.getMasterUrl().startsWith(Config.DEFAULT_MASTER_URL);
     if (!inPod && !hasContext) {
-      throw refusal(
-          "no kubeconfig with a current context at %s, and no pod credentials; set KUBECONFIG, or run in a pod with its token mounted");
+      String problem = "no kubeconfig with a current context at %s, and no pod credentials; ";
+      String mend = "set KUBECONFIG, or run in a pod with its token mounted";
+      throw new SettingsException(KEY, problem.formatted(files) + mend);
     }
     return config;
-  }
-
-  private static SettingsException refusal(String problem) {
-    return new SettingsException(
-        "KUBECONFIG", problem.replace("%s", Config.getKubeconfigFilenames().toString()));
   }
 
   /** The address, with no slash at the end. */

@@ -113,31 +113,32 @@ final class Discovery {
           PHASE + ": " + plural + " cannot be listed and watched");
     }
     JsonValue crd = crd(place.group(), plural).get("spec");
-    JsonValue listKind = crd.get("names").get("listKind");
+
+    String listKind = crd.get("names").get("listKind").text();
+    List<ResourceType.PrinterColumn> columns =
+        crd.get("versions").elements().stream()
+            .filter(version -> version.get("name").text().equals(place.version()))
+            .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
+            .map(Discovery::column)
+            .toList();
     // A starting apiserver refuses the CRD for a moment, so what it said before stands.
-    ResourceType earlier =
-        !crd.exists() && known != null && known.isServedAt(place.group(), place.version(), plural)
-            ? known
-            : null;
+    if (!crd.exists()
+        && known != null
+        && known.isServedAt(place.group(), place.version(), plural)) {
+      listKind = known.listKind();
+      columns = known.columns();
+    }
     return new ResourceType(
         place.group(),
         place.version(),
         plural,
         resource.get("singularName").text(),
         kind,
-        listKind.isString()
-            ? listKind.text()
-            : earlier != null ? earlier.listKind() : kind + "List",
+        listKind.isEmpty() ? kind + "List" : listKind,
         resource.get("namespaced").isTrue(),
         resource.get("shortNames").texts(),
         resource.get("categories").texts(),
-        earlier != null
-            ? earlier.columns()
-            : crd.get("versions").elements().stream()
-                .filter(version -> version.get("name").text().equals(place.version()))
-                .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
-                .map(Discovery::column)
-                .toList());
+        columns);
   }
 
   /** The resource's CRD; missing for a built-in type, or without the right to read it. */

@@ -106,7 +106,7 @@ final class Reflector {
 
   private Duration discover() throws UpstreamException {
     Listing next = new Listing();
-    sink.serverVersion(source.serverVersion());
+    sink.catalog().serverVersion(source.serverVersion());
     ResourceType found = source.discover();
     View view = store.view();
     if (found != null) {

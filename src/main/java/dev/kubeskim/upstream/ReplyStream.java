@@ -3,13 +3,13 @@ package dev.kubeskim.upstream;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.BufferUtil;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -23,22 +23,17 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
   /** Chunks are asked for this many ahead, which bounds the queue. */
   private static final int READ_AHEAD = 16;
 
-  private static final List<ByteBuffer> END = List.of();
+  private static final byte[] END = {};
 
-  private final BlockingQueue<List<ByteBuffer>> chunks = new ArrayBlockingQueue<>(READ_AHEAD + 1);
-  private final Deque<ByteBuffer> current = new ArrayDeque<>();
+  private final BlockingQueue<byte[]> chunks = new ArrayBlockingQueue<>(READ_AHEAD + 1);
   private final Supplier<Duration> timeout;
   private final LongConsumer received;
   private @Nullable AsyncBody body;
   private volatile @Nullable Throwable failure;
+  private InputStream current = InputStream.nullInputStream();
   private boolean ended;
 
-  /**
-   * Makes a stream that has no body yet.
-   *
-   * @param timeout how long the next wait for bytes may last
-   * @param received told the size of each chunk
-   */
+  /** The timeout is asked for before each wait, and {@code received} is told each chunk's size. */
   ReplyStream(Supplier<Duration> timeout, LongConsumer received) {
     this.timeout = timeout;
     this.received = received;
@@ -46,21 +41,16 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
 
   void open(AsyncBody opened) {
     body = opened;
-    opened
-        .done()
-        .whenComplete(
-            (unused, thrown) -> {
-              failure = thrown;
-              chunks.add(END);
-            });
+    opened.done().handle((unused, thrown) -> failure = thrown).thenRun(() -> chunks.add(END));
     for (int i = 0; i < READ_AHEAD; i++) {
       opened.consume();
     }
   }
 
   @Override
-  public void consume(List<ByteBuffer> chunk, AsyncBody source) {
-    if (chunk.isEmpty()) {
+  public void consume(List<ByteBuffer> buffers, AsyncBody source) {
+    byte[] chunk = BufferUtil.toArray(buffers);
+    if (chunk.length == 0) {
       source.consume();
     } else {
       chunks.add(chunk);
@@ -69,28 +59,19 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
 
   @Override
   public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+    return current.available() > 0 || nextChunk() ? current.read() : -1;
   }
 
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
-    while (current.isEmpty() || !current.element().hasRemaining()) {
-      if (current.poll() == null && !nextChunk()) {
-        return -1;
-      }
-    }
-    ByteBuffer buffer = current.element();
-    int count = Math.min(length, buffer.remaining());
-    buffer.get(into, offset, count);
-    return count;
+    return current.available() > 0 || nextChunk() ? current.read(into, offset, length) : -1;
   }
 
   private boolean nextChunk() throws IOException {
     if (ended) {
       return false;
     }
-    List<ByteBuffer> chunk;
+    byte[] chunk;
     try {
       chunk = chunks.poll(timeout.get().toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
@@ -100,17 +81,15 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
     if (chunk == null) {
       throw new IOException("the connection has gone silent");
     }
-    if (chunk.isEmpty()) {
+    if (chunk.length == 0) {
       if (failure != null) {
         throw new IOException("the connection broke", failure);
       }
       ended = true;
       return false;
     }
-    for (ByteBuffer buffer : chunk) {
-      received.accept(buffer.remaining());
-      current.add(buffer);
-    }
+    received.accept(chunk.length);
+    current = new ByteArrayInputStream(chunk);
     requireNonNull(body).consume();
     return true;
   }

@@ -73,24 +73,22 @@ public final class ResourceManager {
     }
     List<CachedResource> removed = List.copyOf(running.values());
     catalog.replace(served);
-    removed.stream()
-        .flatMap(resource -> resource.stores().stream())
-        .forEach(store -> requireNonNull(threads.remove(store)).interrupt());
+    for (CachedResource resource : removed) {
+      resource.stores().forEach(store -> requireNonNull(threads.remove(store)).interrupt());
+    }
     added.forEach(this::startReflectors);
     changes.fire(new Changed(removed, added));
   }
 
   /** The stores whose reflector has died, or has done nothing for far too long. */
   public List<Store> stuckStores() {
-    List<Store> stuck = new ArrayList<>();
-    threads.forEach(
-        (store, thread) -> {
-          Duration limit = store.resource().spec().heartbeat().plus(STUCK_AFTER);
-          if (!thread.isAlive() || store.sync().idleTime().compareTo(limit) >= 0) {
-            stuck.add(store);
-          }
-        });
-    return stuck;
+    return threads.keySet().stream().filter(this::isStuck).toList();
+  }
+
+  private boolean isStuck(Store store) {
+    Thread thread = threads.get(store);
+    Duration limit = store.resource().spec().heartbeat().plus(STUCK_AFTER);
+    return thread != null && (!thread.isAlive() || store.sync().idleTime().compareTo(limit) >= 0);
   }
 
   private void startReflectors(CachedResource resource) {

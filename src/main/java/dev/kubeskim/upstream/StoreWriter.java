@@ -14,33 +14,15 @@ import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
 
 /** A reflector's sink: it trims what the apiserver sends, and writes that to one store. */
-final class StoreWriter {
-  private final Catalog catalog;
-  private final Store store;
-  private final CachedResource resource;
-
-  StoreWriter(Catalog catalog, Store store) {
-    this.catalog = catalog;
-    this.store = store;
-    this.resource = store.resource();
-  }
-
-  Store store() {
-    return store;
-  }
-
+record StoreWriter(Catalog catalog, Store store) {
   long version() {
     return requireNonNull(store.view()).version();
   }
 
-  void serverVersion(JsonValue version) {
-    catalog.serverVersion(version);
-  }
-
   /** Has the resource served at the type's path, unless the settings rule that out. */
   void discovered(ResourceType type) throws UpstreamException {
-    ResourceSpec spec = resource.spec();
-    CachedResource owner = catalog.assign(resource, type);
+    ResourceSpec spec = store.resource().spec();
+    CachedResource owner = catalog.assign(store.resource(), type);
     if (owner != null) {
       throw new UpstreamException(
           UpstreamException.WRONG_SETTINGS,
@@ -55,7 +37,7 @@ final class StoreWriter {
   }
 
   StoredObject trim(ResourceType type, byte[] received) {
-    return resource.transform().apply(type, received);
+    return store.resource().transform().apply(type, received);
   }
 
   void apply(ResourceType type, EventType event, long version, JsonValue object)
@@ -74,7 +56,7 @@ final class StoreWriter {
       store.put(trim(type, object.bytes()), version);
     }
     store.sync().confirm();
-    resource.counters().events.increment();
+    store.resource().counters().events.increment();
   }
 
   void probed(long version) throws UpstreamException {
@@ -98,6 +80,6 @@ final class StoreWriter {
     } else {
       store.sync().fail(withoutSnapshot, reason);
     }
-    resource.failed(reason);
+    store.resource().failed(reason);
   }
 }

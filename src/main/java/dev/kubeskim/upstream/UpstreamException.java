@@ -20,7 +20,7 @@ public final class UpstreamException extends Exception {
   /** In place of an HTTP status: the settings do not fit what the apiserver has. */
   static final int WRONG_SETTINGS = 422;
 
-  private static final Duration MAX_RETRY_AFTER = Duration.ofMinutes(2);
+  private static final long MAX_RETRY_SECONDS = 120;
 
   private final int code;
   private final Duration retryAfter;
@@ -38,12 +38,9 @@ public final class UpstreamException extends Exception {
   /** From the apiserver's {@code Status}, which may be missing, and its Retry-After header. */
   static UpstreamException refused(
       String phase, int code, JsonValue status, @Nullable String retryAfter) {
-    BigDecimal seconds =
-        retryAfter != null
-            ? JsonValue.number(retryAfter)
-            : status.get("details").get("retryAfterSeconds").number();
-    long wait =
-        seconds == null ? 0 : Math.min((long) seconds.doubleValue(), MAX_RETRY_AFTER.toSeconds());
+    JsonValue inBody = status.get("details").get("retryAfterSeconds");
+    BigDecimal seconds = retryAfter != null ? JsonValue.number(retryAfter) : inBody.number();
+    long wait = seconds == null ? 0 : Math.min((long) seconds.doubleValue(), MAX_RETRY_SECONDS);
     String message = status.get("message").text();
     String detail =
         message.isEmpty() ? "" : ": " + message.substring(0, Math.min(500, message.length()));

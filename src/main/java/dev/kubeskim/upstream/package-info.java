@@ -1,5 +1,3 @@
 /** Discovery, and the reflectors that fill the caches from the apiserver. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package dev.kubeskim.upstream;
-
-import org.jspecify.annotations.NullMarked;
