@@ -19,6 +19,8 @@ public final class Command {
     }
   }
 
+  private static String python;
+
   private final ProcessBuilder builder;
   private final Path scratch;
   private String stdin = "";
@@ -35,16 +37,22 @@ public final class Command {
 
   /** An isolated Python that can import the official Kubernetes client. */
   public static Command python(String... arguments) {
-    String python =
-        of(Scratch.ROOT.resolve("hack/python-client"), "-c", "import sys; print(sys.executable)")
-            .run(ControlPlane.INSTALL_TIME)
-            .ok()
-            .strip();
-    return of(python, arguments)
+    return of(pythonProgram(), arguments)
         .isolated()
         .env("PYTHONUNBUFFERED", "1")
         .env("PYTHONUTF8", "1")
         .env("PYTHONUSERBASE", System.getProperty("user.home") + "/.local");
+  }
+
+  private static synchronized String pythonProgram() {
+    if (python == null) {
+      python =
+          of(Scratch.ROOT.resolve("hack/python-client"), "-c", "import sys; print(sys.executable)")
+              .run(ControlPlane.INSTALL_TIME)
+              .ok()
+              .strip();
+    }
+    return python;
   }
 
   /** An isolated kubectl, with a discovery cache of its own. */

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** A real etcd and kube-apiserver, run by {@code hack/control-plane}. */
 public final class ControlPlane implements AutoCloseable {
@@ -13,6 +15,10 @@ public final class ControlPlane implements AutoCloseable {
   static final Duration INSTALL_TIME = Duration.ofMinutes(10);
 
   private static final Path LAUNCHER = Scratch.ROOT.resolve("hack/control-plane");
+
+  /** The administrator is exempt from fairness, but would still pay for its bookkeeping. */
+  private static final List<String> THRIFT = List.of("--enable-priority-and-fairness=false");
+
   private static ControlPlane shared;
   private static Path programs;
 
@@ -23,7 +29,8 @@ public final class ControlPlane implements AutoCloseable {
 
   private ControlPlane(String... apiserverFlags) {
     Runtime.getRuntime().addShutdownHook(stopAtExit);
-    launcher("start", apiserverFlags);
+    launcher(
+        "start", Stream.concat(THRIFT.stream(), Stream.of(apiserverFlags)).toArray(String[]::new));
     adminToken = read("token");
     anonymous = Http.at(read("url"), authority());
   }
@@ -223,6 +230,7 @@ public final class ControlPlane implements AutoCloseable {
     return Command.of(LAUNCHER, command, folder.toString())
         .args(arguments)
         .env("GOGC", 300) // Memory for CPU, which the tests are short of.
+        .env("GOMAXPROCS", 1) // Go's idle threads spin, on cores that other tests could use.
         .run(INSTALL_TIME)
         .ok()
         .strip();

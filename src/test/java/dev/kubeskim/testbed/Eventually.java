@@ -19,8 +19,13 @@ public final class Eventually {
         .dontCatchUncaughtExceptions()
         .pollInSameThread()
         .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(100))
+        .pollInterval(Eventually::pause)
         .atMost(PATIENCE);
+  }
+
+  /** Most waits are short. The long ones are for a timer, and asking often only burns CPU. */
+  private static Duration pause(int polls, Duration previous) {
+    return Duration.ofMillis(Math.min(300, 40 + 20L * polls));
   }
 
   /** Retries until the assertions hold, through failed connections too. */

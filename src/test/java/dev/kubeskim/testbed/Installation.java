@@ -28,11 +28,17 @@ final class Installation {
   private static synchronized Path launcher() {
     if (launcher == null) {
       Path folder = Scratch.folder("installation");
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(folder)));
       Command.of("cp", "-Rp", "target/kube-skim/.", folder.toString()).run().ok();
       Path copy = folder.resolve("bin/kube-skim");
       command(copy, "-XX:TieredStopAtLevel=1").args("warm-up").run(ControlPlane.INSTALL_TIME).ok();
       launcher = copy;
     }
     return launcher;
+  }
+
+  /** Unlike the logs beside it, the copy is large and tells nothing about a run. */
+  private static void remove(Path folder) {
+    Unchecked.run(() -> new ProcessBuilder("rm", "-rf", folder.toString()).start().waitFor());
   }
 }

@@ -76,13 +76,17 @@ public class Resource {
 
   /** Adds apiVersion, kind and name to the body, and returns the object as stored. */
   public JsonNode create(String namespace, String name, Object body) {
+    return create(apiserver, namespace, name, body);
+  }
+
+  private JsonNode create(Http client, String namespace, String name, Object body) {
     ObjectNode object = (ObjectNode) Json.json(body);
     object
         .put("apiVersion", apiVersion)
         .put("kind", kind)
         .withObjectProperty("metadata")
         .put("name", name);
-    return apiserver.post(path(namespace), object).ok().json();
+    return client.post(path(namespace), object).ok().json();
   }
 
   /** Creates {@code object-00000} and so on, several at a time. */
@@ -93,7 +97,7 @@ public class Resource {
           .mapToObj(
               i ->
                   writers.submit(
-                      () -> create(namespace, "object-%05d".formatted(i), body.apply(i))))
+                      () -> create(terse(), namespace, "object-%05d".formatted(i), body.apply(i))))
           .toList()
           .forEach(write -> Unchecked.run(write::get));
     } finally {
@@ -106,8 +110,18 @@ public class Resource {
     return apiserver.patch(path(namespace, name), patch).ok().json();
   }
 
+  /** As {@link #patch}, for a large object: only its new version is sent back. */
+  public String patchForVersion(String namespace, String name, Object patch) {
+    return terse().patch(path(namespace, name), patch).ok().version();
+  }
+
   public void delete(String namespace, String name) {
     apiserver.delete(path(namespace, name)).ok();
+  }
+
+  private Http terse() {
+    return apiserver.withHeader(
+        "Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1");
   }
 
   String groupVersionPath() {
