@@ -6,14 +6,14 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.kubeskim.testbed.ControlPlane;
-import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Eventually;
-import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Multiplexed;
 import dev.kubeskim.testbed.Pipeline;
+import dev.kubeskim.testbed.RawReply;
 import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Scratch;
+import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
 import java.net.Socket;
@@ -30,13 +30,16 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Crowds whose answers come to more than the heap are served or refused, and the service lives. */
-@Order(1)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Order(2)
 class CrowdIT {
   private static final String OK = "HTTP/1.1 200";
   private static final String LAST_CHUNK = "\r\n0\r\n\r\n";
@@ -48,35 +51,39 @@ class CrowdIT {
    */
   private static final int OVERTAKEN = ROUNDS - 4;
 
-  private static final String METADATA_ONLY =
-      "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+  private static final int BUFFER_LIMIT = 32 << 20;
+
+  /**
+   * How many readers of small objects it takes to reach the limit. Whole answers may fill a quarter
+   * of it, and after that a reader holds two chunks and an object or two, which is under 100 KiB.
+   */
+  private static final int ROOM_FOR_PAGES = BUFFER_LIMIT * 3 / 4 / (100 << 10);
+
+  /** The same for readers of the large objects, who hold one and the copy that is cut to fields. */
+  private static final int ROOM_FOR_LARGE = BUFFER_LIMIT / 2_100_000;
+
   private static final int BIG = 9;
   private static final int BIG_BYTES = 900_000;
-  private static final ControlPlane cluster = ControlPlane.shared();
-  private static final Crd widgets = cluster.crd().install();
-  private static final String small = cluster.namespace();
-  private static final String large = cluster.namespace();
+  private static final String small = "small";
+  private static final String large = "large";
+  @AutoClose private static final ScriptedWidgets widgets = new ScriptedWidgets();
 
   /** Made anew for each request, and just short enough to be kept in memory. */
   private static final String PAGE = widgets.path(small) + "?fields=spec&limit=50";
 
   /** With the default limits, and the heap that the manifests give. */
-  @AutoClose
-  private final Skim skim =
-      Skim.on(cluster)
-          .resource("widgets", widgets)
-          .javaOpts("-XX:TieredStopAtLevel=1 -Xmx64m")
-          .start();
+  @AutoClose private static Skim skim;
 
   private final List<Socket> clients = new ArrayList<>();
 
   /** For a test that writes. It is emptied afterwards, since all tests share one max-bytes. */
-  private final String own = cluster.namespace();
+  private final String own = Scratch.name("own");
 
   @BeforeAll
-  static void fill() {
-    widgets.createMany(small, 51, i -> Map.of("spec", noise(i, 10_000)));
-    widgets.createMany(large, 2, i -> Map.of("spec", noise(i, 1_000_000)));
+  static void start() {
+    widgets.putMany(small, 51, i -> Map.of("spec", noise(i, 10_000)));
+    widgets.putMany(large, 2, i -> Map.of("spec", noise(i, 1_000_000)));
+    skim = Skim.on(widgets).javaOpts("-Xmx64m").start();
   }
 
   @AfterEach
@@ -84,38 +91,51 @@ class CrowdIT {
     for (Socket client : clients) {
       client.close();
     }
-    widgets.apiserver().delete(widgets.path(own)).ok();
+    widgets.deleteAll(own);
+    skim.awaitCaughtUp(widgets);
     skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
     assertThat(skim.api().get(PAGE).items()).hasSize(50);
   }
 
   @Test
   void slowClientsOfAPage() throws IOException {
-    stall(PAGE, 160);
+    assertThat(stall(PAGE, 160)).as("served").isEqualTo(160);
   }
 
   @Test
   void slowClientsOfLargeObjectsThatAreCutToFields() throws IOException {
-    stall(widgets.path(large) + "?fields=spec", 80);
+    int served = stall(widgets.path(large) + "?fields=spec", 80);
+
+    assertThat(served).as("served").isGreaterThanOrEqualTo(ROOM_FOR_LARGE).isLessThan(80);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"identity", "gzip"})
   void aBurstForAPage(String encoding) throws IOException {
+    String page = skim.api().get(PAGE).ok().text();
     for (int i = 0; i < 400; i++) {
       clients.add(Pipeline.send(skim.api(), PAGE, 1, "Accept-Encoding: " + encoding));
     }
 
-    assertServedOrRefused();
+    assertThat(countServed(page)).isGreaterThanOrEqualTo(ROOM_FOR_PAGES);
   }
 
   @Test
+  @Order(Integer.MAX_VALUE) // It may fill the cache of answers, which then turns new entries away.
   void longPollsOfManyQuestionsThatOneWriteEnds() throws IOException {
-    widgets.createMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
+    widgets.putMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
 
     pollUntilAWrite("?fields=spec", 400, i -> "&labelSelector=!unused-" + i, "Accept: */*");
 
-    assertServedOrRefused();
+    skim.awaitCaughtUp(widgets);
+    // The crowd may fill the limit for a while.
+    Reply list =
+        Eventually.await()
+            .until(
+                () -> skim.api().get(widgets.path(own) + "?fields=spec"),
+                reply -> reply.status() != 429);
+    assertThat(list.items()).hasSize(49);
+    assertThat(countServed(list.text())).isGreaterThanOrEqualTo(ROOM_FOR_PAGES);
   }
 
   @Test
@@ -172,6 +192,7 @@ class CrowdIT {
 
   @Test
   void gzippedAnswersInTheCacheKeepNoReplacedObjects() {
+    double hits = skim.metric("skim_answer_cache_hits_total");
     for (int round = 0; round < ROUNDS; round++) {
       rewrite(round);
       String query = "?fields=spec&sortBy=spec&limit=" + (15 + round);
@@ -182,14 +203,14 @@ class CrowdIT {
       }
     }
 
-    assertThat(skim.metric("skim_answer_cache_hits_total")).isGreaterThanOrEqualTo(ROUNDS);
+    assertThat(skim.metric("skim_answer_cache_hits_total") - hits).isGreaterThanOrEqualTo(ROUNDS);
   }
 
   /** Over HTTP/2, since on loopback the kernel would take each answer whole. */
   @Test
   void slowLongPollsOfOneGzippedAnswerStayWithinTheLimit() {
-    widgets.createMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
-    skim.awaitEqualTo(widgets);
+    widgets.putMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
+    skim.awaitCaughtUp(widgets);
     String list = widgets.path(own) + "?fields=spec";
     Map<String, String> headers =
         Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
@@ -204,7 +225,7 @@ class CrowdIT {
       List<Multiplexed.Stream> replies = polls.stream().map(Supplier::get).toList();
       assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
           .containsOnly(200, 429);
-      assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * (32 << 20));
+      assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
       plain =
           replies.stream()
               .filter(reply -> reply.response().statusCode() == 200)
@@ -222,18 +243,21 @@ class CrowdIT {
 
   @Test
   void longPollsOfOneQuestionAllGetItGzipped() throws IOException {
-    widgets.createMany(own, 40, i -> Map.of("spec", noise(i, 3_000).repeat(4)));
+    widgets.putMany(own, 40, i -> Map.of("spec", noise(i, 3_000).repeat(4)));
 
     pollUntilAWrite("?fields=spec", 1200, i -> "", "Accept-Encoding: gzip");
 
     for (Socket client : clients) {
-      assertThat(rest(client)).startsWith(OK).containsIgnoringCase("content-encoding: gzip");
+      String reply = rest(client);
+      assertThat(reply.substring(0, reply.indexOf("\r\n\r\n")))
+          .startsWith(OK)
+          .containsIgnoringCase("content-encoding: gzip");
     }
   }
 
   @Test
   void longPollsOfOneSortedListAreAllServed() throws IOException {
-    widgets.createMany(own, 1500, i -> Map.of("spec", i));
+    widgets.putMany(own, 1500, i -> Map.of("spec", i));
 
     pollUntilAWrite("?sortBy=-spec&fields=spec&pretty=true", 800, i -> "", "Accept: */*");
 
@@ -246,7 +270,7 @@ class CrowdIT {
   void aHeadHasItsLengthWhenThereIsNoRoomToKeepTheBody() throws IOException {
     String slow = PAGE + "&fieldSelector=a!=1,b!=2";
     int length = skim.api().get(slow).ok().bytes().length;
-    stall(widgets.path(large) + "?fields=spec", 6);
+    assertThat(stall(widgets.path(large) + "?fields=spec", 6)).as("served").isEqualTo(6);
 
     Reply head = skim.api().head(slow).ok();
 
@@ -268,23 +292,14 @@ class CrowdIT {
 
   /** Replaces most of what the cache holds. All rounds together come to more than the heap. */
   private void rewrite(int round) {
-    Http writer = widgets.apiserver().withHeader("Accept", METADATA_ONLY);
-    if (round == 0) {
-      widgets.createMany(own, BIG, i -> "{}");
-    }
-    Object patch = round == 0 ? Map.of("spec", "x".repeat(BIG_BYTES)) : Map.of("round", round);
-    String version = "";
-    for (int i = 0; i < BIG; i++) {
-      String path = widgets.path(own, "object-%05d".formatted(i));
-      version = Json.version(writer.patch(path, patch).ok().json());
-    }
-    skim.api().getCaughtUp(widgets.path(small), "resourceVersion", version).ok();
+    widgets.putMany(own, BIG, i -> Map.of("spec", "x".repeat(BIG_BYTES), "round", round));
+    skim.awaitCaughtUp(widgets);
   }
 
   private void pollUntilAWrite(
       String query, int count, IntFunction<String> ownParameters, String header)
       throws IOException {
-    skim.awaitEqualTo(widgets);
+    skim.awaitCaughtUp(widgets);
     String list = widgets.path(own) + query;
     String unchanged = "If-None-Match: " + skim.api().get(list).header("ETag");
     for (int i = 0; i < count; i++) {
@@ -295,13 +310,17 @@ class CrowdIT {
     widgets.delete(own, "object-00000");
   }
 
-  /** Each client asks for more than the kernel buffers, and takes none of it. */
-  private void stall(String query, int count) throws IOException {
+  /**
+   * Each client takes its first answer, and none of the others, which are more than the kernel
+   * buffers. Returns how many of the first answers were served.
+   */
+  private int stall(String query, int count) throws IOException {
+    String expected = skim.api().get(query).ok().text();
     for (int i = 0; i < count; i++) {
-      clients.add(Pipeline.send(skim.api(), query, 12));
+      clients.add(Pipeline.send(skim.api(), query, 13));
     }
 
-    assertServedOrRefused();
+    int served = countServed(expected);
     AtomicReference<Double> last = new AtomicReference<>(0.0);
     Eventually.await()
         .during(Duration.ofSeconds(1))
@@ -310,14 +329,26 @@ class CrowdIT {
               double buffered = skim.metric("skim_buffered_bytes");
               assertThat(buffered).isEqualTo(last.getAndSet(buffered)).isPositive();
             });
+    assertThat(last.get()).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
+    return served;
   }
 
-  private void assertServedOrRefused() throws IOException {
-    List<String> statuses = new ArrayList<>();
+  /** Each client's first answer must be the whole of this body, or a refusal for lack of room. */
+  private int countServed(String body) throws IOException {
+    int served = 0;
     for (Socket client : clients) {
-      statuses.add(status(client));
+      RawReply reply = RawReply.first(client);
+      if (reply.status() == 429) {
+        assertThat(Json.parse(reply.text()).path("message").asText())
+            .contains("skim.limits.buffered-bytes");
+        assertThat(reply.headers().get("Retry-After")).isEqualTo("1");
+      } else {
+        assertThat(reply.status()).isEqualTo(200);
+        assertThat(reply.text().equals(body)).as("the body is whole and right").isTrue();
+        served++;
+      }
     }
-    assertThat(statuses).contains(OK).isSubsetOf(OK, "HTTP/1.1 429");
+    return served;
   }
 
   private static String status(Socket client) throws IOException {

@@ -2,58 +2,57 @@ package dev.kubeskim.it;
 
 import static dev.kubeskim.testbed.Eventually.eventually;
 import static dev.kubeskim.testbed.Json.version;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Json;
-import dev.kubeskim.testbed.Resource;
+import dev.kubeskim.testbed.Pipeline;
+import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
 import dev.kubeskim.testbed.Watch.Event;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Many watchers, some of which do not read, on a heap that cannot hold what they are owed. */
+@Order(3)
 class FanOutIT {
-  private static final int WRITERS = 4;
+  private static final int OBJECTS = 4;
   private static final int UPDATES = 10_000;
   private static final int HEAP_BYTES = 48 << 20;
 
+  /** So few that the change log holds them, and a watcher that reads never falls out of it. */
+  private static final int UPDATES_AT_ONCE = 200;
+
   private static final ControlPlane cluster = ControlPlane.shared();
-  private static Resource configMaps;
   private static String namespace;
   private static Crd widgets;
   @AutoClose private static Skim skim;
 
   @BeforeAll
   static void start() {
-    configMaps = cluster.configMaps();
     namespace = cluster.namespace();
     widgets = cluster.crd().install();
     skim =
         Skim.on(cluster)
-            .resource("maps", configMaps, "namespaces=" + namespace)
             .resource("widgets", widgets, "max-bytes=8M")
             .javaOpts("-XX:TieredStopAtLevel=1 -Xmx" + HEAP_BYTES)
             .start();
@@ -62,30 +61,37 @@ class FanOutIT {
   @Test
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void aWatcherThatNeverReadsIsCutOffWhileTheOthersGetEveryEvent() throws IOException {
-    Map<String, ?> padded = Map.of("data", Map.of("padding", "x".repeat(HEAP_BYTES / UPDATES)));
-    configMaps.createMany(namespace, WRITERS, i -> padded);
-    String start = version(configMaps.create(namespace, "mark"));
-    String path = configMaps.path(namespace) + "?resourceVersion=" + start;
-    try (Socket stuck = new Socket(InetAddress.getLoopbackAddress(), skim.api().port());
-        Watch whole = skim.api().watch(path);
-        Watch slim = skim.api().watchWebSocket(path, "fields", "data.serial")) {
-      stuck
-          .getOutputStream()
-          .write(
-              "GET %s&watch=true HTTP/1.1\r\nHost: localhost\r\n\r\n"
-                  .formatted(path)
-                  .getBytes(UTF_8));
-      awaitWatchers("maps", 3);
+    try (ScriptedWidgets busy = new ScriptedWidgets();
+        Skim server = Skim.on(busy).javaOpts("-XX:TieredStopAtLevel=1 -Xmx" + HEAP_BYTES).start()) {
+      busy.putMany(namespace, OBJECTS, FanOutIT::padded);
+      server.awaitCaughtUp(busy);
+      String path = busy.path(namespace) + "?resourceVersion=" + busy.version();
+      try (Socket stuck =
+              Pipeline.open(
+                  server.api(),
+                  "GET %s&watch=true HTTP/1.1\r\nHost: localhost\r\n\r\n".formatted(path));
+          Watch whole = server.api().watch(path);
+          Watch slim = server.api().watchWebSocket(path, "fields", "data.serial")) {
+        awaitWatchers(server, 3);
 
-      List<String> written = updateConfigMaps();
+        List<String> written = new ArrayList<>();
+        for (int serial = OBJECTS; written.size() < UPDATES; serial++) {
+          written.add(
+              busy.put(namespace, "object-%05d".formatted(serial % OBJECTS), padded(serial)));
+          if (written.size() % UPDATES_AT_ONCE == 0) {
+            whole.awaitChanges(written.size());
+            slim.awaitChanges(written.size());
+          }
+        }
 
-      for (Watch watch : List.of(whole, slim)) {
-        assertThat(watch.awaitChanges(UPDATES).stream().map(Event::version).toList())
-            .isEqualTo(written);
+        for (Watch watch : List.of(whole, slim)) {
+          assertThat(watch.awaitChanges(UPDATES).stream().map(Event::version).toList())
+              .isEqualTo(written);
+        }
+        awaitWatchers(server, 2);
+        assertThat(List.of(whole, slim)).allMatch(Watch::isOpen);
+        server.eventually(() -> assertThat(server.metric("skim_buffered_bytes")).isZero());
       }
-      awaitWatchers("maps", 2);
-      assertThat(List.of(whole, slim)).allMatch(Watch::isOpen);
-      skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
     }
   }
 
@@ -106,7 +112,7 @@ class FanOutIT {
       List<JsonNode> objects = new ArrayList<>();
       for (int i = 0; i < 60; i++) {
         written.add(
-            version(widgets.patch(namespace, "large", Map.of("spec", Map.of("serial", i)))));
+            widgets.patchForVersion(namespace, "large", Map.of("spec", Map.of("serial", i))));
         // One event in four: enough not to be cut off, however long the writes take.
         if (i % 4 == 0 && slow.hasNext()) {
           objects.add(slow.next());
@@ -139,7 +145,7 @@ class FanOutIT {
       widgets.create(quiet, "news");
       watches.forEach(watch -> watch.await("ADDED news"));
 
-      awaitWatchers("widgets", watches.size());
+      awaitWatchers(skim, watches.size());
       eventually(
           () ->
               assertThat(
@@ -155,38 +161,15 @@ class FanOutIT {
     } finally {
       watches.forEach(Watch::close);
     }
-    awaitWatchers("widgets", 0);
+    awaitWatchers(skim, 0);
   }
 
-  /** Returns the versions written, in order. */
-  private static List<String> updateConfigMaps() {
-    List<CompletableFuture<List<String>>> writers =
-        IntStream.range(0, WRITERS)
-            .mapToObj(
-                writer ->
-                    CompletableFuture.supplyAsync(
-                        () -> update("object-%05d".formatted(writer)),
-                        task -> new Thread(task).start()))
-            .toList();
-    return writers.stream()
-        .flatMap(writer -> writer.join().stream())
-        .sorted(Comparator.comparing(Long::valueOf))
-        .toList();
+  /** All the updates together come to more than the heap. */
+  private static Object padded(int serial) {
+    return Map.of("data", Map.of("padding", "x".repeat(HEAP_BYTES / UPDATES), "serial", serial));
   }
 
-  private static List<String> update(String name) {
-    return IntStream.range(0, UPDATES / WRITERS)
-        .mapToObj(
-            i ->
-                version(
-                    configMaps.patch(namespace, name, Map.of("data", Map.of("serial", "" + i)))))
-        .toList();
-  }
-
-  private static void awaitWatchers(String resource, int count) {
-    skim.eventually(
-        () ->
-            assertThat(skim.metric("skim_resource_watchers", "resource", resource))
-                .isEqualTo(count));
+  private static void awaitWatchers(Skim server, int count) {
+    server.eventually(() -> assertThat(server.metric("skim_resource_watchers")).isEqualTo(count));
   }
 }

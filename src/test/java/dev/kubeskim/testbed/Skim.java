@@ -47,6 +47,10 @@ public final class Skim implements AutoCloseable {
     return on(upstream.kubeconfig()).resource("widgets", ScriptedUpstream.RESOURCE);
   }
 
+  public static Builder on(ScriptedWidgets widgets) {
+    return on(widgets.upstream());
+  }
+
   /** With no credentials. */
   public static Builder offline() {
     return new Builder();
@@ -124,6 +128,11 @@ public final class Skim implements AutoCloseable {
         });
   }
 
+  /** Waits until the cache has the last write. */
+  public void awaitCaughtUp(ScriptedWidgets widgets) {
+    api.getCaughtUp(widgets.path("empty"), "resourceVersion", widgets.version()).ok();
+  }
+
   /** Waits until the cluster-wide list equals the apiserver's. */
   public void awaitEqualTo(Resource resource) {
     awaitEqualTo(resource, resource.path());
@@ -197,7 +206,7 @@ public final class Skim implements AutoCloseable {
   public static final class Builder {
     private final Map<String, String> settings = new HashMap<>();
     private final Map<String, Object> environment = new HashMap<>();
-    private String javaOptions = "-XX:TieredStopAtLevel=1 -Xmx128m";
+    private String javaOptions = "-XX:TieredStopAtLevel=1 -Xms64m -Xmn16m -Xmx128m";
     private boolean tls;
 
     private Builder() {}

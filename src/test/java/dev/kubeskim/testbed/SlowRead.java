@@ -10,6 +10,9 @@ import java.util.Map;
 
 /** A read over plain HTTP that has its headers, and takes no more until it is told to. */
 public final class SlowRead implements AutoCloseable {
+  private static final int OBJECTS = 12;
+  private static final Object MEGABYTE = Map.of("spec", Map.of("blob", "x".repeat(1_000_000)));
+
   private final HttpURLConnection connection;
 
   private SlowRead(HttpURLConnection connection) {
@@ -18,10 +21,13 @@ public final class SlowRead implements AutoCloseable {
 
   /** Fills a namespace with more than sockets can buffer, and returns the number of objects. */
   public static int fill(Resource resource, String namespace) {
-    int count = 12;
-    resource.createMany(
-        namespace, count, i -> Map.of("spec", Map.of("blob", "x".repeat(1_000_000))));
-    return count;
+    resource.createMany(namespace, OBJECTS, i -> MEGABYTE);
+    return OBJECTS;
+  }
+
+  public static int fill(ScriptedWidgets widgets, String namespace) {
+    widgets.putMany(namespace, OBJECTS, i -> MEGABYTE);
+    return OBJECTS;
   }
 
   public static SlowRead of(URI uri) {
