@@ -3,10 +3,9 @@ package dev.kubeskim.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.kubeskim.testbed.ControlPlane;
-import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.SlowRead;
 import dev.kubeskim.testbed.Watch;
@@ -14,22 +13,24 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
+@Order(6)
 class ShutdownIT {
-  private final ControlPlane cluster = ControlPlane.shared();
-  private final Crd widgets = cluster.crd().install();
-  private final String namespace = cluster.namespace();
+  /** What a JVM exits with after SIGTERM. */
+  private static final int TERMINATED = 143;
+
+  private static final String GAVE_UP = "Timed out waiting";
+
+  @AutoClose private final ScriptedWidgets widgets = new ScriptedWidgets();
+  private final int count = SlowRead.fill(widgets, "large");
 
   @Test
   void sigtermTurnsUnreadyThenEndsWatchesThenFinishesReadsThenExits() {
-    int count = SlowRead.fill(widgets, namespace);
     String quiet = widgets.path("default");
-    try (Skim skim =
-            Skim.on(cluster)
-                .resource("widgets", widgets)
-                .set("quarkus.shutdown.delay", "5s")
-                .start();
+    try (Skim skim = Skim.on(widgets).set("quarkus.shutdown.delay", "5s").start();
         Watch http = skim.api().watch(quiet);
         Watch socket = skim.api().watchWebSocket(quiet);
         SlowRead inFlight = SlowRead.of(skim.api().uri(widgets.path()))) {
@@ -38,12 +39,16 @@ class ShutdownIT {
               .withHeader("If-None-Match", skim.api().get(quiet).header("ETag"))
               .getAsync(quiet, "waitSeconds", "600");
       skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isOne());
+      assertThat(skim.api().get(quiet).ok().header("Connection")).isNull();
 
       skim.terminate();
 
       skim.eventually(() -> skim.management().get("/q/health/ready").expect(503));
       skim.management().get("/q/health/live").ok();
       skim.api().get(quiet).ok();
+      // Clients are sent to other replicas. That the watches are open shows that the delay is on.
+      skim.eventually(
+          () -> assertThat(skim.api().get(quiet).ok().header("Connection")).isEqualTo("close"));
       assertThat(List.of(http, socket)).allMatch(Watch::isOpen);
 
       for (Watch watch : List.of(http, socket)) {
@@ -53,22 +58,40 @@ class ShutdownIT {
       held.join().expect(304);
       assertThat(Json.parse(inFlight.finish()).path("items").size()).isEqualTo(count);
 
-      assertThat(skim.process().awaitExit().status()).isIn(0, 143);
-      // Running into the time limit for reads in flight would be logged.
-      assertThat(skim.log()).doesNotContain(" ERROR ");
+      assertThat(skim.process().awaitExit().status()).isEqualTo(TERMINATED);
+      assertThat(skim.log()).doesNotContain(" ERROR ", GAVE_UP);
     }
   }
 
+  /** The timeout that is set is the longer, since only a lower bound holds on any machine. */
   @Test
-  void aClientThatNeverReadsDoesNotKeepItFromExiting() {
-    SlowRead.fill(widgets, namespace);
-    try (Skim skim = Skim.on(cluster).resource("widgets", widgets).start();
-        SlowRead stuck = SlowRead.of(skim.api().uri(widgets.path()))) {
-      skim.terminate();
+  void aClientThatNeverReadsIsWaitedForUntilTheTimeoutAndThenCutOff() {
+    try (ScriptedWidgets others = new ScriptedWidgets()) {
+      SlowRead.fill(others, "large");
+      try (Skim usual = Skim.on(widgets).start();
+          Skim patient = Skim.on(others).set("quarkus.shutdown.timeout", "14s").start();
+          SlowRead stuckOnUsual = SlowRead.of(usual.api().uri(widgets.path()));
+          SlowRead stuckOnPatient = SlowRead.of(patient.api().uri(others.path()))) {
+        long signalled = System.nanoTime();
+        usual.terminate();
+        patient.terminate();
 
-      // Less than a pod's 30 s of grace, after which a stalled client is cut off in any case.
-      assertThat(skim.process().awaitExit(Duration.ofSeconds(28)).status()).isIn(0, 143);
-      assertThatThrownBy(stuck::finish).isInstanceOf(UncheckedIOException.class);
+        assertGivesUp(usual, stuckOnUsual, signalled, Duration.ofSeconds(10));
+        assertGivesUp(patient, stuckOnPatient, signalled, Duration.ofSeconds(14));
+      }
     }
+  }
+
+  private static void assertGivesUp(Skim skim, SlowRead stuck, long signalled, Duration timeout) {
+    // Less than a pod's 30 s of grace, after which a stalled client is cut off in any case.
+    Duration left = Duration.ofSeconds(28).minus(since(signalled));
+    assertThat(skim.process().awaitExit(left).status()).isEqualTo(TERMINATED);
+    assertThat(since(signalled)).isGreaterThanOrEqualTo(timeout);
+    assertThat(skim.log()).containsOnlyOnce(GAVE_UP);
+    assertThatThrownBy(stuck::finish).isInstanceOf(UncheckedIOException.class);
+  }
+
+  private static Duration since(long nanoTime) {
+    return Duration.ofNanos(System.nanoTime() - nanoTime);
   }
 }
