@@ -16,9 +16,11 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Content ETags, and long polls on them. */
+@Order(11)
 class ChangeDetectionIT {
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final Crd widgets = cluster.crd().install();

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 
 /** The apiserver or etcd fails, under one process that is never restarted. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Order(1)
 class ControlPlaneOutageIT {
   private static final String NAME = "widgets";
 

@@ -33,6 +33,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -42,11 +43,21 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The overlays under k8s/, applied side by side. The control plane has no kubelet, so the test runs
  * each admitted Pod's container itself, with that Pod's environment, volumes and token.
  */
+@Order(12)
 class DeploymentIT {
   private static final List<String> OVERLAYS = List.of("sidecar", "internal", "shared");
   private static final YAMLMapper YAML = new YAMLMapper();
   private static final String NAMESPACE = "kube-skim";
   private static final String CREDENTIALS = "/var/run/secrets/kubernetes.io/serviceaccount";
+  private static final Map<String, String> COLLECTIONS =
+      Map.of(
+          "clusterrole", "/apis/rbac.authorization.k8s.io/v1/clusterroles",
+          "configmap", "/api/v1/namespaces/kube-skim/configmaps",
+          "deployment", "/apis/apps/v1/namespaces/kube-skim/deployments",
+          "networkpolicy", "/apis/networking.k8s.io/v1/namespaces/kube-skim/networkpolicies",
+          "pod", "/api/v1/namespaces/kube-skim/pods",
+          "secret", "/api/v1/namespaces/kube-skim/secrets",
+          "service", "/api/v1/namespaces/kube-skim/services");
 
   private static ControlPlane cluster;
   private static Resource releases;
@@ -191,7 +202,7 @@ class DeploymentIT {
   }
 
   private static JsonNode get(String kind, String name) {
-    return Json.parse(kubectl("get", kind, name, "-o", "json"));
+    return cluster.admin().get(COLLECTIONS.get(kind) + "/" + name).ok().json();
   }
 
   private static String kubectl(String... arguments) {

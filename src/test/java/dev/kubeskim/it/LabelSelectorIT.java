@@ -13,9 +13,11 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Sends the same label selectors to the apiserver and to kube-skim. */
+@Order(13)
 class LabelSelectorIT {
   private static final int OBJECTS = 36;
   private static final List<String> KEYS = List.of("a", "A", "a.b", "in", "notin", "x.io/a", "7");

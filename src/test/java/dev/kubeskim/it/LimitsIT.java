@@ -23,12 +23,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The stated limits, and the guards of an unauthenticated service on loopback. */
+@Order(5)
 class LimitsIT {
   private static final int KIB = 1024;
   private static final ControlPlane cluster = ControlPlane.shared();

@@ -20,9 +20,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Connections to the apiserver break or go silent, and the cache is listed again. */
+@Order(4)
 class NetworkFaultIT {
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final String NAME = "widgets";

@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** A request that is repeated is parsed once and answered from a cache, and nobody can tell. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Order(10)
 class RepeatedReadsIT {
   private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
   private static final String HITS = "skim_answer_cache_hits_total";
@@ -70,7 +71,7 @@ class RepeatedReadsIT {
             "&format=tsv&fields=metadata.name,metadata.resourceVersion&limit=2");
     for (int step = 0; step < 40; step++) {
       writes.write(2);
-      skim.awaitEqualTo(widgets);
+      skim.awaitEqualTo(widgets, path);
       for (String shape : shapes) {
         String repeated = path + "?labelSelector=tier%3Da" + shape;
         // No object has the further label, so the answer is the same but the question is new.

@@ -30,6 +30,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 
 /** What access reviews cost the apiserver, and what happens when they cannot be made. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Order(15)
 class ReviewsIT {
   private static final String AUDIENCE = "kube-skim";
 

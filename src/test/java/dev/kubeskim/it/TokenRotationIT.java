@@ -12,9 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Map;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** With a pod's credentials, whose token the kubelet replaces. */
+@Order(8)
 class TokenRotationIT {
   private final ControlPlane cluster = ControlPlane.shared();
   private final String namespace = cluster.namespace();

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Bad replies in place of a real apiserver's. Each test has a namespace, and so a reflector. */
 @Execution(ExecutionMode.CONCURRENT)
+@Order(9)
 class UpstreamRepliesIT {
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final int MAX_TESTS = 21;

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a watch stream sends, and when it ends. */
+@Order(7)
 class WatchIT {
   private static final String RED = "{'metadata': {'labels': {'color': 'red'}}}";
   private static final String BLUE = "{'metadata': {'labels': {'color': 'blue'}}}";
