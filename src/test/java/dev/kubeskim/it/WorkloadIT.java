@@ -53,7 +53,7 @@ class WorkloadIT {
 
   /**
    * Storing them all would cost an apiserver far more than the rest of the test. So it stores one,
-   * and each of the others gets the metadata that it added, which is a quarter of the bytes.
+   * and each of the others gets the metadata that it added, which is a sixth of the bytes.
    */
   private void load(int count) {
     List<String> lines =

@@ -169,7 +169,6 @@ public final class Http {
   static HttpClient.Builder newClient() {
     return HttpClient.newBuilder()
         .version(HttpClient.Version.HTTP_1_1)
-        .executor(Runnable::run) // No handler blocks, and a hop between threads is dear.
         .proxy(HttpClient.Builder.NO_PROXY);
   }
 }
