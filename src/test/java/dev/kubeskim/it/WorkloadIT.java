@@ -58,8 +58,7 @@ class WorkloadIT {
   private void load(int count) {
     List<String> lines =
         Command.of("python3", "-B", "hack/workload/releases.py", "" + count)
-            .run()
-            .ok()
+            .takeOutput()
             .lines()
             .toList();
     ObjectNode added = metadataAddedTo(Json.parse(lines.get(0)));

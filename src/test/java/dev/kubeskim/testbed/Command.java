@@ -111,6 +111,13 @@ public final class Command {
     }
   }
 
+  /** Runs it, and returns a standard output that is too long to leave among the logs. */
+  public String takeOutput() {
+    String output = run().ok();
+    Unchecked.run(() -> Files.delete(scratch.resolve("stdout")));
+    return output;
+  }
+
   /** The folder that holds its output, and is its HOME when isolated. */
   Path scratch() {
     return scratch;
