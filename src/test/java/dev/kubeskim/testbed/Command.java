@@ -19,6 +19,8 @@ public final class Command {
     }
   }
 
+  private static String python;
+
   private final ProcessBuilder builder;
   private final Path scratch;
   private String stdin = "";
@@ -35,16 +37,22 @@ public final class Command {
 
   /** An isolated Python that can import the official Kubernetes client. */
   public static Command python(String... arguments) {
-    String python =
-        of(Scratch.ROOT.resolve("hack/python-client"), "-c", "import sys; print(sys.executable)")
-            .run(ControlPlane.INSTALL_TIME)
-            .ok()
-            .strip();
-    return of(python, arguments)
+    return of(pythonProgram(), arguments)
         .isolated()
         .env("PYTHONUNBUFFERED", "1")
         .env("PYTHONUTF8", "1")
         .env("PYTHONUSERBASE", System.getProperty("user.home") + "/.local");
+  }
+
+  private static synchronized String pythonProgram() {
+    if (python == null) {
+      python =
+          of(Scratch.ROOT.resolve("hack/python-client"), "-c", "import sys; print(sys.executable)")
+              .run(ControlPlane.INSTALL_TIME)
+              .ok()
+              .strip();
+    }
+    return python;
   }
 
   /** An isolated kubectl, with a discovery cache of its own. */
@@ -101,6 +109,13 @@ public final class Command {
     try (Running running = start()) {
       return running.awaitExit(timeout);
     }
+  }
+
+  /** Runs it, and returns a standard output that is too long to leave among the logs. */
+  public String takeOutput() {
+    String output = run().ok();
+    Unchecked.run(() -> Files.delete(scratch.resolve("stdout")));
+    return output;
   }
 
   /** The folder that holds its output, and is its HOME when isolated. */
