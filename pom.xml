@@ -217,6 +217,18 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
+        <configuration>
+          <!-- The run is too short for the optimizing compiler to earn the core that it takes. -->
+          <argLine>@{argLine} -XX:TieredStopAtLevel=1</argLine>
+          <systemPropertyVariables>
+            <!-- Neither the example settings nor the developer's environment may reach the tests. -->
+            <kubeskim.isolated-in>${project.basedir}/src/test/settings</kubeskim.isolated-in>
+            <!-- Main sets this, and @QuarkusTest does not run Main. -->
+            <vertx.disableURIValidation>true</vertx.disableURIValidation>
+            <!-- The API tests share one service, and each replaces its caches. -->
+            <junit.jupiter.execution.parallel.enabled>false</junit.jupiter.execution.parallel.enabled>
+          </systemPropertyVariables>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -1,0 +1,23 @@
+package dev.kubeskim.api;
+
+import com.github.benmanes.caffeine.cache.Ticker;
+import io.quarkus.test.Mock;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The clock for staleness. It stands still until a test moves it. */
+@Mock
+@Singleton
+final class FakeClock implements Ticker {
+  private final AtomicLong nanos = new AtomicLong();
+
+  void passSeconds(long seconds) {
+    nanos.addAndGet(Duration.ofSeconds(seconds).toNanos());
+  }
+
+  @Override
+  public long read() {
+    return nanos.get();
+  }
+}

@@ -1,0 +1,2 @@
+/** docs/api.md, tested on one running service whose caches the tests fill. It has no apiserver. */
+package dev.kubeskim.api;
