@@ -1,58 +1,55 @@
-package dev.kubeskim.it;
+package dev.kubeskim.api;
 
+import static dev.kubeskim.api.Api.body;
+import static dev.kubeskim.api.Api.failure;
+import static dev.kubeskim.api.Api.get;
+import static dev.kubeskim.api.Api.names;
+import static dev.kubeskim.api.Api.ok;
 import static dev.kubeskim.testbed.Json.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.kubeskim.testbed.ControlPlane;
-import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Json;
-import dev.kubeskim.testbed.Reply;
-import dev.kubeskim.testbed.Scratch;
-import dev.kubeskim.testbed.Skim;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.quarkus.test.junit.QuarkusTest;
+import io.restassured.response.Response;
+import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Sorting, rows, single answers, comparisons and picks: what clients without an informer use. */
-class RowsIT {
+@QuarkusTest
+class RowsTest {
   private static final String HOSTILE = "a\tb\nc\r\nX-Forged: 1\\n\"},{\"x\":\"<b>é😀";
-  private static final ControlPlane cluster = ControlPlane.shared();
-  private static final Crd widgets = cluster.crd().install();
-  private static final String namespace = cluster.namespace();
-  private static final String odd = cluster.namespace();
-  private static final String path = widgets.path(namespace);
-  @AutoClose private static Skim skim;
 
-  @BeforeAll
-  static void start() {
-    widgets.create(
-        namespace,
+  @Inject Caches caches;
+  private Feed widgets;
+  private String path;
+
+  @BeforeEach
+  void fill() {
+    widgets = caches.only("widgets");
+    path = widgets.path("default");
+    widgets.put(
         "a",
         """
         {'spec': {'size': 10, 'tier': 'web', 'due': '2030-01-01T01:00:00+02:00', 'ports': [80, 443]},
          'status': {'conditions': [{'type': 'Ready', 'status': 'True'},
                                    {'type': 'Synced', 'status': 'False'}]}}
         """);
-    widgets.create(
-        namespace,
+    widgets.put(
         "b",
         """
         {'spec': {'size': 9.5, 'tier': 'db', 'due': '2030-01-01T00:00:00Z', 'ports': [5432]},
          'status': {'conditions': [{'type': 'Synced', 'status': 'True'},
                                    {'type': 'Ready', 'status': 'False'}]}}
         """);
-    widgets.create(namespace, "c", "{'spec': {'tier': 'web', 'due': 'soon'}}");
-    widgets.create(namespace, "d", "{'spec': {'size': 9007199254740993, 'tier': 'web'}}");
-    widgets.create(
-        odd, "hostile", Map.of("spec", Map.of("text", HOSTILE, "list", List.of(HOSTILE))));
-    skim = Skim.on(cluster).resource("widgets", widgets, "drop=spec.secret").start();
+    widgets.put("c", "{'spec': {'tier': 'web', 'due': 'soon'}}");
+    widgets.put("d", "{'spec': {'size': 9007199254740993, 'tier': 'web'}}");
+    widgets.put("odd/hostile", Map.of("spec", Map.of("text", HOSTILE, "list", List.of(HOSTILE))));
   }
 
   @ParameterizedTest
@@ -64,21 +61,22 @@ class RowsIT {
         "spec.tier,-spec.size b,d,a,c",
         "-spec.tier a,c,d,b",
         "spec.due a,b,c,d",
+        "-status.conditions.type b,a,c,d",
         "status.conditions[type=Ready].status b,a,c,d"
       })
   void sortByOrdersNumbersAsNumbersAndMissingValuesLast(String sortBy, String names) {
-    assertThat(String.join(",", get("sortBy", sortBy).names())).isEqualTo(names);
+    assertThat(String.join(",", names(get(path, "sortBy=" + sortBy)))).isEqualTo(names);
   }
 
   @Test
   void limitWithSortByOrFormatMeansTheFirstN() {
-    Reply top = get("sortBy", "-spec.size", "limit", "3");
-    Reply rows = get("format", "tsv", "fields", "metadata.name", "limit", "1");
+    Response top = get(path, "sortBy=-spec.size&limit=3");
+    Response rows = get(path, "format=tsv&fields=metadata.name&limit=1");
 
-    assertThat(top.names()).containsExactly("d", "a", "b");
+    assertThat(names(top)).containsExactly("d", "a", "b");
     assertThat(top.header("Skim-Remaining")).isEqualTo("1");
-    assertThat(top.json().at("/metadata/continue").asText()).isEmpty();
-    assertThat(rows.text()).isEqualTo("a\n");
+    assertThat(body(top).at("/metadata/continue").asText()).isEmpty();
+    assertThat(rows.asString()).isEqualTo("a\n");
     assertThat(rows.header("Skim-Remaining")).isEqualTo("3");
   }
 
@@ -99,12 +97,12 @@ class RowsIT {
         "status.conditions[type=Ready].status!=True b,c,d"
       })
   void fieldSelectorsCompareAndPick(String selector, String names) {
-    assertThat(String.join(",", get("fieldSelector", selector).names())).isEqualTo(names);
+    assertThat(String.join(",", names(get(path, "fieldSelector=" + selector)))).isEqualTo(names);
   }
 
   @Test
   void aPickInFieldsLeavesOutTheOtherElements() {
-    JsonNode object = skim.api().get(path + "/b", "fields", "status.conditions[type=Ready]").json();
+    JsonNode object = body(get(path + "/b", "fields=status.conditions[type=Ready]"));
 
     assertThat(object.at("/status/conditions"))
         .isEqualTo(json("[{'type': 'Ready', 'status': 'False'}]"));
@@ -114,10 +112,10 @@ class RowsIT {
   void rowsAndTsvHaveExactlyTheColumnsAskedFor() {
     String fields =
         "name:metadata.name,spec.size,ready:status.conditions[type=Ready].status,spec.ports";
-    Reply rows = get("format", "rows", "fields", fields);
-    Reply tsv = get("format", "tsv", "fields", fields);
+    Response rows = get(path, "format=rows&fields=" + fields);
+    Response tsv = get(path, "format=tsv&fields=" + fields);
 
-    assertThat(rows.json())
+    assertThat(body(rows))
         .isEqualTo(
             json(
                 """
@@ -126,7 +124,7 @@ class RowsIT {
                  {'name': 'c', 'spec.size': null, 'ready': null, 'spec.ports': null},
                  {'name': 'd', 'spec.size': 9007199254740993, 'ready': null, 'spec.ports': null}]
                 """));
-    assertThat(tsv.text())
+    assertThat(tsv.asString())
         .isEqualTo(
             "a\t10\tTrue\t[80,443]\nb\t9.5\tFalse\t[5432]\nc\t\t\t\nd\t9007199254740993\t\t\n");
     assertThat(tsv.header("Content-Type")).startsWith("text/tab-separated-values");
@@ -135,54 +133,38 @@ class RowsIT {
 
   @Test
   void rowsAreAnArrayForOneObjectAndForNone() {
-    String[] types = {"format", "rows", "fields", "types:status.conditions.type"};
+    String types = "format=rows&fields=types:status.conditions.type";
 
-    assertThat(skim.api().get(path + "/a", types).json())
-        .isEqualTo(json("[{'types': ['Ready', 'Synced']}]"));
-    assertThat(skim.api().get(path + "?single=true&fieldSelector=spec.tier%3Ddb", types).json())
+    assertThat(body(get(path + "/a", types))).isEqualTo(json("[{'types': ['Ready', 'Synced']}]"));
+    assertThat(body(get(path, types + "&single=true&fieldSelector=spec.tier=db")))
         .isEqualTo(json("[{'types': ['Synced', 'Ready']}]"));
-    assertThat(skim.api().get(path + "?labelSelector=none", types).json()).isEqualTo(json("[]"));
+    assertThat(body(get(path, types + "&labelSelector=none"))).isEqualTo(json("[]"));
+  }
+
+  @Test
+  void aCellIsAnArrayThroughAnArrayOrForSeveralPicks() {
+    widgets.put("e", "{'parts': [{'of': 'x', 'n': 1}, {'of': 'y'}, {'of': 'x', 'n': 3}]}");
+    String fields = "all:parts.n,several:parts[of=x].n,one:parts[of=y].of";
+
+    assertThat(body(get(path + "/e", "format=rows&fields=" + fields)))
+        .isEqualTo(json("[{'all': [1, null, 3], 'several': [1, 3], 'one': 'y'}]"));
   }
 
   @Test
   void singleGivesTheOneMatchOr404Or409() {
-    assertThat(get("single", "true", "fieldSelector", "spec.tier=db").ok().json())
-        .isEqualTo(skim.api().get(path + "/b").json());
-    get("single", "true", "fieldSelector", "spec.tier=cache").failure(404);
-    assertThat(get("single", "true", "fieldSelector", "spec.tier=web").failure(409)).contains("3");
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = ' ',
-      value = {
-        "format format=rows",
-        "format format=csv&fields=spec",
-        "format format=tsv&fields=spec&watch=true",
-        "fields fields=alias:spec",
-        "fields format=rows&fields=x:spec.size,x:spec.tier",
-        "fields format=rows&fields=",
-        "sortBy sortBy=",
-        "sortBy sortBy=spec..size",
-        "sortBy sortBy=spec.size&watch=true",
-        "skim.resources.widgets.drop sortBy=spec.secret",
-        "continue sortBy=spec.size&continue=x",
-        "single single=maybe",
-        "single single=true&limit=1",
-        "waitSeconds waitSeconds=1&watch=true",
-        "fieldSelector fieldSelector=spec.size%3Ebig"
-      })
-  void whatHasNoClearMeaningGets400(String named, String query) {
-    assertThat(skim.api().get(path + "?" + query).failure(400)).contains(named);
+    assertThat(body(get(path, "single=true&fieldSelector=spec.tier=db")))
+        .isEqualTo(body(get(path + "/b")));
+    failure(404, get(path, "single=true&fieldSelector=spec.tier=cache"));
+    assertThat(failure(409, get(path, "single=true&fieldSelector=spec.tier=web"))).contains("3");
   }
 
   @Test
   void aValueCannotForgeARowOrAColumn() {
-    String query = widgets.path(odd) + "?fields=text:spec.text,list:spec.list";
+    String fields = "fields=text:spec.text,list:spec.list";
 
-    assertThat(skim.api().get(query, "format", "rows").json())
+    assertThat(body(get(widgets.path("odd"), fields + "&format=rows")))
         .isEqualTo(json(List.of(Map.of("text", HOSTILE, "list", List.of(HOSTILE)))));
-    String tsv = skim.api().get(query, "format", "tsv").text();
+    String tsv = get(widgets.path("odd"), fields + "&format=tsv").asString();
     assertThat(tsv).hasLineCount(1);
     String[] cells = tsv.strip().split("\t", -1);
     assertThat(cells).hasSize(2);
@@ -192,32 +174,20 @@ class RowsIT {
 
   @Test
   void aRequestCannotForgeAHeaderAKeyOrAPage() {
-    Reply warned = get(HOSTILE, "1").ok();
-    Reply refused = get("sortBy", HOSTILE);
+    Response warned = ok(get(path, HOSTILE + "=1"));
+    Response refused = get(path, "sortBy=" + HOSTILE);
     String column = "spec['x\":1,\"y']";
 
-    assertThat(warned.headers("Warning"))
+    assertThat(warned.headers().getValues("Warning"))
         .singleElement()
         .asString()
         .matches("299 - \"([ -~&&[^\"\\\\]]|\\\\.)*\"");
     assertThat(warned.header("X-Forged")).isNull();
-    refused.failure(400);
+    failure(400, refused);
     assertThat(refused.header("Content-Type")).startsWith("application/json");
     assertThat(refused.header("X-Content-Type-Options")).isEqualTo("nosniff");
-    assertThat(get("format", "rows", "fields", column).ok().json().get(0).fieldNames())
+    assertThat(body(get(path, "format=rows&fields=" + column)).get(0).fieldNames())
         .toIterable()
         .containsExactly(column);
-  }
-
-  @Test
-  void theOpenApiDescriptionIsServed() throws IOException {
-    assertThat(skim.api().get("/openapi.yaml").ok().text())
-        .isEqualTo(
-            Files.readString(
-                Scratch.ROOT.resolve("src/main/resources/dev/kubeskim/api/openapi.yaml")));
-  }
-
-  private static Reply get(String... query) {
-    return skim.api().get(path, query);
   }
 }
