@@ -1,0 +1,179 @@
+package dev.kubeskim.upstream;
+
+import static dev.kubeskim.api.Api.failure;
+import static dev.kubeskim.api.Api.get;
+import static dev.kubeskim.api.Api.names;
+import static dev.kubeskim.api.Api.streaming;
+import static dev.kubeskim.testbed.Eventually.eventually;
+import static io.restassured.RestAssured.given;
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.contains;
+
+import dev.kubeskim.api.Caches;
+import dev.kubeskim.api.Feed;
+import dev.kubeskim.api.SilentSources;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.meta.ResourceName;
+import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Watch;
+import io.quarkus.test.common.http.TestHTTPResource;
+import io.quarkus.test.junit.QuarkusTest;
+import jakarta.inject.Inject;
+import java.net.URL;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Resources come and go while the service runs. Each test begins with two, of one object each. */
+@QuarkusTest
+class ResourceManagerTest {
+  @Inject ResourceManager manager;
+  @Inject Caches caches;
+  @Inject SilentSources sources;
+
+  @TestHTTPResource(value = "/metrics", management = true)
+  URL metrics;
+
+  private Feed widgets;
+  private Feed gadgets;
+
+  @BeforeEach
+  void fill() {
+    widgets = caches.only("widgets");
+    widgets.put("a", "{}");
+    gadgets = caches.add("kept").sync();
+    gadgets.put("b", "{}");
+    awaitOpenSources(widgets, gadgets);
+  }
+
+  @Test
+  void anAddedResourceGetsASourceMetricsAndADiscoveryEntry() {
+    failure(403, get("/api/v1/nodes"));
+    assertThat(metricsOf("nodes")).isEmpty();
+
+    manager.reconcile(List.of(caches.spec("widgets"), caches.spec("kept"), caches.spec("nodes")));
+
+    Feed nodes = caches.feed("nodes");
+    awaitOpenSources(widgets, gadgets, nodes);
+    failure(503, get(nodes.path()));
+    nodes.sync().put("worker", "{}");
+    assertThat(names(get(nodes.path()))).containsExactly("worker");
+    assertThat(objectsGauge("nodes")).isOne();
+    get("/api/v1").then().body("resources.name", contains("nodes"));
+  }
+
+  @Test
+  void anUnchangedResourceKeepsItsCacheItsWatchAndItsMetrics() {
+    try (Watch watch = streaming().watch(widgets.path())) {
+      // Settings that are read again give equal specs, and not the same ones.
+      manager.reconcile(
+          List.of(as(caches.spec("widgets"), "widgets.example.com"), caches.spec("nodes")));
+
+      awaitOpenSources(widgets, caches.feed("nodes"));
+      widgets.put("c", "{}");
+      watch.await("ADDED c");
+      assertThat(watch.summaries()).containsExactly("ADDED a", "ADDED c");
+      assertThat(names(get(widgets.path()))).containsExactly("a", "c");
+      assertThat(objectsGauge("widgets")).isEqualTo(2);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aReplacedOrRemovedResourceEndsItsWatchesAndHeldRequests(boolean replaced) {
+    CompletableFuture<Reply> held =
+        streaming()
+            .withHeader("If-None-Match", get(widgets.path()).header("ETag"))
+            .getAsync(widgets.path(), "waitSeconds", "60");
+    try (Watch watch = streaming().watch(widgets.path())) {
+      watch.await("ADDED a");
+      widgets.awaitHeldRequest();
+
+      manager.reconcile(
+          replaced ? List.of(as(caches.spec("widgets"), "widgets.v1.example.com")) : List.of());
+
+      assertThat(watch.awaitEnd()).isEqualTo(Watch.End.CLEAN);
+      assertThat(watch.summaries()).containsExactly("ADDED a", "ERROR 410");
+      assertThat(held.join().failure(503)).contains("stopped or replaced");
+    }
+  }
+
+  @Test
+  void aReplacedResourceSyncsAnewAndItsMetricsAndDiscoveryEntryFollow() {
+    Set<String> series = metricsOf("widgets").keySet();
+
+    manager.reconcile(
+        List.of(as(caches.spec("widgets"), "things.example.com"), caches.spec("kept")));
+
+    Feed things = caches.feed("widgets");
+    awaitOpenSources(things, gadgets);
+    failure(503, get(things.path()));
+    assertThat(objectsGauge("widgets")).isZero();
+    things.sync().put("x", "{}");
+    things.put("y", "{}");
+    assertThat(names(get(things.path()))).containsExactly("x", "y");
+    failure(403, get(widgets.path()));
+    assertThat(objectsGauge("widgets")).isEqualTo(2);
+    assertThat(metricsOf("widgets")).containsOnlyKeys(series);
+    get("/apis/example.com/v1").then().body("resources.name", contains("things", "gadgets"));
+  }
+
+  @Test
+  void aRemovedResourceLosesItsSourceItsMetricsAndItsDiscoveryEntry() {
+    assertThat(metricsOf("widgets")).isNotEmpty();
+
+    manager.reconcile(List.of(caches.spec("kept")));
+
+    awaitOpenSources(gadgets);
+    failure(403, get(widgets.path()));
+    assertThat(metricsOf("widgets")).isEmpty();
+    assertThat(objectsGauge("kept")).isOne();
+    assertThat(manager.stuckStores()).isEmpty();
+    get("/apis/example.com/v1").then().body("resources.name", contains("gadgets"));
+  }
+
+  private void awaitOpenSources(Feed... feeds) {
+    List<Store> stores = Stream.of(feeds).map(Feed::store).toList();
+    eventually(() -> assertThat(sources.openStores()).hasSameElementsAs(stores));
+  }
+
+  /** The resource's series as Prometheus scrapes them, each with its value. */
+  private Map<String, Double> metricsOf(String resource) {
+    return given()
+        .get(metrics)
+        .asString()
+        .lines()
+        .filter(line -> line.startsWith("skim_resource_"))
+        .filter(line -> line.contains("resource=\"" + resource + "\""))
+        .map(line -> line.split(" ", -1))
+        .collect(toMap(series -> series[0], series -> Double.valueOf(series[1])));
+  }
+
+  private Double objectsGauge(String resource) {
+    return metricsOf(resource).get("skim_resource_objects{resource=\"" + resource + "\"}");
+  }
+
+  /** The same settings under the same name, but for {@code resource}. */
+  private static ResourceSpec as(ResourceSpec spec, String resource) {
+    return new ResourceSpec(
+        spec.name(),
+        ResourceName.parse(resource),
+        spec.namespaces(),
+        spec.labelSelector(),
+        spec.fieldSelector(),
+        spec.retention(),
+        spec.indexes(),
+        spec.skipUnchanged(),
+        spec.optional(),
+        spec.maxBytes(),
+        spec.heartbeat());
+  }
+}
