@@ -225,8 +225,11 @@
             <kubeskim.isolated-in>${project.basedir}/src/test/settings</kubeskim.isolated-in>
             <!-- Main sets this, and @QuarkusTest does not run Main. -->
             <vertx.disableURIValidation>true</vertx.disableURIValidation>
-            <!-- The API tests share one service, and each replaces its caches. -->
-            <junit.jupiter.execution.parallel.enabled>false</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.mode>disabled_on_debug</junit.jupiter.execution.timeout.mode>
+            <!-- jqwik has no global seed: give each @Property its own. -->
+            <jqwik.database/>
+            <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -315,6 +318,7 @@
           <!-- The second compiler costs these tests more than it saves. With a common pool of one thread,
                as on two cores, Java would start a thread for each HTTP response. -->
           <argLine>${argLine} -XX:TieredStopAtLevel=1 -Xms1g -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
+          <systemPropertiesFile>src/test/settings/failsafe.properties</systemPropertiesFile>
         </configuration>
         <executions>
           <execution>

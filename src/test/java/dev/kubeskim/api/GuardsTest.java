@@ -11,8 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.http.Header;
 import io.restassured.response.Response;
+import io.vertx.core.http.UpgradeRejectedException;
 import jakarta.inject.Inject;
-import java.net.http.WebSocketHandshakeException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -53,10 +53,10 @@ class GuardsTest {
   @ValueSource(strings = {"https://example.com", "http://127.0.0.1:1", "null"})
   void aWebSocketFromAnotherOriginIsRefused(String origin) {
     assertThatThrownBy(() -> streaming().withHeader("Origin", origin).watchWebSocket(path))
-        .cause()
+        .rootCause()
         .isInstanceOfSatisfying(
-            WebSocketHandshakeException.class,
-            refusal -> assertThat(refusal.getResponse().statusCode()).isEqualTo(403));
+            UpgradeRejectedException.class,
+            refusal -> assertThat(refusal.getStatus()).isEqualTo(403));
   }
 
   /** Discovery goes on through Quarkus's own routes, where a CORS filter would be. */

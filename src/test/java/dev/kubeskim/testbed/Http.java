@@ -10,7 +10,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
-import java.net.http.WebSocket;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,27 +29,30 @@ public final class Http {
   private static final HttpClient PLAIN = newClient().build();
 
   private final HttpClient client;
+  private final Path authority;
   private final String url;
   private final Map<String, String> headers;
 
-  private Http(HttpClient client, String url, Map<String, String> headers) {
+  private Http(HttpClient client, Path authority, String url, Map<String, String> headers) {
+    this.authority = authority;
     this.client = client;
     this.url = url;
     this.headers = headers;
   }
 
   public static Http at(String url) {
-    return new Http(PLAIN, url, Map.of());
+    return new Http(PLAIN, null, url, Map.of());
   }
 
   /** A client with connections of its own, which trusts only the certificates in a PEM file. */
   public static Http at(String url, Path authority) {
-    return new Http(newClient().sslContext(Tls.trusting(authority)).build(), url, Map.of());
+    return new Http(
+        newClient().sslContext(Tls.trusting(authority)).build(), authority, url, Map.of());
   }
 
   /** A plain-HTTP client with connections of its own, which upgrade to HTTP/2. */
   public static Http overHttp2(String url) {
-    return new Http(newClient().version(HttpClient.Version.HTTP_2).build(), url, Map.of());
+    return new Http(newClient().version(HttpClient.Version.HTTP_2).build(), null, url, Map.of());
   }
 
   public Http withToken(String token) {
@@ -60,7 +62,7 @@ public final class Http {
   public Http withHeader(String name, String value) {
     Map<String, String> more = new HashMap<>(headers);
     more.put(name, value);
-    return new Http(client, url, more);
+    return new Http(client, authority, url, more);
   }
 
   public String url() {
@@ -139,13 +141,9 @@ public final class Http {
 
   /** As {@link #watch}, over a WebSocket. */
   public Watch watchWebSocket(String path, String... query) {
-    WebSocket.Builder socket = client.newWebSocketBuilder();
-    headers.forEach(socket::header);
-    if (!headers.containsKey("Origin")) {
-      socket.header("Origin", url); // The apiserver requires one.
-    }
-    return Watch.overWebSocket(
-        socket, URI.create(watchUri(path, query).toString().replaceFirst("http", "ws")));
+    // The apiserver requires an Origin.
+    Http client = headers.containsKey("Origin") ? this : withHeader("Origin", url);
+    return Watch.overWebSocket(watchUri(path, query), client.headers, authority);
   }
 
   static <T> T finish(CompletableFuture<T> future) {

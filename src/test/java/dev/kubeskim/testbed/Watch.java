@@ -3,18 +3,26 @@ package dev.kubeskim.testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.http.ClientWebSocket;
+import io.vertx.core.http.WebSocketClient;
+import io.vertx.core.http.WebSocketClientOptions;
+import io.vertx.core.http.WebSocketConnectOptions;
+import io.vertx.core.http.impl.WebSocketInternal;
+import io.vertx.core.net.PemTrustOptions;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodySubscribers;
-import java.net.http.WebSocket;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Flow;
 import java.util.function.BooleanSupplier;
@@ -53,6 +61,8 @@ public final class Watch implements AutoCloseable {
     BROKEN
   }
 
+  private static final Short NORMAL_CLOSURE = 1000;
+
   private final Queue<Event> events = new ConcurrentLinkedQueue<>();
   private final CompletableFuture<End> end = new CompletableFuture<>();
   private volatile HttpHeaders headers = HttpHeaders.of(Map.of(), (name, value) -> true);
@@ -85,9 +95,34 @@ public final class Watch implements AutoCloseable {
     return watch;
   }
 
-  static Watch overWebSocket(WebSocket.Builder builder, URI uri) {
+  /**
+   * With Vert.x's client, since Java 17's garbles a long message that arrives with the handshake.
+   *
+   * @param authority the PEM file to trust, or null without TLS
+   */
+  static Watch overWebSocket(URI uri, Map<String, String> headers, Path authority) {
+    var options = new WebSocketClientOptions().setMaxFrameSize(1 << 24).setMaxMessageSize(1 << 24);
+    if (authority != null) {
+      options.setSsl(true).setTrustOptions(new PemTrustOptions().addCertPath(authority.toString()));
+    }
+    WebSocketClient client = Sockets.VERTX.createWebSocketClient(options);
     Watch watch = new Watch();
-    watch.disconnect = Http.finish(builder.buildAsync(uri, watch.new Messages()))::abort;
+    ClientWebSocket socket = client.webSocket();
+    socket.textMessageHandler(watch::receive).exceptionHandler(watch::fail);
+    socket.closeHandler(
+        unused -> {
+          boolean normal = Objects.equals(socket.closeStatusCode(), NORMAL_CLOSURE);
+          watch.end.complete(normal ? End.CLEAN : End.BROKEN);
+          client.close();
+        });
+    var target = new WebSocketConnectOptions().setHost(uri.getHost()).setPort(uri.getPort());
+    target.setURI(uri.getRawPath() + "?" + uri.getRawQuery());
+    headers.forEach(target::putHeader);
+    var opened =
+        (WebSocketInternal)
+            Http.finish(socket.connect(target).toCompletionStage().toCompletableFuture());
+    // With no closing handshake, as when a client vanishes.
+    watch.disconnect = opened.channelHandlerContext()::close;
     return watch;
   }
 
@@ -209,29 +244,8 @@ public final class Watch implements AutoCloseable {
     }
   }
 
-  private final class Messages implements WebSocket.Listener {
-    private final StringBuilder message = new StringBuilder();
-
-    @Override
-    public CompletionStage<?> onText(WebSocket socket, CharSequence part, boolean last) {
-      message.append(part);
-      if (last) {
-        receive(message.toString());
-        message.setLength(0);
-      }
-      socket.request(1);
-      return null;
-    }
-
-    @Override
-    public CompletionStage<?> onClose(WebSocket socket, int code, String reason) {
-      end.complete(code == WebSocket.NORMAL_CLOSURE ? End.CLEAN : End.BROKEN);
-      return null;
-    }
-
-    @Override
-    public void onError(WebSocket socket, Throwable cause) {
-      fail(cause);
-    }
+  /** Started by the first WebSocket. */
+  private static final class Sockets {
+    static final Vertx VERTX = Vertx.vertx(new VertxOptions().setUseDaemonThread(true));
   }
 }
