@@ -317,7 +317,7 @@
         <configuration>
           <!-- The second compiler costs these tests more than it saves. With a common pool of one thread,
                as on two cores, Java would start a thread for each HTTP response. -->
-          <argLine>${argLine} -XX:TieredStopAtLevel=1 -Xms1g -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
+          <argLine>@{argLine} -XX:TieredStopAtLevel=1 -Xms1g -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
           <systemPropertiesFile>src/test/settings/failsafe.properties</systemPropertiesFile>
         </configuration>
         <executions>

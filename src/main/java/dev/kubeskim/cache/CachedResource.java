@@ -30,7 +30,7 @@ public final class CachedResource {
   private final ResourceSpec spec;
   private final Transform transform;
   private final List<Store> stores;
-  private final Shape shape;
+  private final CacheShape shape;
   private final Counters counters = new Counters();
   private volatile boolean hasSynced;
   private volatile @Nullable ResourceType type;
@@ -38,7 +38,7 @@ public final class CachedResource {
 
   public CachedResource(ResourceSpec spec, Ticker clock) {
     this.spec = spec;
-    this.shape = Shape.of(spec);
+    this.shape = CacheShape.of(spec);
     this.transform = new Transform(spec);
     this.stores =
         spec.namespaces().isEmpty()
@@ -50,7 +50,7 @@ public final class CachedResource {
     return spec;
   }
 
-  public Shape shape() {
+  public CacheShape shape() {
     return shape;
   }
 

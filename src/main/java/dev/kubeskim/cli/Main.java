@@ -36,6 +36,15 @@ import picocli.CommandLine.Option;
     scope = CommandLine.ScopeType.INHERIT)
 public final class Main implements Runnable {
   public static void main(String[] args) {
+    if (args.length == 0) {
+      // With nothing to parse, picocli would only cost the service time and memory.
+      try {
+        new Main().run();
+      } catch (SettingsException e) {
+        System.exit(refuse(e.getMessage()));
+      }
+      return;
+    }
     String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
     CommandLine commands = new CommandLine(new Main());
     commands.getCommandSpec().version("kube-skim " + version);
@@ -44,7 +53,7 @@ public final class Main implements Runnable {
     commands.setExecutionExceptionHandler(
         (e, command, parsed) -> {
           if (e instanceof SettingsException) {
-            return refuse(String.valueOf(e.getMessage()));
+            return refuse(e.getMessage());
           }
           throw e;
         });
@@ -54,8 +63,8 @@ public final class Main implements Runnable {
     }
   }
 
-  private static int refuse(String problem) {
-    System.err.println("kube-skim: " + problem.replaceAll("\\p{Cntrl}", " "));
+  private static int refuse(@Nullable String problem) {
+    System.err.println(("kube-skim: " + problem).replaceAll("\\p{Cntrl}", " "));
     return SettingsException.EXIT_STATUS;
   }
 

@@ -22,8 +22,7 @@ public final class QuarkusSettings implements ConfigSourceFactory {
   public Iterable<ConfigSource> getConfigSources(ConfigSourceContext context) {
     SettingsSource source = SettingsSource.ofProcess();
     Map<String, String> values = new HashMap<>(source.quarkusSettings());
-    String host = source.parse("quarkus.http.host", String::strip, "127.0.0.1");
-    values.putAll(Map.of("quarkus.http.host", host, DELAY, "", TIMEOUT, ""));
+    values.putAll(Map.of("quarkus.http.host", SettingsReader.host(source), DELAY, "", TIMEOUT, ""));
     return List.of(new PropertiesConfigSource(values, "kube-skim's settings", 500));
   }
 }

@@ -16,6 +16,7 @@ public record Settings(
     List<ResourceSpec> resources,
     MemoryBudget memory,
     boolean authenticates,
+    String host,
     boolean onLoopback,
     Duration shutdownDelay,
     Duration shutdownTimeout) {}

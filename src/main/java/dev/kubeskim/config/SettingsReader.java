@@ -30,9 +30,14 @@ public final class SettingsReader {
         ResourceSpecs.read(skim, memory),
         memory,
         authenticates(skim.auth(), onLoopback),
+        host(source),
         onLoopback,
         source.parse(QuarkusSettings.DELAY, SettingValues::quarkusTime, Duration.ZERO),
         source.parse(QuarkusSettings.TIMEOUT, SettingValues::quarkusTime, Duration.ofSeconds(10)));
+  }
+
+  static String host(SettingsSource source) {
+    return source.parse("quarkus.http.host", String::strip, "127.0.0.1");
   }
 
   private static boolean authenticates(SkimConfig.Auth auth, boolean onLoopback) {

@@ -18,7 +18,7 @@ record WatchHandler(OpenRequests openRequests, ResponseWriter writer) {
     writer.buffers().checkRoom();
     WatchStream stream =
         exchange.isHead() ? null : new WatchStream(read, events, openRequests, writer);
-    exchange.setCacheHeaders();
+    exchange.describeCache();
     events.encoder().warnings().forEach(exchange::warn);
     exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.query().format().contentType());
     if (stream == null) {

@@ -30,7 +30,8 @@ public final class RequestParser {
     }
     ApiRequest request = parse(http.path(), http.query(), accept);
     int length = url.length() + (accept == null ? 0 : accept.length());
-    if (length <= MAX_REMEMBERED_LENGTH && repeats.isRepeat(url.hashCode())) {
+    boolean worthASlot = request instanceof ApiRequest.Read && length <= MAX_REMEMBERED_LENGTH;
+    if (worthASlot && repeats.isRepeat(url.hashCode())) {
       slots[slot] = new Entry(url, accept, request);
     }
     return request;

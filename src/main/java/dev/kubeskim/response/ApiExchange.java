@@ -51,7 +51,7 @@ public final class ApiExchange extends Exchange {
   }
 
   /** Sets the headers about the cache, if it is known and they have not been set. */
-  public void setCacheHeaders() {
+  public void describeCache() {
     if (cacheHeaders != null) {
       cacheHeaders.run();
       cacheHeaders = null;
@@ -107,7 +107,7 @@ public final class ApiExchange extends Exchange {
     }
     // A caller who has lost its right is told nothing more about the cache.
     if (status.code() != 401 && status.code() != 403) {
-      setCacheHeaders();
+      describeCache();
     }
     begin(status.code());
     response.headers().remove("ETag").remove("Content-Encoding").remove("Content-Length");

@@ -2,7 +2,7 @@ package dev.kubeskim.response;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.kubeskim.cache.Shape;
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.meta.StatusException;
@@ -44,7 +44,7 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
 
   /** Sets the headers that say how trimmed, how narrow and how fresh the cache is now. */
   public void describeCache() {
-    Shape shape = scope.resource().shape();
+    CacheShape shape = scope.resource().shape();
     String trimmed = shape.trimmed();
     if (!query().columns().isEmpty()) {
       exchange.setHeader(TRIMMED, trimmed.isEmpty() ? "fields" : trimmed + ",fields");

@@ -14,9 +14,12 @@ import dev.kubeskim.request.OutputFormat;
 import dev.kubeskim.transport.Exchange;
 import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
+import io.quarkus.runtime.StartupEvent;
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Supplier;
@@ -34,6 +37,11 @@ public record ResponseWriter(
       Pattern.compile("(?i)(?:^|,)\\s*+gzip\\s*+(?:$|,|;(?!\\s*+q=0(?:\\.0*+)?\\s*+(?:,|$)))");
   private static final CharSequence VARY = HttpHeaders.createOptimized("Accept, Accept-Encoding");
   private static final CharSequence ETAG = HttpHeaders.createOptimized("ETag");
+
+  /** Writes make the views of slow readers dearer, also when no new reader comes. */
+  void start(@Observes StartupEvent event, Vertx vertx) {
+    vertx.setPeriodic(1000, id -> slowReaders.cutOffExcess());
+  }
 
   public void send(ReadExchange read, Result result) {
     if (Result.names(read.ifNoneMatch(), etag(read, result))) {
@@ -156,7 +164,7 @@ public record ResponseWriter(
       ReadExchange read, int code, @Nullable String etag, @Nullable Long remaining) {
     read.checkFreshness();
     ApiExchange exchange = read.exchange();
-    exchange.setCacheHeaders();
+    exchange.describeCache();
     exchange.begin(code);
     exchange.setHeader(HttpHeaders.VARY, VARY);
     if (etag != null) {

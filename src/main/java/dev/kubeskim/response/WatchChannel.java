@@ -25,7 +25,7 @@ public record WatchChannel(
       exchange.response().write(Buffer.buffer(0));
       return Future.succeededFuture(new WatchChannel(exchange, socket, null));
     }
-    Future<ServerWebSocket> handshake = exchange.request().toWebSocket();
+    Future<ServerWebSocket> handshake = exchange.upgrade();
     return handshake.map(
         opened -> {
           exchange.count(101);

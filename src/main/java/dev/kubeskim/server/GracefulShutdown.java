@@ -4,8 +4,6 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.handler.OpenRequests;
 import dev.kubeskim.transport.Exchange;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
-import io.vertx.core.AsyncResult;
-import io.vertx.core.Promise;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpVersion;
@@ -15,6 +13,7 @@ import jakarta.inject.Singleton;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import org.jboss.logging.Logger;
 
 /**
@@ -23,20 +22,19 @@ import org.jboss.logging.Logger;
  */
 @Singleton
 final class GracefulShutdown {
+  private static final String JAVA = "Java-http-client/";
+
+  /** Before 17.0.17, 21.0.8 and 25, a GOAWAY fails the requests of Java's client (JDK-8335181). */
+  private static final Pattern TAKES_GOAWAY =
+      Pattern.compile("(17\\.0\\.(1[7-9]|[2-9]\\d)|21\\.0\\.([89]|\\d\\d)|(2[5-9]|[3-9]\\d)\\.).*");
+
   private final AtomicInteger inFlight = new AtomicInteger();
   private final Semaphore becameIdle = new Semaphore(0);
   private volatile boolean stopping;
 
   void track(RoutingContext routing, Exchange exchange) {
     inFlight.incrementAndGet();
-    if (exchange.wantsWebSocket()) {
-      Promise<Void> ended = Promise.promise();
-      routing.addEndHandler(refused -> ended.tryComplete());
-      exchange.connection().onClose(ended::tryComplete);
-      ended.future().onComplete(this::ended);
-    } else {
-      routing.addEndHandler(this::ended);
-    }
+    exchange.onEnd(routing, this::ended);
     if (stopping) {
       closeAfterResponse(routing, exchange);
     }
@@ -48,21 +46,24 @@ final class GracefulShutdown {
     if (exchange.request().version() == HttpVersion.HTTP_1_1) {
       exchange.setHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
       routing.addEndHandler(ended -> connection.close());
-    } else if (exchange.isHttp2()
-        // Java's own client fails its other requests on a GOAWAY (JDK-8335181).
-        && !String.valueOf(exchange.header(HttpHeaders.USER_AGENT))
-            .startsWith("Java-http-client/")) {
-      routing.addEndHandler(ended -> connection.shutdown());
+    } else if (exchange.isHttp2()) {
+      String agent = String.valueOf(exchange.header(HttpHeaders.USER_AGENT));
+      if (!agent.startsWith(JAVA)) {
+        routing.addEndHandler(ended -> connection.shutdown());
+      } else if (TAKES_GOAWAY.matcher(agent.substring(JAVA.length())).matches()) {
+        // Java's client may lose a response if the connection then closes too.
+        routing.addEndHandler(ended -> connection.goAway(0));
+      }
     }
   }
 
-  private void ended(AsyncResult<Void> unused) {
+  private void ended() {
     if (inFlight.decrementAndGet() == 0 && stopping) {
       becameIdle.release();
     }
   }
 
-  /** The ports stay open until this returns. */
+  /** Readiness is down by now, and the ports stay open until this returns. */
   void stop(@Observes ShutdownDelayInitiatedEvent event, Settings settings, OpenRequests open)
       throws InterruptedException {
     stopping = true;
@@ -70,8 +71,8 @@ final class GracefulShutdown {
     open.drain();
     becameIdle.drainPermits();
     long millis = settings.shutdownTimeout().toMillis();
-    if (inFlight.get() > 0 && !becameIdle.tryAcquire(millis, TimeUnit.MILLISECONDS)) {
-      Logger.getLogger(GracefulShutdown.class).error("Timed out waiting for requests in flight");
+    if (millis > 0 && inFlight.get() > 0 && !becameIdle.tryAcquire(millis, TimeUnit.MILLISECONDS)) {
+      Logger.getLogger(GracefulShutdown.class).error("Timed out waiting for graceful shutdown");
     }
   }
 }

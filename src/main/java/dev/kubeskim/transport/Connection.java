@@ -6,13 +6,13 @@ import io.vertx.core.http.HttpConnection;
 import io.vertx.core.net.impl.ConnectionBase;
 
 /** What only the socket beneath a connection can do. Vert.x has no public way to the socket. */
-public record Connection(ChannelHandlerContext netty) {
+record Connection(ChannelHandlerContext netty) {
   Connection(HttpConnection connection) {
     this(((ConnectionBase) connection).channelHandlerContext());
   }
 
   /** Unlike Vert.x's one close handler, which Quarkus uses, any number of these can be added. */
-  public void onClose(Runnable action) {
+  void onClose(Runnable action) {
     netty.channel().closeFuture().addListener(closed -> action.run());
   }
 

@@ -10,6 +10,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.ServerWebSocket;
 import io.vertx.ext.web.RoutingContext;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ public class Exchange {
   private final HttpVersion version;
   private final boolean head;
   private final Context context;
+  private Runnable onEnd = () -> {};
 
   protected Exchange(RoutingContext routing) {
     this.request = routing.request();
@@ -81,6 +83,17 @@ public class Exchange {
     return "websocket".equalsIgnoreCase(header(HttpHeaders.UPGRADE));
   }
 
+  /** Runs the action once: when the response ends, or when the WebSocket that it became closes. */
+  public void onEnd(RoutingContext routing, Runnable action) {
+    onEnd = action;
+    routing.addEndHandler(ended -> action.run());
+  }
+
+  /** After this the response never ends, as far as Vert.x tells. */
+  public Future<ServerWebSocket> upgrade() {
+    return request.toWebSocket().onSuccess(opened -> connection().onClose(onEnd));
+  }
+
   /**
    * Prepares for a body of no stated length. Over HTTP/1.0 an ordinary close ends such a body, so
    * until {@link #endStream} any close is a reset, even the kernel's when the process dies.
@@ -116,7 +129,7 @@ public class Exchange {
     }
   }
 
-  public Connection connection() {
+  Connection connection() {
     return new Connection(request.connection());
   }
 }

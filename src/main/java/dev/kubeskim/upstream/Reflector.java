@@ -100,7 +100,7 @@ final class Reflector {
       LOG.errorf(e, "%s: internal error", store);
       report(SyncState.FAILED, "internal error: " + e.getClass().getName());
     }
-    restartAt(Phase.DISCOVER);
+    goBackTo(Phase.DISCOVER);
     return backoff.next(Duration.ZERO);
   }
 
@@ -201,7 +201,7 @@ final class Reflector {
     watchForbidden = code == 403 && (watchForbidden || watching);
     brokenLists += code == UpstreamException.BROKEN && phase == Phase.LIST ? 1 : 0;
     notFounds = code == 404 ? notFounds + 1 : 0;
-    restartAt(code == 429 && watching ? Phase.WATCH : Phase.DISCOVER);
+    goBackTo(code == 429 && watching ? Phase.WATCH : Phase.DISCOVER);
     if (Thread.currentThread().isInterrupted()) {
       return Duration.ZERO;
     }
@@ -221,7 +221,7 @@ final class Reflector {
     return backoff.next(failure.retryAfter());
   }
 
-  private void restartAt(Phase next) {
+  private void goBackTo(Phase next) {
     if (listing != null) {
       listing.relist.abort();
       listing = null;

@@ -12,12 +12,12 @@ import java.util.List;
  * @param trimmed the kinds of trimming, as {@code Skim-Trimmed} names them
  * @param scope the namespaces and selectors, query-encoded as in {@code Skim-Scope}
  */
-public record Shape(String trimmed, String scope) {
-  static Shape of(ResourceSpec spec) {
+public record CacheShape(String trimmed, String scope) {
+  static CacheShape of(ResourceSpec spec) {
     List<String> scope = new ArrayList<>(spec.selectorParameters());
     if (!spec.namespaces().isEmpty()) {
       scope.add(0, "namespaces=" + URLEncoder.encode(String.join(",", spec.namespaces()), UTF_8));
     }
-    return new Shape(String.join(",", spec.retention().kinds()), String.join("&", scope));
+    return new CacheShape(String.join(",", spec.retention().kinds()), String.join("&", scope));
   }
 }
