@@ -12,7 +12,6 @@ import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
@@ -149,9 +148,8 @@ final class Reviewer {
     try {
       String claims = parts.length == 3 ? parts[1] : "";
       BigDecimal expiry = Json.parse(Base64.getUrlDecoder().decode(claims)).get("exp").number();
-      return expiry == null
-          ? UNLIMITED
-          : Duration.ofSeconds((long) (expiry.doubleValue() - Instant.now().toEpochMilli() / 1e3));
+      double now = System.currentTimeMillis() / 1e3;
+      return expiry == null ? UNLIMITED : Duration.ofSeconds((long) (expiry.doubleValue() - now));
     } catch (IllegalArgumentException notBase64) {
       return UNLIMITED;
     }

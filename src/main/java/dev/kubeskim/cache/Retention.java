@@ -42,17 +42,13 @@ public record Retention(List<FieldPath> keep, List<FieldPath> drop, boolean stri
       return "strip-bookkeeping";
     }
     for (FieldPath picked : path.pickedBy()) {
-      String setting = withoutPicks(picked);
+      List<String> keys = picked.steps().stream().map(step -> step.key().name()).toList();
+      String setting = hides(FieldPath.of(keys.toArray(String[]::new)));
       if (setting != null) {
         return setting;
       }
     }
     return null;
-  }
-
-  private @Nullable String withoutPicks(FieldPath path) {
-    return hides(
-        FieldPath.of(path.steps().stream().map(step -> step.key().name()).toArray(String[]::new)));
   }
 
   /** The kinds of trimming that apply, as {@code Skim-Trimmed} names them. */

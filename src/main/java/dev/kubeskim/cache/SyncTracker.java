@@ -6,11 +6,13 @@ import org.jspecify.annotations.Nullable;
 
 /** What a store's reflector has reported of its contact with the apiserver. */
 public final class SyncTracker {
-  private record Failure(SyncState state, String reason) {}
+
+  private static final SyncStatus FIRST_LIST =
+      new SyncStatus(SyncState.SYNCING, "the first list has not finished", null);
 
   private final Ticker clock;
   private final Duration freshFor;
-  private volatile @Nullable Failure failure;
+  private volatile @Nullable SyncStatus failure;
   private volatile long confirmedAt;
   private volatile long activeAt;
 
@@ -21,11 +23,9 @@ public final class SyncTracker {
   }
 
   SyncStatus status(boolean hasSnapshot) {
-    Failure known = failure;
+    SyncStatus known = failure;
     if (!hasSnapshot) {
-      return known == null
-          ? new SyncStatus(SyncState.SYNCING, "the first list has not finished", null)
-          : new SyncStatus(known.state(), known.reason(), null);
+      return known != null ? known : FIRST_LIST;
     }
     Duration staleness = Duration.ofNanos(clock.read() - confirmedAt);
     if (known != null) {
@@ -44,7 +44,7 @@ public final class SyncTracker {
 
   /** Records why the cache cannot be kept current. Any snapshot goes on being served, as stale. */
   public void fail(SyncState withoutSnapshot, String reason) {
-    failure = new Failure(withoutSnapshot, reason);
+    failure = new SyncStatus(withoutSnapshot, reason, null);
   }
 
   /** The reflector has sent a request or received bytes, so it is not stuck. */

@@ -70,11 +70,10 @@ public final class Transform {
     if (!readLabels(labelsJson, labels)) {
       json = labelsJson.replacedBy(Json.encode(labels));
     }
-    Term[] terms =
-        labels.entrySet().stream()
-            .map(label -> new Term(knownStrings.intern(label.getKey()), label.getValue()))
-            .map(knownTerms::intern)
-            .toArray(Term[]::new);
+    List<Term> known = new ArrayList<>(labels.size());
+    labels.forEach(
+        (key, value) -> known.add(knownTerms.intern(new Term(knownStrings.intern(key), value))));
+    Term[] terms = known.toArray(Term[]::new);
     String namespace = knownStrings.intern(metadata.get(NAMESPACE).text());
     int indexedValues = 0;
     for (FieldPath path : indexes) {

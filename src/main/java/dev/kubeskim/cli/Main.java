@@ -36,36 +36,31 @@ import picocli.CommandLine.Option;
     scope = CommandLine.ScopeType.INHERIT)
 public final class Main implements Runnable {
   public static void main(String[] args) {
-    if (args.length == 0) {
-      // With nothing to parse, picocli would only cost the service time and memory.
-      try {
+    try {
+      if (args.length == 0) {
+        // With nothing to parse, picocli would only cost the service time and memory.
         new Main().run();
-      } catch (SettingsException e) {
-        System.exit(refuse(e.getMessage()));
+      } else {
+        execute(args);
       }
-      return;
-    }
-    String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
-    CommandLine commands = new CommandLine(new Main());
-    commands.getCommandSpec().version("kube-skim " + version);
-    commands.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
-    commands.setParameterExceptionHandler((e, unused) -> refuse(e.getMessage() + "; see --help"));
-    commands.setExecutionExceptionHandler(
-        (e, command, parsed) -> {
-          if (e instanceof SettingsException) {
-            return refuse(e.getMessage());
-          }
-          throw e;
-        });
-    int status = commands.execute(args);
-    if (status != 0) {
-      System.exit(status);
+    } catch (SettingsException e) {
+      System.err.println("kube-skim: " + e.getMessage());
+      System.exit(SettingsException.EXIT_STATUS);
     }
   }
 
-  private static int refuse(@Nullable String problem) {
-    System.err.println(("kube-skim: " + problem).replaceAll("\\p{Cntrl}", " "));
-    return SettingsException.EXIT_STATUS;
+  private static void execute(String[] args) {
+    String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
+    CommandLine commands = new CommandLine(new Main());
+    commands.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
+    commands.getCommandSpec().version("kube-skim " + version);
+    try {
+      new CommandLine.RunLast().execute(commands.parseArgs(args));
+    } catch (CommandLine.ParameterException e) {
+      throw new SettingsException(String.join(" ", args), e.getMessage() + "; see --help");
+    } catch (CommandLine.ExecutionException e) {
+      throw e.getCause() instanceof SettingsException wrong ? wrong : e;
+    }
   }
 
   /** Serves. The settings are checked first, so that a mistake is one line and no stack trace. */

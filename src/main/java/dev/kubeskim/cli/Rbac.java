@@ -76,14 +76,13 @@ final class Rbac {
           .append(rule("authorization.k8s.io", "subjectaccessreviews", List.of(), "create"));
     }
     StringJoiner documents = new StringJoiner("---\n");
-    rules.forEach(
-        (scope, text) -> {
-          String kind = scope.equals(CLUSTER_WIDE) ? "ClusterRole" : "Role";
-          documents.add(head(kind, name, scope) + "rules:\n" + text);
-          if (account != null) {
-            documents.add(head(kind + "Binding", name, scope) + binding(kind, name, account));
-          }
-        });
+    for (String scope : rules.keySet()) {
+      String kind = scope.equals(CLUSTER_WIDE) ? "ClusterRole" : "Role";
+      documents.add(head(kind, name, scope) + "rules:\n" + rules.get(scope));
+      if (account != null) {
+        documents.add(head(kind + "Binding", name, scope) + binding(kind, name, account));
+      }
+    }
     return documents.toString();
   }
 

@@ -10,7 +10,6 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
@@ -38,7 +37,7 @@ public final class OpenRequests {
 
   private final int limit;
   private final Set<Lease> open = ConcurrentHashMap.newKeySet();
-  private final AtomicInteger count = new AtomicInteger();
+
   private volatile boolean draining;
 
   OpenRequests(Settings settings) {
@@ -46,15 +45,14 @@ public final class OpenRequests {
   }
 
   /** Admits a request, or refuses it. */
-  Lease open(ReadExchange read, Client client) {
+  synchronized Lease open(ReadExchange read, Client client) {
     if (draining) {
       throw StatusException.notYet("kube-skim is stopping");
     }
     if (read.exchange().response().closed()) {
       throw StatusException.badRequest("the client has gone");
     }
-    if (count.incrementAndGet() > limit) {
-      count.decrementAndGet();
+    if (open.size() >= limit) {
       throw StatusException.overLimit(
           "over the limit of %s open watches and held requests (skim.limits.streams)"
               .formatted(limit));
@@ -124,7 +122,7 @@ public final class OpenRequests {
       if (!closed) {
         closed = true;
         open.remove(this);
-        count.decrementAndGet();
+
         headCount.decrement();
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);

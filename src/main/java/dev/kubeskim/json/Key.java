@@ -33,9 +33,4 @@ public final class Key {
   public int hashCode() {
     return name.hashCode();
   }
-
-  @Override
-  public String toString() {
-    return name;
-  }
 }

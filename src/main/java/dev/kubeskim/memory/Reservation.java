@@ -1,7 +1,6 @@
 package dev.kubeskim.memory;
 
 /** Memory that counts against a share of the {@link MemoryBudget} until it is released. */
-@FunctionalInterface
 public interface Reservation {
   /** Must be called exactly once. */
   void release();

@@ -33,10 +33,10 @@ final class StatusPage {
     }
     Router management = port.router();
     management.get("/").handler(request -> request.redirect("q/status"));
-    management.get("/q/status").handler(request -> send(request, "text/html; charset=utf-8", page));
+    management.get("/q/status").handler(get -> send(get, "text/html; charset=utf-8", page));
     management
         .get("/q/status.json")
-        .blockingHandler(request -> send(request, "application/json", data(catalog)));
+        .blockingHandler(get -> send(get, "application/json", data(catalog)));
   }
 
   private static void send(RoutingContext request, String type, byte[] body) {

@@ -38,7 +38,6 @@ final class QueryPlan {
   private final ResourceScope scope;
   private final Query query;
   private final List<View> views;
-
   private final Encoder encoder;
   private final Iterable<StoredObject> matches;
   private final int candidates;
@@ -49,7 +48,6 @@ final class QueryPlan {
     this.scope = scope;
     this.query = query;
     this.views = views;
-
     this.encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
     if (query.name().isEmpty()) {
       Selection selection = new Selection(views, query.filter(), after);

@@ -75,15 +75,9 @@ public final class SocketWriter {
   @SuppressWarnings("deprecation") // Vert.x 4 has no other way to write Netty's buffers.
   public Future<Void> send(
       Exchange exchange, ByteBuf bytes, Function<Buffer, Future<Void>> writer) {
-    boolean direct = bytes.isDirect();
     Future<Void> written =
         track(exchange, bytes.readableBytes(), () -> writer.apply(Buffer.buffer(bytes)));
-    if (direct && written.isComplete()) {
-      bytes.release();
-    } else if (direct) {
-      written.onComplete(taken -> bytes.release());
-    }
-    return written;
+    return bytes.isDirect() ? written.onComplete(taken -> bytes.release()) : written;
   }
 
   /** Makes a write, and watches over it until the client has taken it. */

@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import static java.net.URLEncoder.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -17,7 +18,6 @@ import dev.kubeskim.selector.FieldSelector;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -39,8 +39,8 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
   record Connector(ClusterCredentials credentials) implements Factory {
     @Override
     public ListerWatcher open(Store store) {
-      return new ApiserverListerWatcher(
-          new ApiserverClient(credentials, store), store, store.resource().spec());
+      ApiserverClient client = new ApiserverClient(credentials, store);
+      return new ApiserverListerWatcher(client, store, store.resource().spec());
     }
   }
 
@@ -59,8 +59,8 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
       ResourceType type, @Nullable String token, Duration timeout, Consumer<byte[]> items)
       throws UpstreamException {
     // With resourceVersion=0 the apiserver would ignore the limit, and might answer from the past.
-    String query = "limit=" + PAGE_SIZE + (token == null ? "" : "&continue=" + encode(token));
-    String path = path(type, query, spec.selectorParameters());
+    String next = token == null ? "" : "&continue=" + encode(token, UTF_8);
+    String path = path(type, "limit=" + PAGE_SIZE + next, spec.selectorParameters());
     return client.get("list", path, () -> timeout, reply -> readList(reply, items));
   }
 
@@ -69,7 +69,9 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
     // Selectors would make this a full scan, but RBAC by resourceNames needs the one on the name.
     String name = FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAME);
     List<String> selectors =
-        name == null ? List.of() : List.of("fieldSelector=" + encode("metadata.name=" + name));
+        name == null
+            ? List.of()
+            : List.of("fieldSelector=" + encode("metadata.name=" + name, UTF_8));
     String path = path(type, "limit=1", selectors);
     return client.get("probe", path, spec::freshFor, reply -> readList(reply, null)).version();
   }
@@ -155,10 +157,6 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
         + (namespace == null ? "" : "/namespaces/" + namespace)
         + ("/" + type.plural() + "?" + query)
         + selectors.stream().map(selector -> "&" + selector).collect(Collectors.joining());
-  }
-
-  private static String encode(String value) {
-    return URLEncoder.encode(value, UTF_8);
   }
 
   @Override

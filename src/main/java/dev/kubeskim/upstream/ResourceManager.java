@@ -1,6 +1,7 @@
 package dev.kubeskim.upstream;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.function.Predicate.not;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
@@ -16,7 +17,6 @@ import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,19 +59,13 @@ public final class ResourceManager {
 
   /** Caches exactly these. One whose settings are as before keeps its cache and its watchers. */
   public synchronized void reconcile(List<ResourceSpec> specs) {
-    Map<ResourceSpec, CachedResource> running = new HashMap<>();
-    catalog.resources().forEach(resource -> running.put(resource.spec(), resource));
-    List<CachedResource> served = new ArrayList<>();
-    List<CachedResource> added = new ArrayList<>();
-    for (ResourceSpec spec : specs) {
-      CachedResource resource = running.remove(spec);
-      if (resource == null) {
-        resource = new CachedResource(spec, clock);
-        added.add(resource);
-      }
-      served.add(resource);
-    }
-    List<CachedResource> removed = List.copyOf(running.values());
+    List<CachedResource> before = catalog.resources();
+    Map<ResourceSpec, CachedResource> bySpec = new HashMap<>();
+    before.forEach(resource -> bySpec.put(resource.spec(), resource));
+    specs.forEach(spec -> bySpec.computeIfAbsent(spec, unused -> new CachedResource(spec, clock)));
+    List<CachedResource> served = specs.stream().map(bySpec::get).toList();
+    List<CachedResource> added = served.stream().filter(not(before::contains)).toList();
+    List<CachedResource> removed = before.stream().filter(not(served::contains)).toList();
     catalog.replace(served);
     for (CachedResource resource : removed) {
       resource.stores().forEach(store -> requireNonNull(threads.remove(store)).interrupt());

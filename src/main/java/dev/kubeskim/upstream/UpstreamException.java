@@ -42,10 +42,9 @@ public final class UpstreamException extends Exception {
     BigDecimal seconds = retryAfter != null ? JsonValue.number(retryAfter) : inBody.number();
     long wait = seconds == null ? 0 : Math.min((long) seconds.doubleValue(), MAX_RETRY_SECONDS);
     String message = status.get("message").text();
-    String detail =
-        message.isEmpty() ? "" : ": " + message.substring(0, Math.min(500, message.length()));
-    return new UpstreamException(
-        code, phase + ": the apiserver answered " + code + detail, Duration.ofSeconds(wait));
+    String detail = message.isEmpty() ? "" : ": %.500s".formatted(message);
+    String text = phase + ": the apiserver answered " + code + detail;
+    return new UpstreamException(code, text, Duration.ofSeconds(wait));
   }
 
   static UpstreamException broken(String phase, Throwable failure) {

@@ -54,7 +54,7 @@ class FanOutIT {
     skim =
         Skim.on(cluster)
             .resource("widgets", widgets, "max-bytes=8M")
-            .javaOpts("-XX:TieredStopAtLevel=1 -Xmx" + HEAP_BYTES)
+            .javaOpts("-Xmx" + HEAP_BYTES)
             .start();
   }
 
@@ -62,7 +62,7 @@ class FanOutIT {
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void aWatcherThatNeverReadsIsCutOffWhileTheOthersGetEveryEvent() throws IOException {
     try (ScriptedWidgets busy = new ScriptedWidgets();
-        Skim server = Skim.on(busy).javaOpts("-XX:TieredStopAtLevel=1 -Xmx" + HEAP_BYTES).start()) {
+        Skim server = Skim.on(busy).javaOpts("-Xmx" + HEAP_BYTES).start()) {
       busy.putMany(namespace, OBJECTS, FanOutIT::padded);
       server.awaitCaughtUp(busy);
       String path = busy.path(namespace) + "?resourceVersion=" + busy.version();

@@ -19,9 +19,7 @@ class HeapKeeperIT {
     widgets.put("default", "large", Map.of("spec", "x".repeat(1_000_000)));
     // Large arrays are made in the old generation, so each read leaves its garbage there.
     try (Skim skim =
-        Skim.on(widgets)
-            .javaOpts("-XX:TieredStopAtLevel=1 -Xms256m -Xmx256m -XX:PretenureSizeThreshold=256k")
-            .start()) {
+        Skim.on(widgets).javaOpts("-Xms256m -Xmx256m -XX:PretenureSizeThreshold=256k").start()) {
       skim.eventually(
           () -> {
             skim.api().get(widgets.path(), "fields", "spec").ok();

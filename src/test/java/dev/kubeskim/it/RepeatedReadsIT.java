@@ -48,8 +48,7 @@ class RepeatedReadsIT {
       Skim.on(cluster)
           .resource("widgets", widgets)
           .set("quarkus.vertx.event-loops-pool-size", 2)
-          .javaOpts(
-              "-XX:TieredStopAtLevel=1 -Xmx128m -XX:MaxDirectMemorySize=32m -XX:+DisableExplicitGC")
+          .javaOpts("-Xmx128m -XX:MaxDirectMemorySize=32m -XX:+DisableExplicitGC")
           .start();
 
   private final String namespace = cluster.namespace();

@@ -30,7 +30,7 @@ class WorkloadIT {
             .set(
                 "skim.resources.widgets.keep",
                 "spec.version,spec.replicas,spec.endpoint,status.phase")
-            .javaOpts("-XX:TieredStopAtLevel=1 -Xmx64m")
+            .javaOpts("-Xmx64m")
             .start()) {
       assertServes(skim, 10_000);
       assertThat(skim.metric("skim_resource_received_bytes_total")).isGreaterThan(40e6);

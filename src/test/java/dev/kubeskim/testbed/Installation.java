@@ -7,6 +7,12 @@ import java.nio.file.Path;
  * is a copy, so that no start-up cache gets into a later archive.
  */
 final class Installation {
+  /** A short run does best on the first compiler alone, with the limits that Java gives it. */
+  private static final String QUICK_COMPILER =
+      "-XX:TieredStopAtLevel=1 -XX:C1MaxInlineSize=35 -XX:C1MaxInlineLevel=9"
+          + " -XX:Tier3InvocationThreshold=200 -XX:Tier3MinInvocationThreshold=100"
+          + " -XX:Tier3CompileThreshold=2000 ";
+
   private static Path launcher;
 
   private Installation() {}
@@ -22,7 +28,7 @@ final class Installation {
     return command
         .in(command.scratch())
         .env("JAVA_HOME", System.getProperty("java.home"))
-        .env("JAVA_OPTS", "-Duser.home=. " + javaOptions);
+        .env("JAVA_OPTS", "-Duser.home=. " + QUICK_COMPILER + javaOptions);
   }
 
   private static synchronized Path launcher() {
@@ -31,7 +37,7 @@ final class Installation {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(folder)));
       Command.of("cp", "-Rp", "target/kube-skim/.", folder.toString()).run().ok();
       Path copy = folder.resolve("bin/kube-skim");
-      command(copy, "-XX:TieredStopAtLevel=1").args("warm-up").run(ControlPlane.INSTALL_TIME).ok();
+      command(copy, "").args("warm-up").run(ControlPlane.INSTALL_TIME).ok();
       launcher = copy;
     }
     return launcher;

@@ -206,7 +206,7 @@ public final class Skim implements AutoCloseable {
   public static final class Builder {
     private final Map<String, String> settings = new HashMap<>();
     private final Map<String, Object> environment = new HashMap<>();
-    private String javaOptions = "-XX:TieredStopAtLevel=1 -Xms64m -Xmn16m -Xmx128m";
+    private String javaOptions = "-Xms64m -Xmn16m -Xmx128m";
     private boolean tls;
 
     private Builder() {}
