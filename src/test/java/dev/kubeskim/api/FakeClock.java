@@ -9,10 +9,10 @@ import java.util.concurrent.atomic.AtomicLong;
 /** The clock for staleness. It stands still until a test moves it. */
 @Mock
 @Singleton
-final class FakeClock implements Ticker {
+public final class FakeClock implements Ticker {
   private final AtomicLong nanos = new AtomicLong();
 
-  void passSeconds(long seconds) {
+  public void passSeconds(long seconds) {
     nanos.addAndGet(Duration.ofSeconds(seconds).toNanos());
   }
 

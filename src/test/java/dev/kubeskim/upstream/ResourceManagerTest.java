@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.contains;
 
 import dev.kubeskim.api.Caches;
+import dev.kubeskim.api.FakeClock;
 import dev.kubeskim.api.Feed;
 import dev.kubeskim.api.SilentSources;
 import dev.kubeskim.cache.ResourceSpec;
@@ -38,6 +39,7 @@ class ResourceManagerTest {
   @Inject ResourceManager manager;
   @Inject Caches caches;
   @Inject SilentSources sources;
+  @Inject FakeClock clock;
 
   @TestHTTPResource(value = "/metrics", management = true)
   URL metrics;
@@ -138,6 +140,17 @@ class ResourceManagerTest {
     assertThat(objectsGauge("kept")).isOne();
     assertThat(manager.stuckStores()).isEmpty();
     get("/apis/example.com/v1").then().body("resources.name", contains("gadgets"));
+  }
+
+  @Test
+  void aReflectorIsStuckOnceItHasBeenIdleForAHeartbeatAndFiveMinutes() {
+    clock.passSeconds(widgets.store().resource().spec().heartbeat().toSeconds() + 299);
+    assertThat(manager.stuckStores()).isEmpty();
+
+    gadgets.store().sync().noteActivity();
+    clock.passSeconds(1);
+
+    assertThat(manager.stuckStores()).containsExactly(widgets.store());
   }
 
   private void awaitOpenSources(Feed... feeds) {
