@@ -20,6 +20,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <quarkus.version>3.33.2</quarkus.version>
+    <quarkus.analytics.disabled>true</quarkus.analytics.disabled>
     <argLine>-XX:+UseSerialGC -Djava.util.logging.manager=org.jboss.logmanager.LogManager</argLine>
     <surefire.version>3.5.4</surefire.version>
     <!-- The last releases of these two that run on Java 17. -->
@@ -272,6 +273,10 @@
         <configuration>
           <!-- quarkus:dev serves the example settings. -->
           <workingDir>${project.basedir}</workingDir>
+          <systemProperties>
+            <!-- In dev mode Quarkus reads this before Main can set it. -->
+            <vertx.disableURIValidation>true</vertx.disableURIValidation>
+          </systemProperties>
         </configuration>
         <executions>
           <execution>

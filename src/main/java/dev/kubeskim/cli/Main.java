@@ -10,6 +10,7 @@ import dev.kubeskim.config.SettingsSource;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -26,7 +27,7 @@ import picocli.CommandLine.Option;
     footer =
         """
         %nSettings come from ./application.properties, from the files in
-        QUARKUS_CONFIG_LOCATIONS and from the environment. The least is one resource:
+        QUARKUS_CONFIG_LOCATIONS and from the environment. One resource is enough:
 
           skim.resources.releases.resource=releases.fleet.example.com
 
@@ -53,11 +54,14 @@ public final class Main implements Runnable {
     String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
     CommandLine commands = new CommandLine(new Main());
     commands.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
-    commands.getCommandSpec().version("kube-skim " + version);
+    Stream.concat(Stream.of(commands), commands.getSubcommands().values().stream())
+        .forEach(command -> command.getCommandSpec().version("kube-skim " + version));
     try {
       new CommandLine.RunLast().execute(commands.parseArgs(args));
     } catch (CommandLine.ParameterException e) {
-      throw new SettingsException(String.join(" ", args), e.getMessage() + "; see --help");
+      boolean unknown = e instanceof CommandLine.UnmatchedArgumentException;
+      String problem = unknown ? "unknown command or option" : e.getMessage();
+      throw new SettingsException(String.join(" ", args), problem + "; see --help");
     } catch (CommandLine.ExecutionException e) {
       throw e.getCause() instanceof SettingsException wrong ? wrong : e;
     }
@@ -90,7 +94,7 @@ public final class Main implements Runnable {
     System.out.println("The settings are valid." + note);
   }
 
-  @Command(description = "Print the least roles for the settings, and bindings for an account.")
+  @Command(description = "Print the least roles, called NAME, and their bindings to an account.")
   void rbac(
       @Option(names = "--name", paramLabel = "NAME", defaultValue = "kube-skim") String name,
       @Option(names = "--service-account", paramLabel = "NAMESPACE:NAME") @Nullable String user) {

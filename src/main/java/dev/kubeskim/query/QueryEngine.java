@@ -15,14 +15,14 @@ public record QueryEngine(ResponseCache cache, ContinueTokens tokens) {
 
   /** The whole result, or its first page. Indented results are not worth caching. */
   public Work first(ResourceScope scope, Query query, List<View> views, boolean pretty) {
-    QueryPlan get = query.name().isEmpty() ? null : new QueryPlan(scope, query, views, null);
+    QueryPlan one = query.name().isEmpty() ? null : new QueryPlan(scope, query, views, null);
     // Nor is one object that is too short to gzip.
-    boolean cacheable = !pretty && (get == null || !get.readsAtMost(Gzip.FROM_BYTES));
+    boolean cacheable = !pretty && (one == null || !one.readsAtMost(Gzip.FROM_BYTES));
     Result cached = cacheable ? cache.get(scope, query, views) : null;
     if (cached != null) {
       return new Work(true, () -> cached);
     }
-    QueryPlan plan = get != null ? get : new QueryPlan(scope, query, views, null);
+    QueryPlan plan = one != null ? one : new QueryPlan(scope, query, views, null);
     return new Work(
         plan.fitsEventLoop(),
         () -> cacheable ? cache.offer(scope, query, views, plan.run(tokens)) : plan.run(tokens));

@@ -96,8 +96,8 @@ final class QueryPlan {
     return selectors.isEmpty() ? "" : " among the cached objects, which match " + selectors;
   }
 
-  /** The objects that match, in the result's order. */
-  private Iterable<StoredObject> objects() {
+  /** The objects that match, in the result's order. Chunked and cached bodies use this too. */
+  private Iterable<StoredObject> inOrder() {
     return query.single()
         ? List.of(theOnlyMatch())
         : query.sortBy().isEmpty() ? matches : Sorter.sort(matches, query.sortBy());
@@ -105,7 +105,7 @@ final class QueryPlan {
 
   /** The objects of a result that is known to have so many. */
   Iterable<StoredObject> objects(long count) {
-    return cut(objects(), count);
+    return cut(inOrder(), count);
   }
 
   /** Lets go of the part of a sorted list that the limit leaves out. */
@@ -116,7 +116,7 @@ final class QueryPlan {
   }
 
   Result run(ContinueTokens tokens) {
-    Iterable<StoredObject> objects = objects();
+    Iterable<StoredObject> objects = inOrder();
     long limit = query.limit() == 0 ? Long.MAX_VALUE : query.limit();
     Fingerprint content = new Fingerprint();
     byte[] separator = encoder.separator();
@@ -149,7 +149,7 @@ final class QueryPlan {
             : View.lowestVersion(views);
     ListMeta meta = ListMeta.at(version);
     Long remaining = null;
-    if (query.isRanking()) {
+    if (query.limitMeansFirstN()) {
       remaining = query.limit() == 0 ? null : (Long) count(rest);
     } else if (last != null && rest.hasNext()) {
       ObjectKey key = new ObjectKey(last.namespace(), last.name());

@@ -26,7 +26,7 @@ public record Query(
     long limit) {
 
   /** Whether {@code limit} means the first N rather than a page. */
-  public boolean isRanking() {
+  public boolean limitMeansFirstN() {
     return !sortBy.isEmpty() || format == OutputFormat.ROWS || format == OutputFormat.TSV;
   }
 

@@ -50,7 +50,7 @@ record HandlerChain(
       exchange.request().resume();
     }
     try {
-      RequestLimits.checkHead(exchange);
+      RequestLimits.checkUrlAndHeaders(exchange);
       browserGuard.check(exchange);
       ApiRequest request = parse(exchange);
       // Nothing about the caches, nor what is wrong with the request, is told before this.

@@ -16,7 +16,7 @@ final class RequestLimits {
 
   private RequestLimits() {}
 
-  static void checkHead(Exchange exchange) {
+  static void checkUrlAndHeaders(Exchange exchange) {
     if (exchange.request().uri().length() > MAX_URL_BYTES) {
       throw tooLarge(414, "the URL", MAX_URL_BYTES);
     }
