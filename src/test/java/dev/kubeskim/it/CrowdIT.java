@@ -121,7 +121,7 @@ class CrowdIT {
   }
 
   @Test
-  @Order(Integer.MAX_VALUE) // It may fill the cache of answers, which then turns new entries away.
+  @Order(Integer.MAX_VALUE) // It may fill the response cache, which then turns new entries away.
   void longPollsOfManyQuestionsThatOneWriteEnds() throws IOException {
     widgets.putMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
 
