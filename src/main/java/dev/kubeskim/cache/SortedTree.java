@@ -38,7 +38,11 @@ final class SortedTree<T> implements Iterable<T> {
   }
 
   private static int sum(Object[] subtrees) {
-    return Arrays.stream(subtrees).mapToInt(subtree -> ((SortedTree<?>) subtree).size).sum();
+    int sum = 0;
+    for (Object subtree : subtrees) {
+      sum += ((SortedTree<?>) subtree).size;
+    }
+    return sum;
   }
 
   @SuppressWarnings("unchecked")

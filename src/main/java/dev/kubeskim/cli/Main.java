@@ -16,7 +16,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The command line. Only serving starts Quarkus, so the other commands open no port. */
+/** The command line. Only serving and {@code warm-up} start Quarkus and open ports. */
 @QuarkusMain
 @Command(
     name = "kube-skim",

@@ -129,6 +129,7 @@ final class LongPolls {
     final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
     final Runnable listener = this::wake;
     private final GroupKey key;
+    private final Predicate<Change> matters;
 
     /** Above zero while a worker has the group, which keeps the fields below to one thread. */
     private final AtomicInteger wakes = new AtomicInteger();
@@ -138,7 +139,9 @@ final class LongPolls {
     private @Nullable Long remaining;
 
     Group(GroupKey key) {
+      boolean readsVersions = key.query().readsVersions();
       this.key = key;
+      this.matters = write -> (readsVersions || !write.versionOnly()) && key.query().selects(write);
     }
 
     void wake() {
@@ -167,9 +170,6 @@ final class LongPolls {
 
     /** Answers those whose ETag is out of date, and those whose time is up. */
     private void answer(List<Waiter> present, List<View> views) {
-      boolean readsVersions = key.query().readsVersions();
-      Predicate<Change> matters =
-          change -> (readsVersions || !change.versionOnly()) && key.query().selects(change);
       boolean unchanged =
           seen != null
               && present.stream().allMatch(this::isCurrent)

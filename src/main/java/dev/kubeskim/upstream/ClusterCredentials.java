@@ -25,6 +25,7 @@ public final class ClusterCredentials {
   private static final String KEY = "KUBECONFIG";
 
   private final Config config = find();
+  private final String url = config.getMasterUrl().replaceFirst("/$", "");
   private final Vertx vertx;
   private final ExecutorService blocking =
       Executors.newFixedThreadPool(2, task -> new Thread(task, "credentials"));
@@ -64,7 +65,7 @@ public final class ClusterCredentials {
 
   /** The address, with no slash at the end. */
   public String url() {
-    return config.getMasterUrl().replaceFirst("/$", "");
+    return url;
   }
 
   /** For calls that may read a token file or run a credential plugin, and so may block. */
