@@ -92,6 +92,8 @@ class ArchitectureTest {
     noClasses()
         .that()
         .doNotHaveFullyQualifiedName("dev.kubeskim.transport.Connection")
+        .and()
+        .doNotHaveFullyQualifiedName("dev.kubeskim.transport.MeteredTransport")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("..impl..", "io.quarkus.vertx.http.runtime..")

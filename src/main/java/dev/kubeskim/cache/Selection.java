@@ -20,6 +20,8 @@ public final class Selection implements Iterable<StoredObject> {
   /** A union of more index entries than this is not worth merging, and would slow planning. */
   private static final int MAX_RUNS = 256;
 
+  private static final int SAMPLE = 256;
+
   /** The part of a tree between two positions, in key order. */
   private record Run(SortedTree<StoredObject> tree, int from, int to) {}
 
@@ -51,6 +53,19 @@ public final class Selection implements Iterable<StoredObject> {
       }
     }
     return left >= 0;
+  }
+
+  /** The mean stored size of the first candidates. */
+  public long typicalBytes() {
+    long bytes = 0;
+    int count = 0;
+    for (Run run : runs) {
+      Iterator<StoredObject> objects = run.tree().iterator(run.from(), run.to());
+      for (; count < SAMPLE && objects.hasNext(); count++) {
+        bytes += objects.next().json().length;
+      }
+    }
+    return bytes / Math.max(1, count);
   }
 
   private List<Run> plan(Snapshot snapshot) {
@@ -162,6 +177,7 @@ public final class Selection implements Iterable<StoredObject> {
     @Override
     public boolean hasNext() {
       while (match == null && current != null) {
+        Interruption.check();
         Head head = current;
         match = filter.matches(head.object) ? head.object : null;
         if (!head.rest.hasNext()) {

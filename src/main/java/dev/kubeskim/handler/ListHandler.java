@@ -2,6 +2,9 @@ package dev.kubeskim.handler;
 
 import dev.kubeskim.cache.View;
 import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.memory.Reservation;
+import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.Cost;
 import dev.kubeskim.query.QueryEngine;
 import dev.kubeskim.query.Result;
 import dev.kubeskim.response.ApiExchange;
@@ -21,7 +24,7 @@ record ListHandler(
         token.isEmpty()
             ? engine.first(read.scope(), read.query(), views, read.options().pretty())
             : engine.next(read.scope(), read.query(), token);
-    if (work.fitsEventLoop()) {
+    if (work.cost() == Cost.TRIVIAL) {
       send(read, work.run().get());
       return;
     }
@@ -29,13 +32,25 @@ record ListHandler(
     if (read.ifNoneMatch() == null) {
       buffers.checkRoom();
     }
+    workers.checkRoom(work.cost());
     ApiExchange exchange = read.exchange();
+    Reservation oldObjects =
+        writer.slowReaders().add(work.views(), () -> exchange.execute(() -> overtaken(exchange)));
     exchange.after(
-        workers.admit(exchange, () -> work.run().get().reserve(buffers)),
+        workers
+            .run(exchange, work.cost(), () -> work.run().get().reserve(buffers))
+            .andThen(done -> oldObjects.release()),
         arrived -> {
           arrived.memory().release();
           send(read, arrived.result());
         });
+  }
+
+  /** Ending the response cancels its work. */
+  private static void overtaken(ApiExchange exchange) {
+    exchange.fail(
+        StatusException.overLimit(
+            "writes replaced more objects than can be kept while this read waited for its turn"));
   }
 
   private void send(ReadExchange read, Result result) {

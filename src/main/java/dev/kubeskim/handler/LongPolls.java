@@ -3,6 +3,7 @@ package dev.kubeskim.handler;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.Cost;
 import dev.kubeskim.query.LogPositions;
 import dev.kubeskim.query.QueryEngine;
 import dev.kubeskim.query.ResourceScope;
@@ -52,13 +53,14 @@ final class LongPolls {
 
   /** Answers as soon as the ETag is not the request's, which may be at once. */
   void hold(ReadExchange read, String ifNoneMatch) {
+    Cost cost = lists.engine().cost(read.scope(), read.query(), read.scope().views());
     Waiter waiter = new Waiter(read, ifNoneMatch);
     waiter.lease.after(Duration.ofSeconds(read.options().waitSeconds()), waiter::finish);
-    groups.compute(waiter.key, (key, group) -> join(waiter, group)).wake();
+    groups.compute(waiter.key, (key, group) -> join(waiter, group, cost)).wake();
   }
 
-  private Group join(Waiter waiter, @Nullable Group existing) {
-    Group group = existing != null ? existing : new Group(waiter.key);
+  private Group join(Waiter waiter, @Nullable Group existing, Cost cost) {
+    Group group = existing != null ? existing : new Group(waiter.key, cost);
     group.waiters.add(waiter);
     waiter.key.scope().subscribe(group.listener);
     return group;
@@ -73,6 +75,7 @@ final class LongPolls {
             return group;
           }
           key.scope().unsubscribe(group.listener);
+          group.cancel.run();
           return null;
         });
   }
@@ -138,7 +141,13 @@ final class LongPolls {
     private @Nullable String etag;
     private @Nullable Long remaining;
 
-    Group(GroupKey key) {
+    private volatile Cost cost;
+
+    /** Stops the latest run, once nobody is waiting for it. */
+    volatile Runnable cancel = () -> {};
+
+    Group(GroupKey key, Cost cost) {
+      this.cost = cost;
       boolean readsVersions = key.query().readsVersions();
       this.key = key;
       this.matters = write -> (readsVersions || !write.versionOnly()) && key.query().selects(write);
@@ -146,8 +155,12 @@ final class LongPolls {
 
     void wake() {
       if (wakes.getAndIncrement() == 0) {
-        lists.workers().execute(this::run);
+        schedule();
       }
+    }
+
+    private synchronized void schedule() {
+      cancel = lists.workers().execute(cost, this::run);
     }
 
     private void run() {
@@ -164,7 +177,7 @@ final class LongPolls {
         present.forEach(waiter -> waiter.refuse(refusal));
       }
       if (wakes.addAndGet(-handled) > 0) {
-        lists.workers().execute(this::run);
+        schedule();
       }
     }
 
@@ -194,6 +207,7 @@ final class LongPolls {
     private void evaluate(List<Waiter> present, List<View> views) {
       evaluations.increment();
       QueryEngine.Work work = lists.engine().first(key.scope(), key.query(), views, false);
+      cost = work.cost() == Cost.TRIVIAL ? cost : work.cost();
       Result.Reserved reserved = work.run().get().reserve(lists.buffers());
       Result result = reserved.result();
       etag = result.etag();

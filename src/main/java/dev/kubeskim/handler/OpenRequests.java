@@ -2,6 +2,7 @@ package dev.kubeskim.handler;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.config.Settings;
+import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.response.ReadExchange;
 import io.vertx.core.Future;
@@ -14,11 +15,15 @@ import java.util.concurrent.atomic.LongAdder;
 
 /**
  * The requests that stay open: watches, long polls and reads that wait for a version. It limits
- * their number, checks each one's right and freshness every second, and ends them at the stop.
+ * their number and memory, checks each one's right and freshness every second, and ends them at the
+ * stop.
  */
 @Singleton
 public final class OpenRequests {
   private static final long TICK_MILLIS = 1000;
+
+  /** About what a request takes for staying open: its timers, and its stream or waiter. */
+  private static final int LEASE_BYTES = 1500;
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
   interface Client {
@@ -36,11 +41,13 @@ public final class OpenRequests {
   }
 
   private final int limit;
+  private final ClientMemory memory;
   private final Set<Lease> open = ConcurrentHashMap.newKeySet();
 
   private volatile boolean draining;
 
-  OpenRequests(Settings settings) {
+  OpenRequests(Settings settings, ClientMemory memory) {
+    this.memory = memory;
     this.limit = settings.skim().limits().streams();
   }
 
@@ -57,6 +64,7 @@ public final class OpenRequests {
           "over the limit of %s open watches and held requests (skim.limits.streams)"
               .formatted(limit));
     }
+    memory.checkRoom(ClientMemory.Use.LASTING);
     Lease lease = new Lease(read, client);
     open.add(lease);
     read.exchange().response().closeHandler(unused -> lease.ifOpen(client::disconnected));
@@ -84,6 +92,7 @@ public final class OpenRequests {
       this.read = read;
       this.headCount = read.options().watch() != null ? counters.watchers : counters.heldRequests;
       headCount.increment();
+      memory.add(LEASE_BYTES);
       this.client = client;
       this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
     }
@@ -122,7 +131,7 @@ public final class OpenRequests {
       if (!closed) {
         closed = true;
         open.remove(this);
-
+        memory.add(-LEASE_BYTES);
         headCount.decrement();
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);

@@ -1,6 +1,7 @@
 package dev.kubeskim.handler;
 
 import dev.kubeskim.encode.WatchEncoder;
+import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
@@ -15,7 +16,7 @@ record WatchHandler(OpenRequests openRequests, ResponseWriter writer) {
   void handle(ReadExchange read, ResourceType type) {
     ApiExchange exchange = read.exchange();
     WatchEncoder events = new WatchEncoder(read.query(), read.scope().resource().spec(), type);
-    writer.buffers().checkRoom();
+    writer.buffers().checkRoom(BufferLimit.CHUNK_BYTES);
     WatchStream stream =
         exchange.isHead() ? null : new WatchStream(read, events, openRequests, writer);
     exchange.describeCache();

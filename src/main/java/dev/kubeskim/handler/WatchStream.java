@@ -14,6 +14,7 @@ import dev.kubeskim.response.ReadExchange;
 import dev.kubeskim.response.ResponseWriter;
 import dev.kubeskim.response.WatchChannel;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -54,7 +55,6 @@ final class WatchStream implements OpenRequests.Client {
   private @Nullable WatchChannel channel;
   private @Nullable Reservation initialView;
   private long ticks;
-  private long sentAtTick;
   private long bookmarkAtTick = TICKS_A_BOOKMARK;
 
   // Why the stream is to end when it is next IDLE: with an error, or else in good order.
@@ -113,10 +113,13 @@ final class WatchStream implements OpenRequests.Client {
     } else if (timeIsUp && !initial) {
       // Initial events are never cut short: a client would resume as if it had them all.
       end(cursor.bookmark());
-    } else if (!writer.buffers().isFullForWatchers()) {
+    } else if (hasRoom()) {
       enter(State.ENCODING);
       if (initial) {
-        writer.workers().run(read.exchange(), cursor::next).onComplete(this::send, this::failed);
+        writer
+            .workers()
+            .run(read.exchange(), cursor.initialCost(), this::nextIfRoom)
+            .onComplete(this::send, this::failed);
         return;
       }
       try {
@@ -125,6 +128,15 @@ final class WatchStream implements OpenRequests.Client {
         failed(e);
       }
     }
+  }
+
+  private boolean hasRoom() {
+    return !writer.buffers().isFullForWatchers(read.exchange().writesFromHeap());
+  }
+
+  /** A crowd may have found room together, before any of them had its turn at a worker. */
+  private List<WatchEvent> nextIfRoom() {
+    return hasRoom() ? cursor.next() : new ArrayList<>();
   }
 
   private void position() {
@@ -151,7 +163,6 @@ final class WatchStream implements OpenRequests.Client {
     if (batch.isEmpty() || state == State.CLOSED) {
       sent();
     } else {
-      sentAtTick = ticks;
       requireNonNull(channel).send(batch).onComplete(unused -> sent(), failure -> disconnected());
     }
   }
@@ -215,11 +226,6 @@ final class WatchStream implements OpenRequests.Client {
   @Override
   public void tick() {
     ticks++;
-    // When memory is short, a client that is not reading goes before it can hold up the others.
-    if (state == State.SENDING && ticks - sentAtTick > 2 && writer.buffers().isFullForWatchers()) {
-      disconnected();
-      read.exchange().abort();
-    }
     pump();
   }
 

@@ -2,7 +2,7 @@ package dev.kubeskim.memory;
 
 /**
  * How memory is shared out. At the manifests' heap of 64 MiB, the base takes 16 MiB, objects 12,
- * change logs 3, pages 16 and slow readers 16. What they leave unused holds indexes and relists.
+ * change logs 3 and clients 24. The rest holds indexes and relists.
  *
  * @param buffers for responses that clients have not yet taken; mostly off the heap
  */
@@ -23,12 +23,17 @@ public record MemoryBudget(long heap, long buffers) {
     return Math.min(32 << 20, maxBytes / 4);
   }
 
-  /** For replaced objects that are kept because a {@code continue} token still needs them. */
+  /** For all that clients make the process hold; see {@link ClientMemory}. */
+  public long clients() {
+    return (heap - BASE) / 2;
+  }
+
+  /** The most of the clients' share that may go to replaced objects kept for later pages. */
   public long pages() {
     return heap / 4;
   }
 
-  /** For replaced objects that are kept because a slow client is still being sent them. */
+  /** The most of the clients' share that may go to replaced objects kept for slow clients. */
   public long slowReaders() {
     return heap / 4;
   }

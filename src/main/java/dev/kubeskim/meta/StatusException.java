@@ -3,6 +3,7 @@ package dev.kubeskim.meta;
 import dev.kubeskim.json.Json;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -90,6 +91,9 @@ public final class StatusException extends RuntimeException {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     if (cause instanceof StatusException refusal) {
       return refusal;
+    }
+    if (cause instanceof CancellationException) {
+      return new StatusException(499, "Canceled", "the client has gone");
     }
     Logger.getLogger(StatusException.class).error("internal error in a request", cause);
     return new StatusException(500, "InternalError", "internal error; see kube-skim's log");

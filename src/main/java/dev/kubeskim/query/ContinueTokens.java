@@ -8,6 +8,7 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.Query;
@@ -26,7 +27,7 @@ import java.util.regex.Pattern;
 
 /** Continue tokens, and the snapshots that are retained for them. */
 @Singleton
-final class ContinueTokens {
+public final class ContinueTokens {
   /** How long a token lasts. The promise is a minute. */
   private static final Duration LIFETIME = Duration.ofSeconds(70);
 
@@ -38,13 +39,17 @@ final class ContinueTokens {
 
   private final int maxSnapshots;
   private final long maxBytes;
+  private final ClientMemory memory;
+  private final ClientMemory.Loan loan;
   private final SecureRandom random = new SecureRandom();
 
-  /** Random ids, so that a token of another process finds nothing. Never evicted by size. */
+  /** Random ids, so that a token of another process finds nothing. */
   private final Cache<Long, List<View>> retained =
       Caffeine.newBuilder().expireAfterWrite(LIFETIME).executor(Runnable::run).build();
 
-  ContinueTokens(Settings settings) {
+  ContinueTokens(Settings settings, ClientMemory memory) {
+    this.memory = memory;
+    this.loan = memory.loan();
     this.maxSnapshots = settings.skim().limits().snapshots();
     this.maxBytes = settings.memory().pages();
   }
@@ -72,13 +77,45 @@ final class ContinueTokens {
           "over the limit of %s snapshots retained for pages (skim.limits.snapshots)"
               .formatted(maxSnapshots));
     }
-    if (unsharedBytes(views) > maxBytes) {
+    long bytes = unsharedBytes(views);
+    if (bytes > maxBytes) {
       throw StatusException.overLimit(
           "the snapshots retained for pages are over their limit, a quarter of the heap");
+    }
+    if (bytes > loan.room()) {
+      throw memory.overLimit();
     }
     long id = random.nextLong();
     retained.put(id, views);
     return id;
+  }
+
+  /**
+   * Writes make retained views dearer. If the memory for clients then runs out, the tokens that
+   * were used longest ago expire early.
+   */
+  public synchronized void dropExcess() {
+    retained.cleanUp();
+    var byAge = retained.policy().expireAfterWrite().orElseThrow();
+    long bytes = heldBytes();
+    while (bytes > loan.room()) {
+      int quarter = (int) (retained.estimatedSize() + 3) / 4;
+      retained.invalidateAll(byAge.oldest(quarter).keySet());
+      bytes = heldBytes();
+    }
+    loan.set(bytes);
+  }
+
+  /** About how much the retained views hold beyond the stores as they are now. */
+  private long heldBytes() {
+    Map<Store, View> newest = new HashMap<>();
+    for (List<View> views : retained.asMap().values()) {
+      for (View view : views) {
+        newest.merge(view.store(), view, (a, b) -> a.churn() < b.churn() ? b : a);
+      }
+    }
+    return unsharedBytes(List.of())
+        + newest.values().stream().mapToLong(view -> view.bytesNotIn(view.store().view())).sum();
   }
 
   /** About how much the retained views would hold beyond the newest of each store. */

@@ -2,6 +2,7 @@ package dev.kubeskim.query;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.kubeskim.cache.Interruption;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.StoredObject;
@@ -19,19 +20,12 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Selects, orders, cuts and encodes for one query. Making one only plans; {@link #run} works. */
 final class QueryPlan {
   /** A body up to this size is made once and written at once. */
   static final int MAX_KEPT_BYTES = 512 << 10;
-
-  /** About a millisecond of work, in stored bytes times effort. More goes to a worker. */
-  static final long EVENT_LOOP_COST = 4 << 20;
-
-  /** The effort of reading one field of an object, as in {@link Encoder#effort}. */
-  private static final int LOOKUP_EFFORT = 8;
 
   private static final int REFERENCE_BYTES = 4;
 
@@ -41,7 +35,7 @@ final class QueryPlan {
   private final Encoder encoder;
   private final Iterable<StoredObject> matches;
   private final int candidates;
-  private final LongPredicate readsAtMost;
+  private final Cost cost;
 
   /** Plans the whole result, or the page of it that follows a key. */
   QueryPlan(ResourceScope scope, Query query, List<View> views, @Nullable ObjectKey after) {
@@ -53,30 +47,26 @@ final class QueryPlan {
       Selection selection = new Selection(views, query.filter(), after);
       this.matches = selection;
       this.candidates = selection.candidates();
-      this.readsAtMost = selection::readsAtMost;
+      this.cost = Cost.of(query, encoder, selection, limit());
     } else {
       StoredObject object = named();
       this.matches = List.of(object);
       this.candidates = 1;
-      this.readsAtMost = bytes -> object.json().length <= bytes;
+      this.cost = Cost.of((long) object.json().length * Cost.effort(query, encoder));
     }
   }
 
-  /** The effort that the query takes for each candidate. */
-  static int effort(Query query, Encoder encoder) {
-    int lookups = query.filter().fields().conditions().size() + 2 * query.sortBy().size();
-    return encoder.effort()
-        + query.filter().labels().requirements().size() / 4
-        + LOOKUP_EFFORT * lookups;
+  Cost cost() {
+    return cost;
   }
 
-  /** Whether there are at most so many stored bytes to read. */
-  boolean readsAtMost(long bytes) {
-    return readsAtMost.test(bytes);
+  /** For a get: whether its object has at most so many stored bytes. */
+  boolean isOfAtMost(int bytes) {
+    return matches.iterator().next().json().length <= bytes;
   }
 
-  boolean fitsEventLoop() {
-    return readsAtMost(EVENT_LOOP_COST / effort(query, encoder));
+  private long limit() {
+    return query.limit() == 0 ? Long.MAX_VALUE : query.limit();
   }
 
   private StoredObject named() {
@@ -117,7 +107,7 @@ final class QueryPlan {
 
   Result run(ContinueTokens tokens) {
     Iterable<StoredObject> objects = inOrder();
-    long limit = query.limit() == 0 ? Long.MAX_VALUE : query.limit();
+    long limit = limit();
     Fingerprint content = new Fingerprint();
     byte[] separator = encoder.separator();
     List<byte[]> pieces = new ArrayList<>(2 * Math.min(candidates, 512) + 2);
@@ -128,6 +118,7 @@ final class QueryPlan {
     StoredObject last = null;
     Iterator<StoredObject> rest = objects.iterator();
     for (; count < limit && rest.hasNext(); count++) {
+      Interruption.check();
       last = rest.next();
       if (length > MAX_KEPT_BYTES && !encoder.isTagged()) {
         largestMade = Math.max(largestMade, last.json().length);
@@ -170,7 +161,8 @@ final class QueryPlan {
         null,
         kept ? Json.length(pieces) : Result.UNMEASURED,
         encoder.isTagged() && meta.continueToken() == null ? etag(content) : null,
-        remaining);
+        remaining,
+        Cost.LOW);
   }
 
   private String etag(Fingerprint items) {

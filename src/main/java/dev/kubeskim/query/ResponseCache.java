@@ -42,6 +42,7 @@ final class ResponseCache {
       long workingBytes,
       @Nullable String etag,
       @Nullable Long remaining,
+      Cost cost,
       AtomicReference<LogPositions> validAt) {}
 
   private final Cache<CacheKey, Entry> entries =
@@ -78,7 +79,7 @@ final class ResponseCache {
     Encoder encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
     LogPositions validAt = requireNonNull(entry.validAt.get());
     if (!validAt.isUntouched(views, change -> true, 0)) {
-      long forEventLoop = QueryPlan.EVENT_LOOP_COST / QueryPlan.effort(query, encoder);
+      long forEventLoop = Cost.TRIVIAL.most() / Cost.effort(query, encoder);
       if (!validAt.isUntouched(views, query::selects, Math.min(MAX_CATCH_UP_BYTES, forEventLoop))) {
         return null;
       }
@@ -89,11 +90,12 @@ final class ResponseCache {
     Iterable<StoredObject> objects =
         () -> new QueryPlan(scope, query, views, null).objects(entry.count).iterator();
     Body body = new Body(encoder, meta, views, objects, entry.count, entry.workingBytes, 0);
-    return new Result(body, null, entry.items, Result.UNMEASURED, entry.etag, entry.remaining);
+    return new Result(
+        body, null, entry.items, Result.UNMEASURED, entry.etag, entry.remaining, entry.cost);
   }
 
   /** Keeps a result if it is worth keeping, and gives the result to be sent. */
-  Result offer(ResourceScope scope, Query query, List<View> views, Result result) {
+  Result offer(ResourceScope scope, Query query, List<View> views, Result result, Cost cost) {
     List<byte[]> pieces = result.pieces();
     CacheKey key = new CacheKey(scope, query);
     if (pieces == null || result.etag() == null || !repeats.isRepeat(key.hashCode())) {
@@ -105,7 +107,8 @@ final class ResponseCache {
     long working = body.workingBytes() + body.orderBytes();
     var validAt = new AtomicReference<>(new LogPositions(views));
     entries.put(
-        key, new Entry(items, body.count(), working, result.etag(), result.remaining(), validAt));
+        key,
+        new Entry(items, body.count(), working, result.etag(), result.remaining(), cost, validAt));
     return result.withBytes(pieces, items);
   }
 }

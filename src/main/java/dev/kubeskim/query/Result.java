@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param joined all of the body but its head, if the response cache has it
  * @param length of the pieces, even once they are left behind, or {@link #UNMEASURED}
  * @param remaining how many objects a first-N result leaves out
+ * @param firstChunk the cost of beginning the body in chunks, which may select and sort anew
  */
 public record Result(
     Body body,
@@ -22,7 +23,8 @@ public record Result(
     @Nullable JoinedItems joined,
     int length,
     @Nullable String etag,
-    @Nullable Long remaining) {
+    @Nullable Long remaining,
+    Cost firstChunk) {
   /** The length of a body that has had no pieces: it is too long, or is from the cache. */
   public static final int UNMEASURED = Integer.MAX_VALUE;
 
@@ -44,12 +46,17 @@ public record Result(
   }
 
   Result withBytes(@Nullable List<byte[]> otherPieces, @Nullable JoinedItems otherJoined) {
-    return new Result(body, otherPieces, otherJoined, length, etag, remaining);
+    return new Result(body, otherPieces, otherJoined, length, etag, remaining, firstChunk);
+  }
+
+  /** The length of the body, or of its cached items, or else {@link #UNMEASURED}. */
+  public int knownLength() {
+    return joined != null ? joined.length() : length;
   }
 
   /** Whether it is long enough to be worth compressing. */
   public boolean isLong() {
-    return (joined != null ? joined.length() : length) >= Gzip.FROM_BYTES;
+    return knownLength() >= Gzip.FROM_BYTES;
   }
 
   /** Whether an {@code If-None-Match} header names the ETag, with or without its {@code W/}. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.memory.Reservation;
 import jakarta.inject.Singleton;
@@ -18,18 +19,20 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * The views that long lists and the initial events of watches are being read from. A view costs
+ * The views that long lists, queries at workers and initial events are read from. A view costs
  * nothing until writes replace its objects. When they cost too much, the oldest readers are cut
  * off.
  */
 @Singleton
 public final class SlowReaders {
   private final long maxBytes;
+  private final ClientMemory.Loan loan;
 
   /** Each store's views, oldest first. Those of equal churn have one snapshot, and one entry. */
   private final Map<Store, NavigableMap<View, Set<Runnable>>> readers = new HashMap<>();
 
-  SlowReaders(MemoryBudget budget) {
+  SlowReaders(MemoryBudget budget, ClientMemory memory) {
+    this.loan = memory.loan();
     this.maxBytes = budget.slowReaders();
   }
 
@@ -67,7 +70,8 @@ public final class SlowReaders {
     readers.values().removeIf(Map::isEmpty);
     Map<Store, Long> costs = new HashMap<>();
     readers.forEach((store, views) -> costs.put(store, unsharedBytes(views)));
-    while (costs.values().stream().mapToLong(Long::longValue).sum() > maxBytes) {
+    long allowed = Math.min(maxBytes, loan.room());
+    while (sum(costs) > allowed) {
       Store costliest = Collections.max(costs.entrySet(), Map.Entry.comparingByValue()).getKey();
       NavigableMap<View, Set<Runnable>> views = requireNonNull(readers.get(costliest));
       Map.Entry<View, Set<Runnable>> oldest = views.pollFirstEntry();
@@ -78,6 +82,11 @@ public final class SlowReaders {
         costs.merge(costliest, -unsharedBytes(oldest.getKey(), views), Long::sum);
       }
     }
+    loan.set(sum(costs));
+  }
+
+  private static long sum(Map<Store, Long> costs) {
+    return costs.values().stream().mapToLong(Long::longValue).sum();
   }
 
   private static long unsharedBytes(NavigableMap<View, Set<Runnable>> views) {

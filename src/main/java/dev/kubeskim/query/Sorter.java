@@ -1,26 +1,44 @@
 package dev.kubeskim.query;
 
+import dev.kubeskim.cache.Interruption;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.Quantity;
 import dev.kubeskim.request.SortKey;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts objects by {@code sortBy}. */
 final class Sorter {
-  /** A value to sort by. Numbers come before times, and times before any other text. */
-  private record Value(@Nullable BigDecimal number, @Nullable Instant time, String text) {}
+  /** Longer text is read again where this much of it ties. Copies could double the cache. */
+  private static final int KEPT_LENGTH = 64;
+
+  /**
+   * A value to sort by. Numbers and quantities come before times, and times before any other text.
+   *
+   * @param whole the value, if {@code text} is only its beginning
+   */
+  private record Value(
+      @Nullable BigDecimal number, @Nullable Instant time, String text, @Nullable JsonValue whole) {
+
+    String wholeText() {
+      Interruption.check();
+      return whole == null ? text : whole.text();
+    }
+  }
 
   private record Sortable(StoredObject object, @Nullable Value value) {}
 
   private static final Comparator<Value> ASCENDING =
       Comparator.comparing(Value::number, Comparator.nullsLast(Comparator.naturalOrder()))
           .thenComparing(Value::time, Comparator.nullsLast(Comparator.naturalOrder()))
-          .thenComparing(Value::text);
+          .thenComparing(Value::text)
+          .thenComparing(Value::wholeText);
 
   private Sorter() {}
 
@@ -28,30 +46,57 @@ final class Sorter {
   static List<StoredObject> sort(Iterable<StoredObject> objects, List<SortKey> keys) {
     List<StoredObject> sorted = new ArrayList<>();
     objects.forEach(sorted::add);
-    // The sort is stable, so sorting by the last key first leaves the first key in charge. Only one
-    // key's values are held at a time.
-    for (int i = keys.size() - 1; i >= 0; i--) {
-      SortKey key = keys.get(i);
-      Comparator<Value> order = key.descending() ? ASCENDING.reversed() : ASCENDING;
-      sorted =
-          sorted.stream()
-              .map(object -> new Sortable(object, valueOf(object, key)))
-              .sorted(Comparator.comparing(Sortable::value, Comparator.nullsLast(order)))
-              .map(Sortable::object)
-              .toList();
+    // A key is read only for the objects that all earlier keys have left tied.
+    BitSet tiesWithNext = new BitSet();
+    tiesWithNext.set(0, Math.max(0, sorted.size() - 1));
+    for (SortKey key : keys) {
+      for (int from = tiesWithNext.nextSetBit(0); from >= 0; ) {
+        int to = tiesWithNext.nextClearBit(from) + 1;
+        sortTie(sorted, from, to, key, tiesWithNext);
+        from = tiesWithNext.nextSetBit(to);
+      }
     }
     return sorted;
+  }
+
+  private static void sortTie(
+      List<StoredObject> objects, int from, int to, SortKey key, BitSet tiesWithNext) {
+    Comparator<Value> direction = key.descending() ? ASCENDING.reversed() : ASCENDING;
+    Comparator<Sortable> order =
+        Comparator.comparing(Sortable::value, Comparator.nullsLast(direction));
+    List<Sortable> tie = new ArrayList<>(to - from);
+    for (StoredObject object : objects.subList(from, to)) {
+      Interruption.check();
+      tie.add(new Sortable(object, valueOf(object, key)));
+    }
+    tie.sort(order);
+    for (int i = 0; i < tie.size(); i++) {
+      objects.set(from + i, tie.get(i).object());
+      if (i > 0 && order.compare(tie.get(i - 1), tie.get(i)) != 0) {
+        tiesWithNext.clear(from + i - 1);
+      }
+    }
   }
 
   /** Through an array, the first value that is there. */
   private static @Nullable Value valueOf(StoredObject object, SortKey key) {
     for (JsonValue value : key.path().scalars(JsonValue.of(object.json()))) {
       if (!value.isNull()) {
-        BigDecimal number = value.number();
-        Instant time = value.time();
-        return new Value(number, time, number == null && time == null ? value.text() : "");
+        return of(value);
       }
     }
     return null;
+  }
+
+  private static Value of(JsonValue value) {
+    String text = value.text();
+    BigDecimal number = value.isString() ? Quantity.parse(text) : value.number();
+    Instant time = number == null && value.isString() ? JsonValue.time(text) : null;
+    if (number != null || time != null) {
+      return new Value(number, time, "", null);
+    }
+    return text.length() > KEPT_LENGTH
+        ? new Value(null, null, text.substring(0, KEPT_LENGTH), value)
+        : new Value(null, null, text, null);
   }
 }

@@ -36,6 +36,9 @@ public final class WatchCursor {
     ABANDONED
   }
 
+  /** About how many of the smallest events fill a chunk. */
+  private static final int EVENTS_A_CHUNK = 256;
+
   private final Store store;
   private final ReadOptions options;
   private final ReadOptions.Watch watch;
@@ -45,6 +48,7 @@ public final class WatchCursor {
 
   private Phase phase = Phase.WAITING;
   private Iterator<StoredObject> initial = Collections.emptyIterator();
+  private Cost initialCost = Cost.LOW;
   private @Nullable ChangeLog log;
   private long position;
 
@@ -59,11 +63,16 @@ public final class WatchCursor {
     this.options = options;
     this.watch = requireNonNull(options.watch());
     this.events = events;
-    this.effort = QueryPlan.effort(options.query(), events.encoder());
+    this.effort = Cost.effort(options.query(), events.encoder());
   }
 
   public Phase phase() {
     return phase;
+  }
+
+  /** The most that one batch of initial events may cost. */
+  public Cost initialCost() {
+    return initialCost;
   }
 
   /** Stops waiting if it can. If that begins the initial events, gives the view they come from. */
@@ -91,7 +100,9 @@ public final class WatchCursor {
       return null;
     }
     phase = Phase.INITIAL_EVENTS;
-    initial = new Selection(List.of(view), options.query().filter(), null).iterator();
+    Selection selection = new Selection(List.of(view), options.query().filter(), null);
+    initial = selection.iterator();
+    initialCost = Cost.of(options.query(), events.encoder(), selection, EVENTS_A_CHUNK);
     return view;
   }
 
@@ -155,7 +166,7 @@ public final class WatchCursor {
       if (change == null && batch.isEmpty()) {
         throw tooOld(view);
       }
-      if (change == null || bytes >= BufferLimit.CHUNK_BYTES || cost > QueryPlan.EVENT_LOOP_COST) {
+      if (change == null || bytes >= BufferLimit.CHUNK_BYTES || cost > Cost.TRIVIAL.most()) {
         return;
       }
       WatchEvent event = events.of(change);

@@ -112,6 +112,9 @@ public final class ApiExchange extends Exchange {
     begin(status.code());
     response.headers().remove("ETag").remove("Content-Encoding").remove("Content-Length");
     setHeader(HttpHeaders.CONTENT_TYPE, "application/json");
+    if (status.code() == 401) {
+      setHeader("WWW-Authenticate", "Bearer");
+    }
     if (status.isRetriable()) {
       setHeader("Retry-After", "1");
     }

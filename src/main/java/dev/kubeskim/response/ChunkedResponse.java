@@ -4,6 +4,7 @@ import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.ChunkEncoder;
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.Reservation;
+import dev.kubeskim.query.Cost;
 import dev.kubeskim.query.Result;
 import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
@@ -32,25 +33,31 @@ final class ChunkedResponse {
     this.exchange = exchange;
   }
 
-  void start(Body body, boolean pretty, boolean gzip) {
+  void start(Body body, Cost firstChunk, boolean pretty, boolean gzip) {
     exchange.beginStream();
     ChunkEncoder chunks = new ChunkEncoder(body, pretty, gzip);
-    Reservation buffers = writer.buffers().reserve(chunks.heldBytes());
+    // A chunk is on the heap only where writes are, and a compressor never is.
+    long onHeap = body.workingBytes() + (exchange.writesFromHeap() ? BufferLimit.CHUNK_BYTES : 0);
+    Reservation buffers =
+        writer
+            .buffers()
+            .reserve(onHeap)
+            .and(writer.buffers().reserveOffHeap(chunks.heldBytes() - onHeap));
     Reservation order = writer.buffers().reserveShared(body, body.orderBytes());
     Reservation views =
         writer.slowReaders().add(body.views(), () -> exchange.execute(this::cutOff));
     rest = new Rest(chunks, buffers.and(order).and(views));
-    makeNext();
+    makeNext(firstChunk);
   }
 
-  private void makeNext() {
+  private void makeNext(Cost cost) {
     if (rest == null) {
       return;
     }
     ChunkEncoder chunks = rest.chunks();
     ByteBuf chunk = SocketWriter.allocate(exchange, BufferLimit.CHUNK_BYTES);
     atWorker = true;
-    Future<Boolean> isLast = writer.workers().run(exchange, () -> chunks.next(chunk));
+    Future<Boolean> isLast = writer.workers().run(exchange, cost, () -> chunks.next(chunk));
     isLast.onComplete(made -> send(chunk, made));
   }
 
@@ -67,7 +74,7 @@ final class ChunkedResponse {
       writer.socket().send(exchange, chunk, exchange::endStream);
     } else {
       Future<Void> taken = writer.socket().send(exchange, chunk, exchange.response()::write);
-      taken.onComplete(unused -> makeNext(), failure -> release());
+      taken.onComplete(unused -> makeNext(Cost.LOW), failure -> release());
     }
   }
 

@@ -14,12 +14,9 @@ import dev.kubeskim.request.OutputFormat;
 import dev.kubeskim.transport.Exchange;
 import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
-import io.quarkus.runtime.StartupEvent;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
-import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Supplier;
@@ -38,17 +35,12 @@ public record ResponseWriter(
   private static final CharSequence VARY = HttpHeaders.createOptimized("Accept, Accept-Encoding");
   private static final CharSequence ETAG = HttpHeaders.createOptimized("ETag");
 
-  /** Writes make the views of slow readers dearer, also when no new reader comes. */
-  void start(@Observes StartupEvent event, Vertx vertx) {
-    vertx.setPeriodic(1000, id -> slowReaders.cutOffExcess());
-  }
-
   public void send(ReadExchange read, Result result) {
     if (Result.names(read.ifNoneMatch(), etag(read, result))) {
       notModified(read, requireNonNull(result.etag()), result.remaining());
       return;
     }
-    buffers.checkRoom();
+    buffers.checkRoom(isPretty(read) ? Result.UNMEASURED : result.knownLength());
     ApiExchange exchange = read.exchange();
     boolean gzip =
         result.isLong() && acceptsGzip(exchange) && buffers.canSpare(ChunkEncoder.GZIP_BYTES);
@@ -105,7 +97,7 @@ public record ResponseWriter(
   /** What waits for a worker stays in memory meanwhile, and so is counted. */
   private <T> Future<T> onWorker(ReadExchange read, long heldBytes, Supplier<T> compress) {
     Reservation held = buffers.reserve(heldBytes);
-    return workers.admit(read.exchange(), compress).andThen(done -> held.release());
+    return workers.runShared(read.exchange(), compress).andThen(done -> held.release());
   }
 
   /** Room is looked for anew, since a crowd may have waited together for one compression. */
@@ -132,7 +124,8 @@ public record ResponseWriter(
     boolean tellsLength =
         read.exchange().isHead() && !pretty && !gzip && result.length() != Result.UNMEASURED;
     if (beginBody(read, result, gzip, tellsLength ? result.length() : null)) {
-      new ChunkedResponse(this, read.exchange()).start(result.body(), pretty, gzip);
+      new ChunkedResponse(this, read.exchange())
+          .start(result.body(), result.firstChunk(), pretty, gzip);
     }
   }
 

@@ -34,7 +34,7 @@ final class GracefulShutdown {
 
   void track(RoutingContext routing, Exchange exchange) {
     inFlight.incrementAndGet();
-    exchange.onEnd(routing, this::ended);
+    exchange.serve(routing, this::ended);
     if (stopping) {
       closeAfterResponse(routing, exchange);
     }

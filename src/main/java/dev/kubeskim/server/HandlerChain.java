@@ -8,6 +8,7 @@ import dev.kubeskim.request.OutputFormat;
 import dev.kubeskim.request.RequestParser;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.RequestMetrics;
+import io.quarkus.vertx.http.ManagementInterface;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -37,7 +38,22 @@ record HandlerChain(
   private static final CharSequence NO_CACHE = HttpHeaders.createOptimized("no-cache, private");
 
   void install(@Observes Router router) {
-    router.route().order(ROUTE_ORDER).handler(this::handle);
+    router.route().order(ROUTE_ORDER).handler(this::handle).failureHandler(this::refuseMalformed);
+  }
+
+  void installOnManagementPort(@Observes ManagementInterface management) {
+    management.router().route().order(ROUTE_ORDER).failureHandler(this::refuseMalformed);
+  }
+
+  /** The router itself refuses a bad Host or path, which Quarkus would log as an error of ours. */
+  private void refuseMalformed(RoutingContext routing) {
+    if (routing.statusCode() != 400) {
+      routing.next();
+      return;
+    }
+    routing.request().resume();
+    new ApiExchange(routing, metrics)
+        .fail(StatusException.badRequest("the request's Host or path is missing or malformed"));
   }
 
   private void handle(RoutingContext routing) {

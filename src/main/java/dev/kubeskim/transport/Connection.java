@@ -11,6 +11,10 @@ record Connection(ChannelHandlerContext netty) {
     this(((ConnectionBase) connection).channelHandlerContext());
   }
 
+  ConnectionAccount account() {
+    return netty.channel().attr(ConnectionAccount.KEY).get();
+  }
+
   /** Unlike Vert.x's one close handler, which Quarkus uses, any number of these can be added. */
   void onClose(Runnable action) {
     netty.channel().closeFuture().addListener(closed -> action.run());

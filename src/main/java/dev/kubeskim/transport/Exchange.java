@@ -25,7 +25,10 @@ public class Exchange {
   private final HttpVersion version;
   private final boolean head;
   private final Context context;
+  private final Connection connection;
   private Runnable onEnd = () -> {};
+  private @Nullable Runnable cancelWork;
+  private boolean ended;
 
   protected Exchange(RoutingContext routing) {
     this.request = routing.request();
@@ -35,6 +38,7 @@ public class Exchange {
     this.version = request.version();
     this.head = request.method().equals(HttpMethod.HEAD);
     this.context = routing.vertx().getOrCreateContext();
+    this.connection = new Connection(request.connection());
   }
 
   public HttpServerRequest request() {
@@ -83,15 +87,45 @@ public class Exchange {
     return "websocket".equalsIgnoreCase(header(HttpHeaders.UPGRADE));
   }
 
-  /** Runs the action once: when the response ends, or when the WebSocket that it became closes. */
-  public void onEnd(RoutingContext routing, Runnable action) {
-    onEnd = action;
-    routing.addEndHandler(ended -> action.run());
+  /**
+   * Takes the request on. The action runs once: when the response ends, when the client leaves, or
+   * when the WebSocket that the response became closes.
+   */
+  public void serve(RoutingContext routing, Runnable onEnd) {
+    this.onEnd = onEnd;
+    connection.account().addExchanges(1);
+    routing.addEndHandler(outcome -> end());
+    // A request that was pipelined comes here a moment after Vert.x has taken it up.
+    if (response.closed()) {
+      end();
+    }
+  }
+
+  private void end() {
+    if (!ended) {
+      ended = true;
+      connection.account().addExchanges(-1);
+      setWork(cancelWork);
+      onEnd.run();
+    }
+  }
+
+  /** Notes how to cancel the work that is being done for this client, in case it leaves. */
+  public void setWork(@Nullable Runnable cancel) {
+    cancelWork = ended ? null : cancel;
+    if (ended && cancel != null) {
+      cancel.run();
+    }
+  }
+
+  /** Whether the bytes of the body are on the heap until the client has taken them. */
+  public boolean writesFromHeap() {
+    return isHttp2() || wantsWebSocket();
   }
 
   /** After this the response never ends, as far as Vert.x tells. */
   public Future<ServerWebSocket> upgrade() {
-    return request.toWebSocket().onSuccess(opened -> connection().onClose(onEnd));
+    return request.toWebSocket().onSuccess(opened -> connection().onClose(this::end));
   }
 
   /**
@@ -130,6 +164,6 @@ public class Exchange {
   }
 
   Connection connection() {
-    return new Connection(request.connection());
+    return connection;
   }
 }

@@ -10,13 +10,12 @@ import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledHeapByteBuf;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -26,21 +25,17 @@ import java.util.function.Supplier;
  */
 @Singleton
 public final class SocketWriter {
-  private static final int STALL_SECONDS = 30;
-
   private final BufferLimit buffers;
+  private final Ticks ticks;
 
   /** The writes that clients have not yet taken. */
   private final Map<Future<Void>, Write> waiting = new ConcurrentHashMap<>();
 
   private record Write(Exchange exchange, long since) {}
 
-  /** One clock for all writes: a timer for each would be a twentieth of the cost of a get. */
-  private final AtomicLong seconds = new AtomicLong();
-
-  SocketWriter(BufferLimit buffers, Vertx vertx) {
+  SocketWriter(BufferLimit buffers, Ticks ticks) {
     this.buffers = buffers;
-    vertx.setPeriodic(1000, id -> cutOffStalled(seconds.incrementAndGet()));
+    this.ticks = ticks;
   }
 
   /**
@@ -89,8 +84,9 @@ public final class SocketWriter {
       return Future.failedFuture(closed);
     }
     if (!written.isComplete()) {
-      Reservation unsent = buffers.reserve(length);
-      waiting.put(written, new Write(exchange, seconds.get()));
+      Reservation unsent =
+          exchange.writesFromHeap() ? buffers.reserve(length) : buffers.reserveOffHeap(length);
+      waiting.put(written, new Write(exchange, ticks.now()));
       written.onComplete(
           taken -> {
             waiting.remove(written);
@@ -100,15 +96,42 @@ public final class SocketWriter {
     return written;
   }
 
-  /** Over HTTP/2 the first stall ends the one stream, which a stuck connection cannot even send. */
-  private void cutOffStalled(long now) {
+  /** Over HTTP/2 the deadline ends the one stream, which a stuck connection cannot even send. */
+  public void cutOffStalled() {
     for (Write write : waiting.values()) {
       Exchange exchange = write.exchange();
-      if (now - write.since() == STALL_SECONDS + 1) {
+      if (ticks.havePassed((exchange.isHttp2() ? 2 : 1) * Ticks.DEADLINE, write.since())) {
+        exchange.execute(exchange.connection().account()::cutOff);
+      } else if (ticks.havePassed(Ticks.DEADLINE, write.since())) {
         exchange.execute(exchange::abort);
-      } else if (now - write.since() == 2 * STALL_SECONDS) {
-        exchange.execute(() -> exchange.connection().closeNow());
       }
     }
+  }
+
+  /** The clients that are not reading. Those that have gone longest without come first. */
+  public List<Laggard> laggards() {
+    return waiting.entrySet().stream()
+        .filter(write -> ticks.havePassed(Ticks.GRACE, write.getValue().since()))
+        .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(Write::since)))
+        .map(write -> laggard(write.getKey(), write.getValue().exchange()))
+        .toList();
+  }
+
+  private static Laggard laggard(Future<Void> written, Exchange exchange) {
+    return new Laggard(
+        exchange::execute,
+        () -> {
+          if (written.isComplete()) {
+            return false;
+          }
+          if (exchange.isHttp2()) {
+            exchange.abort();
+          }
+          // If the stream's reset has gone out, the connection's other streams can go on.
+          if (!written.isComplete()) {
+            exchange.connection().account().cutOff();
+          }
+          return true;
+        });
   }
 }

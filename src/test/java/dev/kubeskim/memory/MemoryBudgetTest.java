@@ -7,12 +7,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class MemoryBudgetTest {
   @ParameterizedTest
-  @ValueSource(longs = {64, 128, 4096})
-  void fromTheManifestsHeapUpTheSharesAddUpToNoMoreThanIt(long mebibytes) {
+  @ValueSource(longs = {32, 64, 128, 4096})
+  void theSharesAddUpToNoMoreThanTheHeap(long mebibytes) {
     MemoryBudget budget = new MemoryBudget(mebibytes << 20, 0);
 
     long caches = budget.objects() + MemoryBudget.changeLog(budget.objects());
-    assertThat(MemoryBudget.BASE + caches + budget.pages() + budget.slowReaders())
-        .isLessThanOrEqualTo(budget.heap());
+    assertThat(MemoryBudget.BASE + caches + budget.clients()).isLessThanOrEqualTo(budget.heap());
   }
 }

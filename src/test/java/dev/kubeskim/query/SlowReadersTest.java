@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.cache.Retention;
 import dev.kubeskim.cache.Widgets;
+import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectKey;
 import java.util.ArrayList;
@@ -12,7 +13,9 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class SlowReadersTest {
-  private final SlowReaders slowReaders = new SlowReaders(new MemoryBudget(4 * 100_000, 0));
+  private final ClientMemory memory =
+      new ClientMemory(new MemoryBudget(MemoryBudget.BASE + 2 * 160_000, 0));
+  private final SlowReaders slowReaders = new SlowReaders(new MemoryBudget(4 * 100_000, 0), memory);
   private final List<String> cutOff = new ArrayList<>();
 
   @Test
@@ -45,6 +48,22 @@ class SlowReadersTest {
     slowReaders.cutOffExcess();
 
     assertThat(cutOff).containsExactly("reader 1", "reader 2");
+  }
+
+  @Test
+  void readersMakeWayWhenOtherClientsNeedTheMemory() {
+    Widgets widgets = widgets(60_000);
+    read(widgets, "reader");
+    replace(widgets, 60_000);
+    slowReaders.cutOffExcess();
+    assertThat(cutOff).isEmpty();
+
+    memory.add(120_000);
+    assertThat(memory.isOverLent()).isTrue();
+    slowReaders.cutOffExcess();
+
+    assertThat(cutOff).containsExactly("reader");
+    assertThat(memory.isOverLent()).isFalse();
   }
 
   private void read(Widgets widgets, String reader) {

@@ -2,13 +2,11 @@ package dev.kubeskim.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -62,7 +60,7 @@ class Soak {
         }
         judge.checkPending();
         skim.awaitEqualTo(widgets);
-        report.heap(liveHeap(skim));
+        report.heap(skim.liveHeap());
       }
     } finally {
       running = false;
@@ -80,7 +78,7 @@ class Soak {
     List<Fault> round = new ArrayList<>();
     Thread.sleep(CALM.toMillis());
     while (Instant.now().isBefore(end)) {
-      report.heap(liveHeap(skim));
+      report.heap(skim.liveHeap());
       if (round.isEmpty()) {
         round.addAll(List.of(Fault.values()));
       }
@@ -117,16 +115,5 @@ class Soak {
           }
           return null;
         });
-  }
-
-  /** In bytes. A class histogram begins with a full collection, and ends with its total. */
-  private static long liveHeap(Skim skim) {
-    Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
-    String histogram =
-        Command.of(jcmd, Long.toString(skim.process().pid()), "GC.class_histogram")
-            .run()
-            .ok()
-            .strip();
-    return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
   }
 }

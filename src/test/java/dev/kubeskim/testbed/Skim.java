@@ -93,6 +93,14 @@ public final class Skim implements AutoCloseable {
     return management.get("/q/health/ready").json().findPath("data").path(name).asText();
   }
 
+  /** In bytes. A class histogram begins with a full collection, and ends with its total. */
+  public long liveHeap() {
+    Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
+    String histogram =
+        Command.of(jcmd, Long.toString(process.pid()), "GC.class_histogram").run().ok().strip();
+    return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+  }
+
   public String log() {
     return process.stdout() + process.stderr();
   }

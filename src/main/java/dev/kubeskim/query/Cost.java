@@ -1,0 +1,60 @@
+package dev.kubeskim.query;
+
+import dev.kubeskim.cache.Selection;
+import dev.kubeskim.encode.Encoder;
+import dev.kubeskim.request.Query;
+
+/**
+ * How much work a query may take, in stored bytes to read times the effort for each. The limit of
+ * each class is eight times that of the one before.
+ */
+public enum Cost {
+  /** About a millisecond, which is all that an event loop may spend. */
+  TRIVIAL(4L << 20),
+  LOW(32L << 20),
+  MEDIUM(256L << 20),
+  HIGH(2048L << 20),
+  HIGHEST(Long.MAX_VALUE);
+
+  /** The effort of reading one field of an object, as in {@link Encoder#effort}. */
+  private static final int LOOKUP_EFFORT = 8;
+
+  private final long most;
+
+  Cost(long most) {
+    this.most = most;
+  }
+
+  long most() {
+    return most;
+  }
+
+  /** The effort that the query takes for each candidate. */
+  static int effort(Query query, Encoder encoder) {
+    int lookups = query.filter().fields().conditions().size() + 2 * query.sortBy().size();
+    return encoder.effort()
+        + query.filter().labels().requirements().size() / 4
+        + LOOKUP_EFFORT * lookups;
+  }
+
+  /** The cost of testing every candidate, and of encoding up to so many of them. */
+  static Cost of(Query query, Encoder encoder, Selection selection, long encoded) {
+    int effort = effort(query, encoder);
+    if (selection.readsAtMost(TRIVIAL.most / effort)) {
+      return TRIVIAL;
+    }
+    long candidates = selection.candidates();
+    long efforts =
+        candidates * (effort - encoder.effort()) + Math.min(candidates, encoded) * encoder.effort();
+    return of(Math.max(TRIVIAL.most + 1, efforts * selection.typicalBytes()));
+  }
+
+  static Cost of(long work) {
+    Cost[] costs = values();
+    int i = 0;
+    while (work > costs[i].most) {
+      i++;
+    }
+    return costs[i];
+  }
+}

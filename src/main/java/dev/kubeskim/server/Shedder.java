@@ -1,0 +1,127 @@
+package dev.kubeskim.server;
+
+import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.memory.ClientMemory;
+import dev.kubeskim.query.ContinueTokens;
+import dev.kubeskim.query.SlowReaders;
+import dev.kubeskim.transport.Connections;
+import dev.kubeskim.transport.Laggard;
+import dev.kubeskim.transport.SocketWriter;
+import dev.kubeskim.transport.Ticks;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.StartupEvent;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.Iterator;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Takes memory back from clients: always from those past a deadline, and while memory is short from
+ * those that have held things up for a second.
+ */
+@Singleton
+final class Shedder {
+  private final Ticks ticks;
+  private final ClientMemory memory;
+  private final BufferLimit buffers;
+  private final Connections connections;
+  private final SocketWriter socket;
+  private final SlowReaders slowReaders;
+  private final ContinueTokens tokens;
+  private final Counter shed;
+  private final AtomicBoolean shedding = new AtomicBoolean();
+
+  Shedder(
+      Ticks ticks,
+      ClientMemory memory,
+      BufferLimit buffers,
+      Connections connections,
+      SocketWriter socket,
+      SlowReaders slowReaders,
+      ContinueTokens tokens,
+      MeterRegistry registry) {
+    this.ticks = ticks;
+    this.memory = memory;
+    this.buffers = buffers;
+    this.connections = connections;
+    this.socket = socket;
+    this.slowReaders = slowReaders;
+    this.tokens = tokens;
+    this.shed =
+        Counter.builder("skim.clients.shed")
+            .description("Idle or stalled clients that were cut off because memory was short")
+            .register(registry);
+    Gauge.builder("skim.client.memory.bytes", memory::used)
+        .description("Memory held for connections, requests, streams and responses on the heap")
+        .register(registry);
+    Gauge.builder("skim.client.memory.max.bytes", memory::limit)
+        .description("The limit of the memory for clients")
+        .register(registry);
+    Gauge.builder("skim.connections", connections::count)
+        .description("Open connections to all ports")
+        .register(registry);
+  }
+
+  void start(@Observes StartupEvent event, Vertx vertx) {
+    vertx.setPeriodic(Ticks.MILLIS, id -> tick());
+  }
+
+  private void tick() {
+    ticks.advance();
+    boolean aSecondHasPassed = ticks.now() % Ticks.A_SECOND == 0;
+    if (aSecondHasPassed) {
+      socket.cutOffStalled();
+      connections.cutOffUnfinished();
+    }
+    // Writes make old views dearer, also when no new reader comes.
+    if (aSecondHasPassed || memory.isOverLent()) {
+      slowReaders.cutOffExcess();
+      tokens.dropExcess();
+    }
+    connections.acceptIfRoom();
+    if (isAnyShort() && !shedding.getAndSet(true)) {
+      // An idle connection loses less by being closed than a slow reader does.
+      Runnable readers =
+          () -> shedWhile(this::isAnyShort, socket.laggards().iterator(), this::done);
+      if (memory.isShort()) {
+        shedWhile(memory::isShort, connections.laggards().iterator(), readers);
+      } else {
+        readers.run();
+      }
+    }
+  }
+
+  private boolean isAnyShort() {
+    return memory.isShort() || buffers.isShort();
+  }
+
+  /** One at a time, each after the last one's memory is back, so that no more go than must. */
+  private void shedWhile(BooleanSupplier isShort, Iterator<Laggard> laggards, Runnable then) {
+    if (!isShort.getAsBoolean() || !laggards.hasNext()) {
+      then.run();
+      return;
+    }
+    Laggard laggard = laggards.next();
+    laggard
+        .eventLoop()
+        .execute(
+            () -> {
+              try {
+                if (laggard.shed().getAsBoolean()) {
+                  shed.increment();
+                }
+              } finally {
+                laggard.eventLoop().execute(() -> shedWhile(isShort, laggards, then));
+              }
+            });
+  }
+
+  private void done() {
+    shedding.set(false);
+    connections.acceptIfRoom();
+  }
+}

@@ -1,0 +1,151 @@
+package dev.kubeskim.transport;
+
+import dev.kubeskim.memory.ClientMemory;
+import dev.kubeskim.memory.ClientMemory.Use;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.netty.util.AttributeKey;
+
+/**
+ * What one connection holds of the {@link ClientMemory}, and since when it has been waiting for its
+ * client. The meters in its pipeline keep it up to date, on its event loop.
+ */
+final class ConnectionAccount {
+  static final AttributeKey<ConnectionAccount> KEY = AttributeKey.valueOf("kube-skim.account");
+  static final long NEVER = Long.MAX_VALUE;
+
+  private static final int ORDINARY_BYTES = 16 << 10;
+
+  /** Enough for any request within the limits on URLs and headers that a real client makes. */
+  private static final int UNUSUAL_BYTES = 128 << 10;
+
+  private final Channel channel;
+  private final ClientMemory memory;
+  private final Ticks ticks;
+
+  // Other threads read these three, to choose whom to cut off.
+  private volatile long bytes;
+  private volatile long waitingSince;
+  private volatile long unfinishedSince;
+
+  /** Requests that have been read, and whose responses the client has not yet taken in full. */
+  private int requests;
+
+  /** Those of them that are being answered. The others wait behind one, or for the client. */
+  private int exchanges;
+
+  private int repliesOwed;
+  private boolean settled;
+
+  /** A new connection owes its first request from the start. */
+  ConnectionAccount(Channel channel, ClientMemory memory, Ticks ticks) {
+    this.channel = channel;
+    this.memory = memory;
+    this.ticks = ticks;
+    this.waitingSince = ticks.now();
+    this.unfinishedSince = ticks.now();
+  }
+
+  Channel channel() {
+    return channel;
+  }
+
+  long now() {
+    return ticks.now();
+  }
+
+  long bytes() {
+    return bytes;
+  }
+
+  /** Whether something that takes {@code total} bytes may take {@code more} of them now. */
+  boolean hasRoom(long more, long total) {
+    Use use = total <= ORDINARY_BYTES ? Use.SHORT : total <= UNUSUAL_BYTES ? Use.LONG : Use.LASTING;
+    return more <= 0 || memory.hasRoom(use, more);
+  }
+
+  /** Counts a change in what one thing takes. With no room for it, cuts the connection off. */
+  void resize(long from, long to) {
+    if (!hasRoom(to - from, to)) {
+      cutOff();
+    }
+    add(to - from);
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the event loop writes it.
+  void add(long more) {
+    if (more != 0 && !settled) {
+      bytes += more;
+      memory.add(more);
+    }
+  }
+
+  void addRequests(int more) {
+    requests += more;
+    noteWaiting();
+  }
+
+  void addExchanges(int more) {
+    exchanges += more;
+    noteWaiting();
+  }
+
+  long unfinishedSince() {
+    return unfinishedSince;
+  }
+
+  /** Notes when the oldest request that has not fully arrived began, or {@link #NEVER}. */
+  void setUnfinishedSince(long since) {
+    if (since != unfinishedSince) {
+      unfinishedSince = since;
+      noteWaiting();
+    }
+  }
+
+  /** The client has sent a ping or the like, whose reply stays in memory if it does not read. */
+  void oweReply() {
+    resize((long) repliesOwed * Footprint.REPLY, (repliesOwed + 1L) * Footprint.REPLY);
+    repliesOwed++;
+    noteWaiting();
+  }
+
+  void forgetRepliesIfSent() {
+    if (repliesOwed > 0
+        && channel.bytesBeforeUnwritable() >= channel.config().getWriteBufferHighWaterMark()) {
+      add((long) -repliesOwed * Footprint.REPLY);
+      repliesOwed = 0;
+      noteWaiting();
+    }
+  }
+
+  private void noteWaiting() {
+    if (exchanges > 0 && requests <= exchanges && repliesOwed == 0 && unfinishedSince == NEVER) {
+      waitingSince = NEVER;
+    } else if (waitingSince == NEVER) {
+      waitingSince = ticks.now();
+    }
+  }
+
+  /** Whether it has for a while been idle, or been waiting for its client to send or to read. */
+  boolean lags() {
+    return ticks.havePassed(Ticks.GRACE, waitingSince);
+  }
+
+  boolean isPastDeadline() {
+    return ticks.havePassed(Ticks.DEADLINE, unfinishedSince);
+  }
+
+  /** With a reset, since after an ordinary close the kernel would keep its unsent bytes. */
+  void cutOff() {
+    if (channel.isOpen()) {
+      channel.config().setOption(ChannelOption.SO_LINGER, 0);
+      channel.pipeline().firstContext().close();
+    }
+  }
+
+  /** The connection has closed. */
+  void settle() {
+    add(-bytes);
+    settled = true;
+  }
+}

@@ -1,0 +1,112 @@
+package dev.kubeskim.transport;
+
+import dev.kubeskim.memory.ClientMemory;
+import dev.kubeskim.memory.ClientMemory.Use;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.quarkus.arc.Unremovable;
+import io.vertx.core.net.NetServerOptions;
+import jakarta.inject.Singleton;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The connections to all ports, each counted from the moment that it is accepted. With no room for
+ * another, none is accepted, and clients wait in the kernel's backlog.
+ */
+@Singleton
+@Unremovable
+public final class Connections {
+  private final ClientMemory memory;
+  private final Ticks ticks;
+  private final Set<ConnectionAccount> open = ConcurrentHashMap.newKeySet();
+  private final Set<Channel> pausedListeners = ConcurrentHashMap.newKeySet();
+
+  Connections(ClientMemory memory, Ticks ticks) {
+    this.memory = memory;
+    this.ticks = ticks;
+  }
+
+  public int count() {
+    return open.size();
+  }
+
+  /** A handler for a listening socket, whose messages are the sockets that it has accepted. */
+  ChannelHandler acceptor(NetServerOptions options) {
+    return new ChannelInboundHandlerAdapter() {
+      @Override
+      public void channelRead(ChannelHandlerContext listener, Object accepted) {
+        add((Channel) accepted, options);
+        if (!memory.hasRoom(Use.CONNECTION, 0)) {
+          listener.channel().config().setAutoRead(false);
+          pausedListeners.add(listener.channel());
+        }
+        listener.fireChannelRead(accepted);
+      }
+    };
+  }
+
+  void add(Channel channel, NetServerOptions options) {
+    ConnectionAccount account = new ConnectionAccount(channel, memory, ticks);
+    account.add(Footprint.SOCKET + (options.isSsl() ? Footprint.TLS : 0));
+    channel.attr(ConnectionAccount.KEY).set(account);
+    // The header of the PROXY protocol would put the meter out of step with the records.
+    if (options.isSsl() && !options.isUseProxyProtocol()) {
+      channel.pipeline().addLast(new TlsMeter(account));
+    }
+    channel.pipeline().addLast(new ProtocolProbe(account));
+    open.add(account);
+    // Netty lets go of a closed channel's buffers only once it has read from all the others.
+    channel.closeFuture().addListener(closed -> channel.eventLoop().execute(() -> remove(account)));
+  }
+
+  private void remove(ConnectionAccount account) {
+    open.remove(account);
+    account.settle();
+  }
+
+  public void acceptIfRoom() {
+    if (memory.hasRoom(Use.CONNECTION, 0)) {
+      for (Channel listener : List.copyOf(pausedListeners)) {
+        pausedListeners.remove(listener);
+        listener.config().setAutoRead(true);
+      }
+    }
+  }
+
+  public void cutOffUnfinished() {
+    for (ConnectionAccount account : open) {
+      if (account.isPastDeadline()) {
+        account.channel().eventLoop().execute(account::cutOff);
+      }
+    }
+  }
+
+  /** The costliest come first, so that as few as possible are shed. */
+  public List<Laggard> laggards() {
+    return open.stream()
+        .filter(ConnectionAccount::lags)
+        .map(account -> Map.entry(account, account.bytes()))
+        .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
+        .map(entry -> laggard(entry.getKey()))
+        .toList();
+  }
+
+  private static Laggard laggard(ConnectionAccount account) {
+    return new Laggard(
+        account.channel().eventLoop(),
+        () -> {
+          account.forgetRepliesIfSent();
+          boolean lags = account.lags() && account.channel().isOpen();
+          if (lags) {
+            account.cutOff();
+          }
+          return lags;
+        });
+  }
+}

@@ -1,0 +1,179 @@
+package dev.kubeskim.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kubeskim.testbed.Crowd;
+import dev.kubeskim.testbed.Crowds;
+import dev.kubeskim.testbed.Pipeline;
+import dev.kubeskim.testbed.RawReply;
+import dev.kubeskim.testbed.Scratch;
+import dev.kubeskim.testbed.ScriptedWidgets;
+import dev.kubeskim.testbed.Skim;
+import dev.kubeskim.testbed.Watch;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Whatever a crowd of connections holds, the service lives, and serves the other clients. */
+class ClientMemoryIT {
+  private static final int OBJECTS = 1000;
+
+  /** What the connections of the test's own clients may come to. */
+  private static final int AT_REST_BYTES = 100_000;
+
+  @AutoClose private static final ScriptedWidgets widgets = new ScriptedWidgets();
+  @AutoClose private static final ScriptedWidgets widgetsOfSecure = new ScriptedWidgets();
+  private static final String LIST = widgets.path("full");
+
+  // Both have the heap that the manifests give, and most of their max-bytes in use.
+  @AutoClose private static Skim plain;
+  @AutoClose private static Skim secure;
+
+  @BeforeAll
+  static void start() {
+    for (ScriptedWidgets upstream : List.of(widgets, widgetsOfSecure)) {
+      upstream.putMany("full", OBJECTS, i -> Map.of("spec", "x".repeat(1000)));
+      upstream.putMany("other", 10, i -> Map.of("spec", "x".repeat(1_000_000)));
+    }
+    plain = Skim.on(widgets).javaOpts("-Xmx64m").startUnready();
+    secure = Skim.on(widgetsOfSecure).tls().javaOpts("-Xmx64m").start();
+    plain.awaitReady();
+  }
+
+  @AfterEach
+  void everythingIsGivenBack() {
+    for (Skim skim : List.of(plain, secure)) {
+      skim.eventually(
+          () -> {
+            assertThat(skim.metric("skim_buffered_bytes")).isZero();
+            assertThat(skim.metric("skim_client_memory_bytes")).isBetween(0.0, 1.0 * AT_REST_BYTES);
+          });
+      assertThat(skim.log()).doesNotContain("ERROR", "\tat ");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void othersAreServedBesideACrowd(Crowds kind) {
+    outlast(plain, widgets, kind);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"UNFINISHED_HUGE_HEADERS", "UNFINISHED_LONG_HEADERS", "HTTP2_UNREAD_LISTS"})
+  void othersAreServedBesideACrowdOverTls(Crowds kind) {
+    outlast(secure, widgetsOfSecure, kind);
+  }
+
+  private static void outlast(Skim skim, ScriptedWidgets upstream, Crowds kind) {
+    String own = upstream.path("own");
+    try (Watch earlier = skim.api().watch(own);
+        Crowd crowd = Crowd.at(skim)) {
+      kind.gather(crowd, LIST);
+
+      skim.eventually(() -> assertThat(skim.api().get(LIST).items()).hasSize(OBJECTS));
+      String name = Scratch.name("after");
+      upstream.put("own", name, Map.of());
+      earlier.await("ADDED " + name);
+      skim.eventually(() -> skim.management().get("/q/health/live").ok());
+    }
+  }
+
+  @Test
+  void theManagementPortIsCountedToo() {
+    try (Crowd crowd = Crowd.at(plain.management())) {
+      String upload =
+          "POST /q/health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n";
+      crowd.send(12, upload + "x".repeat(8_000_000));
+
+      plain.eventually(() -> plain.management().get("/q/health/live").ok());
+    }
+  }
+
+  @Test
+  void watchesPastTheMemoryAreRefusedAndSaySo() {
+    try (Crowd crowd = Crowd.at(plain)) {
+      Map<Integer, Integer> statuses = Map.of();
+      // In batches, so that no refused client has waited long enough to be shed.
+      List<Crowd> batches = new ArrayList<>();
+      try {
+        while (!statuses.containsKey(429)) {
+          batches.add(Crowd.at(plain));
+          statuses =
+              batches
+                  .get(batches.size() - 1)
+                  .send(100, Crowd.get(LIST + "/object-00000?watch=true&fields=metadata.name"))
+                  .statuses();
+        }
+
+        assertThat(statuses.keySet()).isSubsetOf(200, 429);
+        System.out.println("FOOT watchers " + plain.metric("skim_resource_watchers")); // DEBUG
+        assertThat(plain.metric("skim_resource_watchers")).isGreaterThan(2000);
+        crowd.send(
+            1, Crowd.get(LIST + "?watch=true&fields=" + Crowds.paths().substring(0, 200) + "b"));
+        RawReply refusal = RawReply.first(crowd.clients().get(0));
+        assertThat(refusal.status()).isEqualTo(429);
+        assertThat(refusal.text()).contains("memory for clients");
+        assertThat(refusal.headers()).containsEntry("Retry-After", "1");
+      } catch (IOException e) {
+        throw new AssertionError(e);
+      } finally {
+        batches.forEach(Crowd::close);
+      }
+    }
+  }
+
+  @Test
+  void stalledClientsAreShedAndGetsAreNeverRefused() {
+    double shed = plain.metric("skim_clients_shed_total");
+    try (Crowd crowd = Crowd.at(plain)) {
+      Crowds.UNREAD_LISTS.gather(crowd, LIST);
+      crowd.statuses();
+
+      plain.eventually(
+          () -> {
+            assertThat(plain.api().get(LIST + "/object-00000").status()).isEqualTo(200);
+            assertThat(plain.metric("skim_clients_shed_total")).isGreaterThan(shed);
+            assertThat(plain.metric("skim_buffered_bytes")).isBetween(1.0, 24.0 * (1 << 20));
+          });
+      for (int i = 0; i < 20; i++) {
+        assertThat(plain.api().get(LIST).items()).hasSize(OBJECTS);
+      }
+    }
+  }
+
+  @Test
+  void theKernelHoldsLittleForAStalledClient() throws IOException {
+    try (Socket client = Pipeline.send(plain.api(), widgets.path("other"), 1)) {
+      assertThat(client.getInputStream().read()).isPositive();
+      dev.kubeskim.testbed.Eventually.await()
+          .during(java.time.Duration.ofMillis(500))
+          .untilAsserted(() -> assertThat(sendQueue(client)).isBetween(1L, 128L << 10));
+    }
+  }
+
+  /** The bytes that the kernel holds on the server's side of a connection. */
+  private static long sendQueue(Socket client) throws IOException {
+    String local = ":%04X".formatted(client.getPort());
+    String remote = ":%04X".formatted(client.getLocalPort());
+    for (String table : List.of("tcp", "tcp6")) {
+      Path path = Path.of("/proc/net", table);
+      for (String line : Files.exists(path) ? Files.readAllLines(path) : List.<String>of()) {
+        String[] fields = line.strip().split(" +", -1);
+        if (fields[1].endsWith(local) && fields[2].endsWith(remote)) {
+          return Long.parseLong(fields[4].substring(0, 8), 16);
+        }
+      }
+    }
+    throw new AssertionError("no such connection");
+  }
+}
