@@ -23,7 +23,7 @@ public final class OpenRequests {
   private static final long TICK_MILLIS = 1000;
 
   /** About what a request takes for staying open: its timers, and its stream or waiter. */
-  private static final int LEASE_BYTES = 1500;
+  private static final int LEASE_BYTES = 1300;
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
   interface Client {

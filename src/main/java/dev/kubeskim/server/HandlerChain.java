@@ -1,5 +1,6 @@
 package dev.kubeskim.server;
 
+import io.vertx.core.http.HttpClosedException;
 import dev.kubeskim.handler.ReadHandler;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
@@ -45,8 +46,11 @@ record HandlerChain(
     management.router().route().order(ROUTE_ORDER).failureHandler(this::refuseMalformed);
   }
 
-  /** The router itself refuses a bad Host or path, which Quarkus would log as an error of ours. */
+  /** Quarkus would log a client that has left, or a bad Host or path, as an error of ours. */
   private void refuseMalformed(RoutingContext routing) {
+    if (routing.failure() instanceof HttpClosedException) {
+      return;
+    }
     if (routing.statusCode() != 400) {
       routing.next();
       return;

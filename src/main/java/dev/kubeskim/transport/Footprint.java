@@ -9,14 +9,14 @@ import java.util.Map;
  */
 final class Footprint {
   /** A socket with its pipeline, and the codec of HTTP/1. */
-  static final int SOCKET = 3300;
+  static final int SOCKET = 2700;
 
-  static final int TLS = 1500;
-  static final int HTTP2 = 8000;
+  static final int TLS = 1300;
+  static final int HTTP2 = 6000;
   static final int WEBSOCKET = 1000;
 
   /** A request and its response's headers, apart from what grows with the request's text. */
-  static final int REQUEST = 2000;
+  static final int REQUEST = 1600;
 
   /** The unsent answer to a ping. */
   static final int REPLY = 512;
@@ -24,10 +24,13 @@ final class Footprint {
   /** Text is held as it was read, in a buffer that has doubled, and as a string. */
   private static final int UNFINISHED_COPIES = 3;
 
-  private static final int HEADER = 100;
+  private static final int HEADER = 150;
 
-  /** What parsing makes of one item of a list in a URL, or one step of a path. */
-  private static final int URL_ITEM = 100;
+  /** What parsing makes of one item of a list in a URL's query. */
+  private static final int ITEM = 110;
+
+  /** The same for one step of a path. */
+  private static final int STEP = 260;
 
   /** A longer URL is refused before it is parsed. */
   private static final int PARSED_URL_LENGTH = 32 << 10;
@@ -44,9 +47,22 @@ final class Footprint {
       Map.Entry<CharSequence, CharSequence> header = headers.next();
       bytes += HEADER + header.getKey().length() + header.getValue().length();
     }
-    for (int i = Math.min(url.length(), PARSED_URL_LENGTH) - 1; i >= 0; i--) {
-      char c = url.charAt(i);
-      bytes += c == ',' || c == '.' || c == '[' || c == '&' || c == '%' ? URL_ITEM : 0;
+    return bytes + ofQuery(url);
+  }
+
+  private static long ofQuery(CharSequence url) {
+    long bytes = 0;
+    int end = Math.min(url.length(), PARSED_URL_LENGTH);
+    int at = 0;
+    while (at < end && url.charAt(at) != '?') {
+      at++;
+    }
+    for (; at < end; at++) {
+      int c = url.charAt(at);
+      if (c == '%' && at + 2 < end) {
+        c = 16 * Character.digit(url.charAt(at + 1), 16) + Character.digit(url.charAt(at + 2), 16);
+      }
+      bytes += c == ',' || c == '&' ? ITEM : c == '.' || c == '[' ? STEP : 0;
     }
     return bytes;
   }

@@ -106,6 +106,11 @@ final class Http1Meter extends ChannelDuplexHandler {
     context.write(message, promise);
   }
 
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    ProtocolProbe.closeIfReset(context, cause);
+  }
+
   private void answered(long bytes) {
     account.add(-bytes);
     account.addRequests(-1);

@@ -60,6 +60,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
       account.addRequests(1);
     }
     pipeline.addBefore(found.name(), null, meter);
+    account.channel().closeFuture().addListener(closed -> meter.closeStreams());
     return true;
   }
 
@@ -83,6 +84,17 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
     if (responseHeaders.maxHeaderTableSize() > Http2CodecUtil.DEFAULT_HEADER_TABLE_SIZE) {
       responseHeaders.maxHeaderTableSize(Http2CodecUtil.DEFAULT_HEADER_TABLE_SIZE);
     }
+  }
+
+  /**
+   * This comes before the socket's unsent frames fail. Vert.x tells every stream of each such
+   * failure, which with thousands of both would stop the event loop for many seconds.
+   */
+  private void closeStreams() throws Http2Exception {
+    codec.connection().forEachActiveStream(stream -> {
+ stream.resetSent().close();
+ return true;
+});
   }
 
   private boolean frameEnds(int type, int flags) {

@@ -1,5 +1,6 @@
 package dev.kubeskim.transport;
 
+import java.io.IOException;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
@@ -32,6 +33,20 @@ final class ProtocolProbe extends ChannelInboundHandlerAdapter {
     context.fireChannelRead(message);
     if (!context.isRemoved()) {
       pipeline.remove(this);
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    closeIfReset(context, cause);
+  }
+
+  /** A reset is routine, but before a first request Vert.x leaves it to Netty, which warns. */
+  static void closeIfReset(ChannelHandlerContext context, Throwable cause) {
+    if (cause instanceof IOException) {
+      context.close();
+    } else {
+      context.fireExceptionCaught(cause);
     }
   }
 

@@ -1,5 +1,8 @@
 package dev.kubeskim.it;
 
+import dev.kubeskim.testbed.Eventually;
+import java.time.Duration;
+import dev.kubeskim.testbed.Reply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.Crowd;
@@ -58,12 +61,12 @@ class ClientMemoryIT {
             assertThat(skim.metric("skim_buffered_bytes")).isZero();
             assertThat(skim.metric("skim_client_memory_bytes")).isBetween(0.0, 1.0 * AT_REST_BYTES);
           });
-      assertThat(skim.log()).doesNotContain("ERROR", "\tat ");
+      assertThat(skim.log()).doesNotContain("ERROR", "WARN", "\tat ");
     }
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = "WATCHES", mode = EnumSource.Mode.EXCLUDE)
   void othersAreServedBesideACrowd(Crowds kind) {
     outlast(plain, widgets, kind);
   }
@@ -91,44 +94,32 @@ class ClientMemoryIT {
   @Test
   void theManagementPortIsCountedToo() {
     try (Crowd crowd = Crowd.at(plain.management())) {
-      String upload =
-          "POST /q/health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n";
-      crowd.send(12, upload + "x".repeat(8_000_000));
+      crowd.send(12, "POST /q/health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n");
+      crowd.sendMore(new byte[8_000_000]);
+      crowd.send(200, Crowd.head("/q/health", "a:\r\n".repeat(6_000) + "b:"));
 
       plain.eventually(() -> plain.management().get("/q/health/live").ok());
     }
   }
 
   @Test
-  void watchesPastTheMemoryAreRefusedAndSaySo() {
+  void watchesPastTheMemoryAreRefusedAndListsAreStillServed() {
     try (Crowd crowd = Crowd.at(plain)) {
-      Map<Integer, Integer> statuses = Map.of();
-      // In batches, so that no refused client has waited long enough to be shed.
-      List<Crowd> batches = new ArrayList<>();
-      try {
-        while (!statuses.containsKey(429)) {
-          batches.add(Crowd.at(plain));
-          statuses =
-              batches
-                  .get(batches.size() - 1)
-                  .send(100, Crowd.get(LIST + "/object-00000?watch=true&fields=metadata.name"))
-                  .statuses();
-        }
+      Crowds.WATCHES.gather(crowd, LIST);
+      crowd.statuses();
+      // The refused clients hold their connections until they are shed.
+      plain.eventually(
+          () ->
+              assertThat(plain.metric("skim_connections"))
+                  .isLessThan(plain.metric("skim_resource_watchers") + 10));
+      crowd.send(500, Crowd.get(LIST + "?watch=true&labelSelector=nothing"));
 
-        assertThat(statuses.keySet()).isSubsetOf(200, 429);
-        System.out.println("FOOT watchers " + plain.metric("skim_resource_watchers")); // DEBUG
-        assertThat(plain.metric("skim_resource_watchers")).isGreaterThan(2000);
-        crowd.send(
-            1, Crowd.get(LIST + "?watch=true&fields=" + Crowds.paths().substring(0, 200) + "b"));
-        RawReply refusal = RawReply.first(crowd.clients().get(0));
-        assertThat(refusal.status()).isEqualTo(429);
-        assertThat(refusal.text()).contains("memory for clients");
-        assertThat(refusal.headers()).containsEntry("Retry-After", "1");
-      } catch (IOException e) {
-        throw new AssertionError(e);
-      } finally {
-        batches.forEach(Crowd::close);
-      }
+      System.out.println("FOOT watchers " + plain.metric("skim_resource_watchers")); //DEBUG
+      assertThat(plain.metric("skim_resource_watchers")).isBetween(2500.0, 4000.0);
+      Reply refusal = plain.api().get(LIST, "watch", "true", "fields", Crowds.paths().substring(0, 2000) + "z", "timeoutSeconds", "1");
+      assertThat(refusal.failure(429)).contains("memory for clients");
+      assertThat(refusal.header("Retry-After")).isEqualTo("1");
+      plain.eventually(() -> assertThat(plain.api().get(LIST).items()).hasSize(OBJECTS));
     }
   }
 
@@ -155,8 +146,8 @@ class ClientMemoryIT {
   void theKernelHoldsLittleForAStalledClient() throws IOException {
     try (Socket client = Pipeline.send(plain.api(), widgets.path("other"), 1)) {
       assertThat(client.getInputStream().read()).isPositive();
-      dev.kubeskim.testbed.Eventually.await()
-          .during(java.time.Duration.ofMillis(500))
+      Eventually.await()
+          .during(Duration.ofMillis(500))
           .untilAsserted(() -> assertThat(sendQueue(client)).isBetween(1L, 128L << 10));
     }
   }

@@ -1,5 +1,6 @@
 package dev.kubeskim.it;
 
+import dev.kubeskim.testbed.Crowds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
@@ -38,14 +39,14 @@ class FootprintIT {
     widgets.put("a", "one", Map.of());
     skim = Skim.on(widgets).tls().javaOpts("-Xmx256m -XX:MarkSweepDeadRatio=0").start();
     try (Crowd first = Crowd.at(skim)) {
-      first.send(1, Crowd.get(WATCH)).send(1, Crowd.webSocket(WATCH));
+      first.send(100, Crowd.get(WATCH)).send(1, Crowd.webSocket(WATCH));
       first.send(1, Frames.start().gets(1, WATCH));
-      awaitWatchers(3);
+      awaitWatchers(102);
     }
   }
 
   static List<Named<Kind>> crowds() {
-    String paths = WATCH + "&fields=" + items(128, "k%d" + ".a".repeat(31));
+    String paths = WATCH + "&fields=" + Crowds.paths();
     String values =
         widgets.path("a") + "?watch=true&labelSelector=a+in+(" + items(4000, "%d") + ")";
     return List.of(
@@ -76,14 +77,6 @@ class FootprintIT {
       long more = skim.liveHeap() - heap;
       System.out.println(
           "FOOT " + more / kind.watchers() + " counted " + moreCounted / kind.watchers()); // DEBUG
-      dev.kubeskim.testbed.Command.of(
-              "sh",
-              "-c",
-              "jcmd "
-                  + skim.process().pid()
-                  + " GC.class_histogram | head -70 > /tmp/histo-"
-                  + kind.watchers())
-          .run(); // DEBUG
       assertThat((double) more).isLessThan(moreCounted + NOISE_BYTES);
     }
   }
