@@ -2,6 +2,7 @@ package dev.kubeskim.json;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 public final class PathReader {
   public static final int MAX_STEPS = 32;
   public static final int MAX_PATHS = 128;
+
+  private static final Set<String> STRING_MAPS = Set.of("labels", "annotations");
 
   private final String text;
   private int at;
@@ -33,7 +36,10 @@ public final class PathReader {
     return List.copyOf(items);
   }
 
-  /** Reads a path, and stops at the first character that cannot continue it. */
+  /**
+   * Reads a path, and stops at the first character that cannot continue it. A label or an
+   * annotation is a string, so the dots after {@code metadata.labels.} are part of one key.
+   */
   public FieldPath path() {
     List<FieldPath.Step> steps = new ArrayList<>();
     take(".");
@@ -46,13 +52,32 @@ public final class PathReader {
       }
       if (take(".")) {
         if (!atQuotedKey()) {
-          steps.add(new FieldPath.Step(bareKey(), null));
+          steps.add(new FieldPath.Step(isStringMap(steps) ? dottedKey() : bareKey(), null));
         }
       } else if (take("[")) {
         bracket(steps);
       } else {
+        checkEndsAtString(steps);
         return new FieldPath(steps);
       }
+    }
+  }
+
+  /** Whether the steps lead to the object's own labels or annotations. */
+  private static boolean isStringMap(List<FieldPath.Step> steps) {
+    return steps.size() == 2
+        && steps.get(0).key().name().equals("metadata")
+        && STRING_MAPS.contains(steps.get(1).key().name());
+  }
+
+  private static void checkEndsAtString(List<FieldPath.Step> steps) {
+    if (steps.size() > 2
+        && isStringMap(steps.subList(0, 2))
+        && (steps.size() > 3 || steps.get(2).pick() != null)) {
+      throw new SyntaxException(
+          Json.cite(new FieldPath(steps).toString())
+              + " goes below a label or an annotation, which is a string; write the whole key, as"
+              + " in metadata.labels['example.com/tier']");
     }
   }
 
@@ -92,6 +117,14 @@ public final class PathReader {
       throw expected("a field name");
     }
     return new Key(key);
+  }
+
+  private Key dottedKey() {
+    StringBuilder key = new StringBuilder(bareKey().name());
+    while (!sees(".[") && take(".")) {
+      key.append('.').append(bareKey().name());
+    }
+    return new Key(key.toString());
   }
 
   private String bare() {
