@@ -114,11 +114,6 @@
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
     </dependency>
-    <dependency>
-      <groupId>com.jayway.jsonpath</groupId>
-      <artifactId>json-path</artifactId>
-      <version>2.10.0</version>
-    </dependency>
     <!-- Not Quarkus's extension for it, which starts the whole service before it runs any command. -->
     <dependency>
       <groupId>info.picocli</groupId>

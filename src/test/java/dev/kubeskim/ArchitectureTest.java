@@ -23,6 +23,7 @@ class ArchitectureTest {
       """
       json
       selector  json
+      jsonpath  json
       meta      json
       memory    meta
       cache     json selector meta memory
@@ -30,7 +31,7 @@ class ArchitectureTest {
       upstream  json selector meta cache config
       auth      json meta config upstream
       request   json selector meta memory cache
-      encode    json meta memory cache request
+      encode    json jsonpath meta memory cache request
       query     json selector meta memory cache config request encode
       transport json memory
       response  json meta memory cache request encode query transport
@@ -56,7 +57,11 @@ class ArchitectureTest {
   void theCacheAndWhatItRestsOnArePlainJava() {
     classes()
         .that()
-        .resideInAnyPackage("dev.kubeskim.json", "dev.kubeskim.selector", "dev.kubeskim.cache")
+        .resideInAnyPackage(
+            "dev.kubeskim.json",
+            "dev.kubeskim.jsonpath",
+            "dev.kubeskim.selector",
+            "dev.kubeskim.cache")
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage(

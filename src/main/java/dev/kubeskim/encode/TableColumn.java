@@ -1,107 +1,39 @@
 package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.jayway.jsonpath.Configuration;
-import com.jayway.jsonpath.JsonPath;
-import com.jayway.jsonpath.JsonPathException;
-import com.jayway.jsonpath.Option;
-import com.jayway.jsonpath.spi.json.JacksonJsonNodeJsonProvider;
-import com.jayway.jsonpath.spi.mapper.JacksonMappingProvider;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.json.Outline;
+import dev.kubeskim.json.SyntaxException;
+import dev.kubeskim.jsonpath.GoFormat;
+import dev.kubeskim.jsonpath.JsonPath;
+import dev.kubeskim.jsonpath.Value;
 import dev.kubeskim.meta.ResourceType;
-import java.io.IOException;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A printer column: its JSONPath, and the apiserver's rules for making a cell of the result. */
 final class TableColumn {
-  private static final ObjectMapper MAPPER = new ObjectMapper();
-  private static final Configuration JSON_PATH =
-      Configuration.builder()
-          .jsonProvider(new JacksonJsonNodeJsonProvider(MAPPER))
-          .mappingProvider(new JacksonMappingProvider(MAPPER))
-          .options(Option.ALWAYS_RETURN_LIST, Option.SUPPRESS_EXCEPTIONS)
-          .build();
-
-  /** One step of a Kubernetes JSONPath: a dotted key, a quoted key, or any other bracket. */
-  private static final Pattern STEP =
-      Pattern.compile(
-          "\\.((?:[^.\\[\\\\]|\\\\.)++)|\\.?\\['([^']*+)']|\\.?(\\[(?:\\?\\(.*?\\)|[^\\]]*+)])");
-
-  private static final Pattern FILTERED_FIELD = Pattern.compile("@((?:\\.[\\w-]++)++)");
-
   private final ResourceType.PrinterColumn column;
-  private final List<FieldPath> reads = new ArrayList<>();
-  private final @Nullable JsonPath path;
+  private final JsonPath path;
 
+  /** Throws {@link SyntaxException} if the column's path does not parse. */
   TableColumn(ResourceType.PrinterColumn column) {
     this.column = column;
-    this.path = compile(column.jsonPath().strip());
-  }
-
-  /** Rewrites the path in the library's dialect, noting which fields it reads. */
-  private @Nullable JsonPath compile(String text) {
-    StringBuilder rewritten = new StringBuilder("$");
-    FieldPath field = FieldPath.of();
-    boolean wildcard = false;
-    Matcher step = STEP.matcher(text);
-    for (int at = 0; at < text.length(); at = step.end()) {
-      boolean descends = text.startsWith("..", at);
-      if (!step.region(descends ? at + 1 : at, text.length()).lookingAt()) {
-        return null;
-      }
-      rewritten.append(descends ? ".." : "");
-      String bracket = "*".equals(step.group(1)) ? "[*]" : step.group(3);
-      wildcard |= descends || "*".equals(step.group(1));
-      if (bracket == null) {
-        String key = requireNonNullElse(step.group(1), step.group(2)).replace("\\", "");
-        rewritten.append("['").append(key).append("']");
-        field = wildcard ? field : field.child(key);
-        continue;
-      }
-      rewritten.append(bracket);
-      for (Matcher filtered = FILTERED_FIELD.matcher(bracket); !wildcard && filtered.find(); ) {
-        FieldPath tested = field;
-        for (String key : filtered.group(1).substring(1).split("\\.", -1)) {
-          tested = tested.child(key);
-        }
-        reads.add(tested);
-      }
-    }
-    reads.add(field);
-    try {
-      return field.steps().isEmpty() ? null : JsonPath.compile(rewritten.toString());
-    } catch (JsonPathException e) {
-      return null;
-    }
-  }
-
-  List<FieldPath> reads() {
-    return reads;
+    this.path = JsonPath.parse(column.jsonPath());
   }
 
   /** Why this cache cannot fill the column, or null if it can. */
   @Nullable String problem(ResourceSpec spec) {
-    if (path == null) {
-      return "kube-skim cannot evaluate its JSONPath";
-    }
-    for (FieldPath field : reads) {
+    for (FieldPath field : path.reads()) {
       String setting = spec.retention().hides(field);
       if (setting != null) {
-        return field + " is trimmed away by " + spec.key(setting);
+        String what = field.steps().isEmpty() ? "part of what it searches" : field.toString();
+        return what + " is trimmed away by " + spec.key(setting);
       }
     }
     return null;
@@ -120,28 +52,35 @@ final class TableColumn {
         "priority", column.priority());
   }
 
-  /** The JSON as a tree for {@link #cell}. Fields too deep to print give an empty one. */
-  static JsonNode tree(byte[] json) {
-    try {
-      return MAPPER.readTree(json);
-    } catch (IOException e) {
-      return MAPPER.createObjectNode();
-    }
-  }
-
-  /** The first result, if it has the column's type. */
-  @Nullable Object cell(JsonNode object) {
-    JsonNode results = requireNonNull(path).read(object, JSON_PATH);
-    JsonNode value = results == null ? null : results.get(0);
-    if (value == null || value.isNull()) {
+  /** The first result, if it has the column's type. A string column takes any type. */
+  @Nullable Object cell(Outline object) {
+    Value value = path.first(object);
+    if (value == null) {
       return null;
     }
+    JsonValue json = value.json();
     return switch (column.type()) {
-      case "string" -> value.isTextual() ? value.asText() : value.toString();
-      case "integer" -> value.isNumber() ? (Object) value.longValue() : null;
-      case "number" -> value.isNumber() ? JsonValue.of(value.toString().getBytes(UTF_8)) : null;
-      case "boolean" -> value.isBoolean() ? (Object) value.booleanValue() : null;
-      case "date" -> value.isTextual() ? Age.of(value.asText(), Instant.now()) : null;
+      case "string" -> GoFormat.text(value);
+      case "integer" -> integer(value);
+      case "number" -> number(value);
+      case "boolean" -> json.isBoolean() ? json : null;
+      case "date" -> json.isString() ? Age.of(json.text(), Instant.now()) : null;
+      default -> null;
+    };
+  }
+
+  private static @Nullable Long integer(Value value) {
+    return switch (value.type()) {
+      case INT64 -> value.asLong();
+      // Go leaves an overflow to the processor. This is what x86 makes of it.
+      case FLOAT64 -> value.asDouble() >= 0x1p63 ? Long.MIN_VALUE : (long) value.asDouble();
+      default -> null;
+    };
+  }
+
+  private static @Nullable JsonValue number(Value value) {
+    return switch (value.type()) {
+      case INT64, FLOAT64 -> JsonValue.of(GoFormat.jsonNumber(value.asDouble()).getBytes(UTF_8));
       default -> null;
     };
   }

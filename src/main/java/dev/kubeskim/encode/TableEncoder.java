@@ -2,11 +2,11 @@ package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
-import dev.kubeskim.json.PathSet;
+import dev.kubeskim.json.Outline;
+import dev.kubeskim.json.SyntaxException;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.request.Query;
@@ -29,14 +29,22 @@ final class TableEncoder implements Encoder {
   private final String includeObject;
   private final List<TableColumn> columns = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
-  private final PathSet needed;
 
   TableEncoder(Query query, ResourceSpec spec, ResourceType type) {
     this.includeObject = query.includeObject();
     columns.add(new TableColumn(NAME));
     for (ResourceType.PrinterColumn definition :
         type.columns().isEmpty() ? List.of(AGE) : type.columns()) {
-      TableColumn column = new TableColumn(definition);
+      TableColumn column;
+      try {
+        column = new TableColumn(definition);
+      } catch (SyntaxException e) {
+        // The apiserver stores such a CRD, and ends its Tables before this column too.
+        warnings.add(
+            "column %s and any after it are left out: its JSONPath does not parse: %s"
+                .formatted(definition.name(), e.getMessage()));
+        break;
+      }
       String problem = column.problem(spec);
       if (problem == null) {
         columns.add(column);
@@ -44,7 +52,6 @@ final class TableEncoder implements Encoder {
         warnings.add("column " + definition.name() + " is left out: " + problem);
       }
     }
-    this.needed = PathSet.of(columns.stream().flatMap(column -> column.reads().stream()).toList());
   }
 
   @Override
@@ -68,9 +75,9 @@ final class TableEncoder implements Encoder {
 
   @Override
   public byte[] item(byte[] object) {
-    JsonNode tree = TableColumn.tree(needed.keep(object));
+    Outline outline = new Outline(object);
     List<@Nullable Object> cells = new ArrayList<>();
-    columns.forEach(column -> cells.add(column.cell(tree)));
+    columns.forEach(column -> cells.add(column.cell(outline)));
     byte[] included =
         switch (includeObject) {
           case "None" -> JsonValue.MISSING.bytes();

@@ -59,6 +59,24 @@ public final class JsonValue {
     return json[start] == 't';
   }
 
+  public boolean isBoolean() {
+    return json[start] == 't' || json[start] == 'f';
+  }
+
+  /** Whether this is an object, an array or a string with nothing in it. */
+  public boolean isEmpty() {
+    return isString() ? json[start + 1] == '"' : (isObject() || isArray()) && isClose(start + 1);
+  }
+
+  private boolean isClose(int at) {
+    return json[at] == '}' || json[at] == ']';
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  boolean isIn(byte[] document) {
+    return json == document;
+  }
+
   /** The offset of the value's first byte in its document. */
   public int start() {
     return start;

@@ -24,7 +24,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tables and metadata-only answers, beside the apiserver's. */
@@ -47,6 +46,9 @@ class TableIT {
           "1234567890123",
           "2.75",
           "-0.5",
+          "null",
+          "1234567.5",
+          "9007199254740993",
           "true",
           "false",
           "[]",
@@ -143,26 +145,6 @@ class TableIT {
   @Test
   void jsonPathsPickWhatTheApiserversDo() {
     assertSameCells(nested);
-  }
-
-  /** Where the apiserver shows Go's own formatting or rounding, as docs/clients.md says. */
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          null             | 1 | "<no value>"     | null
-          1234567.5        | 1 | "1.2345675e+06"  | "1234567.5"
-          9007199254740993 | 3 | 9007199254740992 | 9007199254740993
-          """)
-  void aFewCellsKeepTheStoredValueInstead(String value, int column, String theirs, String ours) {
-    String other = cluster.namespace();
-    String version = version(typed.create(other, "a", "{'spec': {'value': " + value + "}}"));
-    String cell = "/rows/0/cells/" + column;
-
-    assertThat(theirs(TABLE, typed.path(other)).at(cell)).hasToString(theirs);
-    assertThat(ours(TABLE, typed.path(other), "resourceVersion", version).at(cell))
-        .hasToString(ours);
   }
 
   @Test

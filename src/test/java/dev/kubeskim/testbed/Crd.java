@@ -49,6 +49,22 @@ public final class Crd extends Resource {
     return this;
   }
 
+  /** Adds a version that is served but not stored, with a string column for each path. */
+  public Crd version(String name, String... jsonPaths) {
+    ObjectNode version = spec.withArray("/versions").addObject();
+    version.put("name", name).put("served", true).put("storage", false);
+    version.set("schema", spec.at("/versions/0/schema"));
+    for (String jsonPath : jsonPaths) {
+      version
+          .withArray("/additionalPrinterColumns")
+          .addObject()
+          .put("name", jsonPath)
+          .put("type", "string")
+          .put("jsonPath", jsonPath);
+    }
+    return this;
+  }
+
   /** Creates the CRD, and waits until it is discovered and served. Works again after uninstall. */
   public Crd install() {
     apiserver().post(DEFINITIONS, Map.of("metadata", Map.of("name", name()), "spec", spec)).ok();
