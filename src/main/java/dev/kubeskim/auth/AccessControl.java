@@ -67,7 +67,7 @@ public final class AccessControl {
     }
     User user = granted.value();
     return rights.get(
-        new Attempt(user, action),
+        new Attempt(user, action.asKey()),
         () -> denialsByUser.get(user.name(), name -> new Throttle(clock)),
         () -> reviewer.authorize(user, action));
   }

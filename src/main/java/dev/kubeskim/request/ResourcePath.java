@@ -20,7 +20,8 @@ public record ResourcePath(
     String subresource,
     boolean watch) {
 
-  private static final int MAX_SEGMENT_LENGTH = 512;
+  /** For every part but the name, whose length Kubernetes does not limit for all resources. */
+  private static final int MAX_PART_LENGTH = 512;
 
   /** Null if it is not a path to objects. */
   static @Nullable ResourcePath parse(String path) {
@@ -43,6 +44,12 @@ public record ResourcePath(
     rest = rest.subList(inNamespace ? 2 : 0, rest.size());
     String name = rest.size() > 1 ? rest.get(1) : "";
     String subresource = rest.size() > 2 ? rest.get(2) : "";
+    for (String part : List.of(group, version, namespace, rest.get(0), subresource)) {
+      if (part.length() > MAX_PART_LENGTH) {
+        throw StatusException.badParameter(
+            "path", Json.cite(part) + " is over the limit of " + MAX_PART_LENGTH + " characters");
+      }
+    }
     return new ResourcePath(group, version, namespace, rest.get(0), name, subresource, watch);
   }
 
@@ -67,7 +74,6 @@ public record ResourcePath(
 
   static boolean isSegment(String text) {
     return !text.isEmpty()
-        && text.length() <= MAX_SEGMENT_LENGTH
         && !text.equals(".")
         && !text.equals("..")
         && text.indexOf('/') < 0
