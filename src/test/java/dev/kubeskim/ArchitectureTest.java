@@ -37,7 +37,7 @@ class ArchitectureTest {
       handler   json meta memory cache config request encode query transport response
       server    meta memory config auth request query transport response handler
       ops       json meta cache upstream
-      cli       json selector meta cache config
+      cli       json selector meta cache config upstream
       """;
 
   @Test

@@ -7,6 +7,8 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
+import dev.kubeskim.config.SettingsWarnings;
+import dev.kubeskim.upstream.ClusterLookup;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.util.List;
@@ -26,7 +28,7 @@ import picocli.CommandLine.Option;
     },
     footer =
         """
-        %nSettings come from ./application.properties, from the files in
+        %nSettings come from ./application.properties or .yaml, from the files in
         QUARKUS_CONFIG_LOCATIONS and from the environment. One resource is enough:
 
           skim.resources.releases.resource=releases.fleet.example.com
@@ -43,19 +45,20 @@ public final class Main implements Runnable {
         new Main().run();
       } else {
         execute(args);
+        // A credential plugin that rbac gave up on may still hold a thread.
+        System.exit(0);
       }
     } catch (SettingsException e) {
-      System.err.println("kube-skim: " + e.getMessage());
+      say(e.getMessage());
       System.exit(SettingsException.EXIT_STATUS);
     }
   }
 
   private static void execute(String[] args) {
-    String version = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
     CommandLine commands = new CommandLine(new Main());
     commands.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
     Stream.concat(Stream.of(commands), commands.getSubcommands().values().stream())
-        .forEach(command -> command.getCommandSpec().version("kube-skim " + version));
+        .forEach(command -> command.getCommandSpec().version("kube-skim " + version()));
     try {
       new CommandLine.RunLast().execute(commands.parseArgs(args));
     } catch (CommandLine.ParameterException e) {
@@ -70,16 +73,21 @@ public final class Main implements Runnable {
   /** Serves. The settings are checked first, so that a mistake is one line and no stack trace. */
   @Override
   public void run() {
-    SettingsReader.read(SettingsSource.ofProcess());
+    SettingsSource source = SettingsSource.ofProcess();
+    Settings settings = read(source);
+    SettingsWarnings.ofHeap(settings).ifPresent(Main::say);
     // Quarkus would refuse a bare < or > in a query, which the apiserver takes. It has no setting.
     System.setProperty("vertx.disableURIValidation", "true");
-    Quarkus.run();
+    Quarkus.run(null, new ServiceExit(source));
   }
 
   @Command(description = "Check the settings, with no cluster.")
   void check() {
     SettingsSource source = SettingsSource.ofProcess();
-    Settings settings = SettingsReader.read(source);
+    Settings settings = read(source);
+    SettingsWarnings.ofLikelyTwins(settings).forEach(Main::say);
+    SettingsWarnings.ofHeap(settings)
+        .ifPresent(warning -> say(warning + " (check sees its own heap, not the service's)"));
     String note =
         source.quarkusSettings().isEmpty() ? "" : " Quarkus checks its own further at the start.";
     for (ResourceSpec spec : settings.resources()) {
@@ -91,22 +99,46 @@ public final class Main implements Runnable {
           spec.namespaces().isEmpty() ? "all namespaces" : String.join(",", spec.namespaces()),
           trimmed.isEmpty() ? "nothing" : String.join(",", trimmed));
     }
+    SettingsWarnings.heapNeeded(settings)
+        .ifPresent(mib -> System.out.printf("max-bytes calls for a heap of %s MiB.%n", mib));
     System.out.println("The settings are valid." + note);
   }
 
   @Command(description = "Print the least roles, called NAME, and their bindings to an account.")
   void rbac(
       @Option(names = "--name", paramLabel = "NAME", defaultValue = "kube-skim") String name,
-      @Option(names = "--service-account", paramLabel = "NAMESPACE:NAME") @Nullable String user) {
+      @Option(names = "--service-account", paramLabel = "NAMESPACE:NAME") @Nullable String user,
+      @Option(names = "--offline", description = "Ask no cluster what the names mean.")
+          boolean offline) {
     if (user != null && !user.matches("[^:]+:[^:]+")) {
       throw new SettingsException("--service-account", "write it as NAMESPACE:NAME");
     }
-    System.out.print(Rbac.yaml(SettingsReader.read(SettingsSource.ofProcess()), name, user));
+    Settings settings = read(SettingsSource.ofProcess());
+    boolean asks = !offline && !settings.resources().stream().allMatch(RuleTargets::isCertain);
+    try (ClusterLookup cluster = asks ? ClusterLookup.ifConfigured(version()) : null) {
+      RuleTargets targets = new RuleTargets(cluster == null ? null : cluster::find, Main::say);
+      System.out.print(Rbac.yaml(settings, targets::of, name, user));
+    }
   }
 
   @Command(name = "warm-up", description = "Write a start-up cache for this Java into lib/.")
   void warmUp() {
     WarmUp.begin();
     run();
+  }
+
+  private static Settings read(SettingsSource source) {
+    Settings settings = SettingsReader.read(source);
+    source.warnings().forEach(Main::say);
+    return settings;
+  }
+
+  private static String version() {
+    return requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "dev");
+  }
+
+  /** One line on standard error, which leaves standard output to a command's result. */
+  static void say(@Nullable String line) {
+    System.err.println("kube-skim: " + line);
   }
 }

@@ -1,13 +1,10 @@
 package dev.kubeskim.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cli.RuleTargets.GroupResource;
 import dev.kubeskim.config.Settings;
-import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ObjectMeta;
-import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.selector.FieldSelector;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,12 +27,6 @@ final class Rbac {
               + "|events|flowcontrol\\.apiserver|networking|node|rbac\\.authorization|resource"
               + "|scheduling|storage)\\.k8s\\.io");
 
-  private static final Pattern CORE_RESOURCE =
-      Pattern.compile(
-          "configmaps|endpoints|events|limitranges|namespaces|nodes|persistentvolumeclaims"
-              + "|persistentvolumes|pods|podtemplates|replicationcontrollers|resourcequotas"
-              + "|secrets|serviceaccounts|services");
-
   private Rbac() {}
 
   /**
@@ -43,19 +34,19 @@ final class Rbac {
    *
    * @param account {@code NAMESPACE:NAME} of a ServiceAccount to bind them to, or null
    */
-  static String yaml(Settings settings, String name, @Nullable String account) {
+  static String yaml(
+      Settings settings,
+      Function<ResourceSpec, GroupResource> resolver,
+      String name,
+      @Nullable String account) {
     Map<String, StringBuilder> rules = new TreeMap<>();
     Function<String, StringBuilder> in =
         scope -> rules.computeIfAbsent(scope, unused -> new StringBuilder());
     List<String> crds = new ArrayList<>();
     for (ResourceSpec spec : settings.resources()) {
-      String plural = spec.resource().name();
-      String group = group(spec);
-      if (!plural.endsWith("s")) {
-        System.err.printf(
-            "kube-skim: %s: taking %s for the plural; a rule on a kind or a short name grants nothing%n",
-            spec.key("resource"), plural);
-      }
+      GroupResource resource = resolver.apply(spec);
+      String plural = resource.plural();
+      String group = resource.group();
       String only = FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAME);
       for (String scope : spec.namespaces().isEmpty() ? List.of(CLUSTER_WIDE) : spec.namespaces()) {
         in.apply(scope)
@@ -84,18 +75,6 @@ final class Rbac {
       }
     }
     return documents.toString();
-  }
-
-  /** A rule needs the plural and the group, and there is no cluster here to ask for them. */
-  private static String group(ResourceSpec spec) {
-    ResourceName resource = spec.resource();
-    String group = requireNonNullElse(resource.group(), "");
-    if (group.isEmpty() && !CORE_RESOURCE.matcher(resource.name()).matches()) {
-      throw new SettingsException(
-          spec.key("resource"),
-          "rbac cannot look up " + resource + " without a cluster; write it as PLURAL.GROUP");
-    }
-    return group;
   }
 
   private static String rule(String group, String resource, List<String> names, String... verbs) {

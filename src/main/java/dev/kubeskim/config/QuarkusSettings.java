@@ -22,7 +22,7 @@ public final class QuarkusSettings implements ConfigSourceFactory {
   public Iterable<ConfigSource> getConfigSources(ConfigSourceContext context) {
     SettingsSource source = SettingsSource.ofProcess();
     Map<String, String> values = new HashMap<>(source.quarkusSettings());
-    values.putAll(Map.of("quarkus.http.host", SettingsReader.host(source), DELAY, "", TIMEOUT, ""));
+    values.putAll(Map.of("quarkus.http.host", Listener.HTTP.host(source), DELAY, "", TIMEOUT, ""));
     return List.of(new PropertiesConfigSource(values, "kube-skim's settings", 500));
   }
 }

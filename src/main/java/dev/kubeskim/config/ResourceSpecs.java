@@ -69,7 +69,7 @@ final class ResourceSpecs {
       }
     }
     for (ResourceSpec other : earlier) {
-      if (other.resource().overlaps(spec.resource())) {
+      if (other.resource().equals(spec.resource())) {
         throw new SettingsException(
             spec.key("resource"),
             "the same resource as " + other.key("resource") + "; configure it once");

@@ -3,7 +3,6 @@ package dev.kubeskim.config;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.memory.MemoryBudget;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 
 /** Checks the settings without a cluster. The first wrong one is a {@link SettingsException}. */
@@ -20,9 +19,7 @@ public final class SettingsReader {
     if (skim.heartbeat().toSeconds() < 5 || skim.heartbeat().toSeconds() > 3600) {
       throw new SettingsException("skim.heartbeat", "it must be from 5s to 1h");
     }
-    for (String port : List.of("http.port", "http.ssl-port", "management.port")) {
-      source.parse("quarkus." + port, SettingValues::port, 0);
-    }
+    checkPorts(source);
     var memory = new MemoryBudget(Runtime.getRuntime().maxMemory(), skim.limits().bufferedBytes());
     boolean onLoopback = source.parse("quarkus.http.host", SettingValues::isLoopback, true);
     return new Settings(
@@ -30,14 +27,24 @@ public final class SettingsReader {
         ResourceSpecs.read(skim, memory),
         memory,
         authenticates(skim.auth(), onLoopback),
-        host(source),
+        Listener.HTTP.host(source),
         onLoopback,
         source.parse(QuarkusSettings.DELAY, SettingValues::quarkusTime, Duration.ZERO),
         source.parse(QuarkusSettings.TIMEOUT, SettingValues::quarkusTime, Duration.ofSeconds(10)));
   }
 
-  static String host(SettingsSource source) {
-    return source.parse("quarkus.http.host", String::strip, "127.0.0.1");
+  private static void checkPorts(SettingsSource source) {
+    for (Listener listener : Listener.values()) {
+      source.parse(listener.portKey(), SettingValues::port, 0);
+    }
+    // Vert.x would let the two share the socket, and hand each connection to either.
+    Listener api = Listener.api(source);
+    String address = api.address(source);
+    if (api.port(source) != 0 && address.equals(Listener.MANAGEMENT.address(source))) {
+      throw new SettingsException(
+          Listener.MANAGEMENT.portKey(),
+          address + " is the API's address; change this setting or " + api.portKey());
+    }
   }
 
   private static boolean authenticates(SkimConfig.Auth auth, boolean onLoopback) {

@@ -9,31 +9,23 @@ import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfig;
 import io.smallrye.config.SmallRyeConfigBuilder;
 import io.smallrye.config.SysPropConfigSource;
-import java.io.IOException;
-import java.io.StringReader;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where settings come from. System properties override the environment, which overrides the files
- * of {@code QUARKUS_CONFIG_LOCATIONS}, which override {@code application.properties}. It needs no
+ * of {@code QUARKUS_CONFIG_LOCATIONS}, which override those in the working directory. It needs no
  * Quarkus, so {@code check} and {@code rbac} read exactly what the service does.
  */
 public final class SettingsSource {
@@ -43,9 +35,7 @@ public final class SettingsSource {
    */
   public static final String ISOLATED_IN = "kubeskim.isolated-in";
 
-  private static final String LOCATIONS = "QUARKUS_CONFIG_LOCATIONS";
-  private static final String FILE = "application.properties";
-  private static final int FILE_ORDINAL = 260;
+  private static final int ENVIRONMENT_ORDINAL = 300;
 
   /** What the kubelet puts in the environment for a Service whose name begins with "skim". */
   private static final Pattern SERVICE_LINK =
@@ -54,20 +44,18 @@ public final class SettingsSource {
   private final SmallRyeConfig config;
   private final Set<String> fileKeys = new TreeSet<>();
   private final Set<String> keys = new LinkedHashSet<>();
+  private final Path directory;
+  private final Map<String, String> environment;
+  private final SettingsLocations locations;
 
   SettingsSource(Path directory, Map<String, String> environment) {
-    SmallRyeConfigBuilder builder =
-        new SmallRyeConfigBuilder()
-            .addDefaultInterceptors()
-            .withSources(new SysPropConfigSource(), new EnvConfigSource(environment, 300));
-    List<Path> files = files(directory, environment.getOrDefault(LOCATIONS, ""));
-    for (int i = 0; i < files.size(); i++) {
-      Map<String, String> values = read(files.get(i));
-      fileKeys.addAll(values.keySet());
-      builder.withSources(
-          new PropertiesConfigSource(values, files.get(i).toString(), FILE_ORDINAL + i));
-    }
-    config = builder.build();
+    this.directory = directory;
+    this.environment = environment;
+    List<SettingsFile> usual = SettingsLocations.usualFiles(directory);
+    SmallRyeConfig withoutLocations = config(usual, environment);
+    locations = SettingsLocations.of(directory, usual, key -> get(withoutLocations, key));
+    config = config(locations.files(), environment);
+    locations.files().forEach(file -> fileKeys.addAll(file.values().keySet()));
     keys.addAll(fileKeys);
     keys.addAll(System.getProperties().stringPropertyNames());
     keys.addAll(new TreeSet<>(environment.keySet()));
@@ -79,50 +67,23 @@ public final class SettingsSource {
     return new SettingsSource(Path.of(folder), folder.isEmpty() ? System.getenv() : Map.of());
   }
 
-  private static List<Path> files(Path directory, String locations) {
-    List<Path> files = new ArrayList<>();
-    // The first is where Quarkus's users would put it.
-    Stream.of(directory.resolve("config").resolve(FILE), directory.resolve(FILE))
-        .filter(Files::exists)
-        .forEach(files::add);
-    for (String location : split(locations)) {
-      Path path = directory.resolve(location.replaceFirst("^file:(//)?", ""));
-      files.add(Files.isDirectory(path) ? path.resolve(FILE) : path);
+  private static SmallRyeConfig config(List<SettingsFile> files, Map<String, String> environment) {
+    SmallRyeConfigBuilder builder =
+        new SmallRyeConfigBuilder()
+            .addDefaultInterceptors()
+            .withSources(
+                new SysPropConfigSource(), new EnvConfigSource(environment, ENVIRONMENT_ORDINAL));
+    int ordinal = ENVIRONMENT_ORDINAL - files.size();
+    for (SettingsFile file : files) {
+      builder.withSources(
+          new PropertiesConfigSource(file.values(), file.path().toString(), ordinal++));
     }
-    return files;
+    return builder.build();
   }
 
-  private static Map<String, String> read(Path file) {
-    Map<String, String> values = new HashMap<>();
-    Properties properties =
-        new Properties() {
-          @Override
-          public synchronized @Nullable Object put(Object key, Object value) {
-            String earlier = values.put(key.toString(), value.toString());
-            if (earlier != null && !earlier.strip().equals(value.toString().strip())) {
-              throw new SettingsException(key.toString(), "set twice in " + file + "; keep one");
-            }
-            return null;
-          }
-        };
-    try {
-      properties.load(new StringReader(Files.readString(file).replace("\uFEFF", "")));
-    } catch (NoSuchFileException e) {
-      throw new SettingsException(LOCATIONS, file + " does not exist");
-    } catch (IOException | IllegalArgumentException e) {
-      throw new SettingsException(file.toString(), "cannot be read as UTF-8 properties: " + e);
-    }
-    for (String key : values.keySet()) {
-      if (key.startsWith("%")) {
-        throw new SettingsException(key, "kube-skim has no profiles; remove the prefix");
-      }
-      if ((key.contains("skim.") || key.contains(".resources."))
-          && !key.startsWith("skim.")
-          && !key.startsWith("quarkus.")) {
-        throw new SettingsException(key, "unknown setting; ours begin with \"skim.\"");
-      }
-    }
-    return values;
+  /** One line for each place where settings seem to have been put in vain. */
+  public List<String> warnings() {
+    return new UnreadSettings(directory, environment, locations).warnings();
   }
 
   /** A key as the environment can spell it: lower-case words with dots between them. */
@@ -143,6 +104,10 @@ public final class SettingsSource {
 
   /** The value with expressions expanded and spaces stripped; empty if it is not set. */
   String get(String key) {
+    return get(config, key);
+  }
+
+  private static String get(SmallRyeConfig config, String key) {
     ConfigValue value;
     try {
       value = config.getConfigValue(key);

@@ -2,24 +2,42 @@ package dev.kubeskim.meta;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.SyntaxException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A resource as kubectl takes it, in lower case: {@code name[[.version].group]}, where the name is
- * a plural, a singular, a kind or a short name.
+ * A resource as kubectl takes it, in lower case: {@code name[[.version].group]}.
  *
- * @param group null for whichever group has the name; empty for the core group
- * @param version null for the preferred one
+ * <p>Any word can be a version, and any can begin a group. So {@code kilns.v2.works.example} may be
+ * in {@code works.example} or in {@code v2.works.example}, and only discovery can tell.
+ *
+ * @param name a plural, a singular, a kind or a short name
+ * @param qualifier what follows the first dot; empty if nothing does
  */
-public record ResourceName(String name, @Nullable String version, @Nullable String group) {
+public record ResourceName(String name, String qualifier) {
   private static final Pattern FORM =
       Pattern.compile(
-          "([a-z][a-z0-9-]*)(?:\\.(v\\d+(?:(?:alpha|beta)\\d+)?)(?=\\.|$))?"
-              + "(?:\\.([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)?)?");
+          "([a-z][a-z0-9-]*)(?:\\.([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|[a-z][a-z0-9-]*\\.)?)?");
+
+  /**
+   * One way to read the qualifier.
+   *
+   * @param version null for whichever has the resource
+   * @param isPrefix whether the group need only begin with {@code group}, which may then be empty
+   */
+  public record Reading(@Nullable String version, String group, boolean isPrefix) {
+    public boolean allowsGroup(String other) {
+      return isPrefix ? other.startsWith(group) : other.equals(group);
+    }
+
+    public boolean allows(String otherGroup, String otherVersion) {
+      return allowsGroup(otherGroup) && (version == null || version.equals(otherVersion));
+    }
+  }
 
   /** Parses a name, or throws {@link SyntaxException}. */
   public static ResourceName parse(String text) {
@@ -28,27 +46,35 @@ public record ResourceName(String name, @Nullable String version, @Nullable Stri
       throw new SyntaxException(
           Json.cite(text) + " is not a resource; write PLURAL.GROUP or PLURAL.VERSION.GROUP");
     }
-    String group = parts.group(3) == null && text.contains(".") ? "" : parts.group(3);
-    return new ResourceName(parts.group(1), parts.group(2), group);
+    String qualifier = parts.group(2) == null ? "" : parts.group(2);
+    // kubectl insists on the last dot of "pods.v1.", which is easily left out.
+    return new ResourceName(parts.group(1), qualifier.equals("v1") ? "v1." : qualifier);
+  }
+
+  /** In kubectl's order: as VERSION.GROUP, as GROUP, and as the beginning of a group. */
+  public List<Reading> readings() {
+    List<Reading> readings = new ArrayList<>();
+    int dot = qualifier.indexOf('.');
+    if (dot >= 0) {
+      String group = qualifier.substring(dot + 1);
+      readings.add(new Reading(qualifier.substring(0, dot), group, group.isEmpty()));
+    }
+    if (!qualifier.endsWith(".")) {
+      if (!qualifier.isEmpty()) {
+        readings.add(new Reading(null, qualifier, false));
+      }
+      readings.add(new Reading(null, qualifier, true));
+    }
+    return readings;
   }
 
   /** Whether a resource in this group and version could be the one meant. */
-  public boolean allows(String otherGroup, String otherVersion) {
-    return (group == null || group.equals(otherGroup))
-        && (version == null || version.equals(otherVersion));
-  }
-
-  /** Whether the two can be seen to mean one resource without asking a cluster. */
-  public boolean overlaps(ResourceName other) {
-    return name.equals(other.name)
-        && Objects.equals(group, other.group)
-        && (version == null || other.version == null || version.equals(other.version));
+  public boolean allows(String group, String version) {
+    return readings().stream().anyMatch(reading -> reading.allows(group, version));
   }
 
   @Override
   public String toString() {
-    return name
-        + (version == null ? "" : "." + version)
-        + (group == null || group.isEmpty() ? "" : "." + group);
+    return qualifier.isEmpty() ? name : name + "." + qualifier;
   }
 }

@@ -3,9 +3,9 @@ package dev.kubeskim.upstream;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ResourceName;
+import dev.kubeskim.meta.ResourceName.Reading;
 import dev.kubeskim.meta.ResourceType;
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -22,21 +22,27 @@ final class Discovery {
     }
   }
 
-  private final ApiserverClient apiserver;
-  private final Duration timeout;
+  /** Where discovery's documents come from. */
+  interface Documents {
+    JsonValue get(String path) throws UpstreamException;
+  }
+
+  private final Documents documents;
   private final ResourceName name;
   private final @Nullable ResourceType known;
 
   Discovery(ApiserverClient apiserver, CachedResource resource) {
-    this.apiserver = apiserver;
-    this.timeout = resource.spec().freshFor();
-    this.known = resource.type();
-    // Once found, a name stays with its group, although another may have a resource of that name.
-    ResourceName configured = resource.spec().resource();
-    this.name =
-        known == null
-            ? configured
-            : new ResourceName(configured.name(), configured.version(), known.group());
+    this(
+        path -> apiserver.document(PHASE, path, resource.spec().freshFor()),
+        resource.spec().resource(),
+        resource.type());
+  }
+
+  /** {@code known} is what was found the last time, if anything. */
+  Discovery(Documents documents, ResourceName name, @Nullable ResourceType known) {
+    this.documents = documents;
+    this.name = name;
+    this.known = known;
   }
 
   JsonValue serverVersion() throws UpstreamException {
@@ -49,18 +55,54 @@ final class Discovery {
     return version;
   }
 
-  /** The resource's type, or null if the apiserver lists none such. Short names match last. */
+  /** The resource's type, or null if the apiserver lists none such. */
   @Nullable ResourceType find() throws UpstreamException {
+    UpstreamException forbidden = null;
+    for (Reading reading : readings()) {
+      try {
+        ResourceType found = find(reading);
+        if (found != null) {
+          return found;
+        }
+      } catch (UpstreamException e) {
+        // An account that may discover only its own groups is refused those of other readings.
+        if (e.code() != 403) {
+          throw e;
+        }
+        forbidden = e;
+      }
+    }
+    if (forbidden != null) {
+      throw forbidden;
+    }
+    return null;
+  }
+
+  /** Once found, a name stays with its group, although another may have a resource of that name. */
+  private List<Reading> readings() {
+    ResourceType before = known;
+    if (before == null) {
+      return name.readings();
+    }
+    return name.readings().stream()
+        .filter(reading -> reading.allows(before.group(), before.version()))
+        .limit(1)
+        .map(reading -> new Reading(reading.version(), before.group(), false))
+        .toList();
+  }
+
+  /** Short names match last. */
+  private @Nullable ResourceType find(Reading reading) throws UpstreamException {
     GroupVersion shortIn = null;
     JsonValue byShortName = JsonValue.MISSING;
     UpstreamException unanswered = null;
-    for (GroupVersion place : places()) {
+    for (GroupVersion place : places(reading)) {
       JsonValue listed;
       try {
         listed = document(place.path());
       } catch (UpstreamException e) {
         // One aggregated API that is down must not hide the groups after it.
-        if (name.group() != null || e.code() != 503) {
+        if (!reading.isPrefix() || e.code() != 503) {
           throw e;
         }
         unanswered = e;
@@ -87,12 +129,12 @@ final class Discovery {
   }
 
   /** Where to look, in order: the core group first, and each group's preferred version first. */
-  private Set<GroupVersion> places() throws UpstreamException {
+  private Set<GroupVersion> places(Reading reading) throws UpstreamException {
     Set<GroupVersion> places = new LinkedHashSet<>(List.of(new GroupVersion("", "v1")));
     List<JsonValue> groups =
-        name.group() == null
+        reading.isPrefix()
             ? document("/apis").get("groups").elements()
-            : name.group().isEmpty() ? List.of() : List.of(document("/apis/" + name.group()));
+            : reading.group().isEmpty() ? List.of() : List.of(document("/apis/" + reading.group()));
     for (JsonValue group : groups) {
       Stream.concat(
               Stream.of(group.get("preferredVersion")), group.get("versions").elements().stream())
@@ -100,7 +142,7 @@ final class Discovery {
           .map(version -> new GroupVersion(group.get("name").text(), version.get("version").text()))
           .forEach(places::add);
     }
-    places.removeIf(place -> !name.allows(place.group(), place.version()));
+    places.removeIf(place -> !reading.allows(place.group(), place.version()));
     return places;
   }
 
@@ -170,7 +212,7 @@ final class Discovery {
 
   private JsonValue document(String path) throws UpstreamException {
     try {
-      return apiserver.document(PHASE, path, timeout);
+      return documents.get(path);
     } catch (UpstreamException e) {
       if (e.code() == 404) {
         return JsonValue.MISSING;

@@ -17,7 +17,6 @@ import dev.kubeskim.meta.ResourceType.PrinterColumn;
 import dev.kubeskim.testbed.Eventually;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 
 /**
  * Writes to one cache as its reflectors would. A write is visible when it returns. A key is {@code
@@ -135,7 +134,7 @@ public final class Feed {
     String singular = name.name().substring(0, name.name().length() - 1);
     String kind = Character.toUpperCase(singular.charAt(0)) + singular.substring(1);
     return new ResourceType(
-        Objects.toString(name.group(), ""),
+        name.qualifier(),
         "v1",
         name.name(),
         singular,

@@ -40,7 +40,7 @@ class SettingsReaderTest {
           skim.resources.my_app.keep=spec    | skim.resources.my_app.keep | spell it one way
           skim.resources.b.keep=spec         | skim.resources.b.resource  | required
           skim.resources.b.resource=apps/v1  | skim.resources.b.resource  | PLURAL.GROUP
-          skim.resources.z.resource=Widgets.v1.example.com | skim.resources.z.resource | once
+          skim.resources.z.resource=Widgets.Example.com | skim.resources.z.resource | once
           @keep=a;@keep=b                    | @keep                      | set twice
           @keep=spec..size                   | @keep                      | a field name
           @keep=spec.size,                   | @keep                      | a field name
@@ -75,6 +75,7 @@ class SettingsReaderTest {
           skim.auth.cache-ttl=-1s            | skim.auth.cache-ttl        | 30s
           skim.limits.streams=0              | skim.limits.streams        | from 1 up
           quarkus.http.port=65536            | quarkus.http.port          | port number
+          quarkus.http.port=9000             | quarkus.management.port    | 127.0.0.1:9000
           quarkus.shutdown.delay=soon        | quarkus.shutdown.delay     | a time such as
           skim.resources.b.resource=         | skim.resources.b.resource  | required
           skim.auth.audiences[0]=a           | skim.auth.audiences[0]     | unknown setting
@@ -167,7 +168,7 @@ class SettingsReaderTest {
         .containsExactly(
             new ResourceSpec(
                 "my-app",
-                new ResourceName("widgets", "v1", "example.com"),
+                new ResourceName("widgets", "v1.example.com"),
                 List.of("a", "b"),
                 "a in (b, c)",
                 "spec.nodeName=node-1",
