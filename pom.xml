@@ -277,6 +277,9 @@
         <groupId>io.quarkus</groupId>
         <artifactId>quarkus-maven-plugin</artifactId>
         <version>${quarkus.version}</version>
+        <!-- Maven 3.8 loads the extensions, but gives the build goal a second copy of them, so the goal
+             warns that they are off. .mvn/jvm.config quiets that goal's own logger, and sends Quarkus's
+             other warnings past it through SLF4J. -->
         <extensions>true</extensions>
         <configuration>
           <!-- quarkus:dev serves the example settings. -->
