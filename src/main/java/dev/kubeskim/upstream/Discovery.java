@@ -10,10 +10,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out what a resource name stands for, as kubectl would. */
 final class Discovery {
+  private static final Logger LOG = Logger.getLogger(Discovery.class);
   private static final String PHASE = "discovery";
 
   private record GroupVersion(String group, String version) {
@@ -62,6 +64,10 @@ final class Discovery {
       try {
         ResourceType found = find(reading);
         if (found != null) {
+          if (reading.isPrefix() && !reading.group().isEmpty()) {
+            // Perhaps the group that was meant is only not installed yet.
+            LOG.infof("%s is read as short for %s", name, found.qualifiedName());
+          }
           return found;
         }
       } catch (UpstreamException e) {

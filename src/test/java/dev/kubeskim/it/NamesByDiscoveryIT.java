@@ -66,6 +66,7 @@ class NamesByDiscoveryIT {
 
         assertThat(skim.api().get(path).ok().json()).isEqualTo(theirs);
       }
+      assertThat(skim.log()).containsOnlyOnce("short for").contains("short for pots." + GROUP);
     }
   }
 
