@@ -60,6 +60,10 @@
       <artifactId>quarkus-config-yaml</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-smallrye-health</artifactId>
     </dependency>
@@ -268,6 +272,9 @@
         <groupId>io.quarkus</groupId>
         <artifactId>quarkus-maven-plugin</artifactId>
         <version>${quarkus.version}</version>
+        <!-- Maven 3.8 loads the extensions, but gives the build goal a second copy of them, so the goal
+             warns that they are off. .mvn/jvm.config quiets that goal's own logger, and sends Quarkus's
+             other warnings past it through SLF4J. -->
         <extensions>true</extensions>
         <configuration>
           <!-- quarkus:dev serves the example settings. -->
