@@ -40,6 +40,14 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- Newer than Quarkus's, to set the options of its Vert.x client. 8.0 would bring a second Jackson. -->
+      <dependency>
+        <groupId>io.fabric8</groupId>
+        <artifactId>kubernetes-client-bom</artifactId>
+        <version>7.9.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>io.quarkus</groupId>
         <artifactId>quarkus-bom</artifactId>
@@ -67,7 +75,7 @@
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-micrometer-registry-prometheus</artifactId>
     </dependency>
-    <!-- fabric8's credentials, TLS and HTTP layer. Its typed client and models are for tests alone. -->
+    <!-- fabric8's HTTP layer. Its typed client and models are for tests alone. -->
     <dependency>
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client-api</artifactId>
@@ -75,6 +83,10 @@
     <dependency>
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-httpclient-vertx</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
     </dependency>
     <!-- BoringSSL for the API's TLS. On any other platform the JDK's is used. -->
     <dependency>

@@ -27,8 +27,10 @@ class ArchitectureTest {
       memory    meta
       cache     json selector meta memory
       config    json selector meta memory cache
-      upstream  json selector meta cache config
-      auth      json meta config upstream
+      kubeconfig json config
+      client    json kubeconfig
+      upstream  json selector meta cache config client
+      auth      json meta config client
       request   json selector meta memory cache
       encode    json meta memory cache request
       query     json selector meta memory cache config request encode
@@ -37,7 +39,7 @@ class ArchitectureTest {
       handler   json meta memory cache config request encode query transport response
       server    meta memory config auth request query transport response handler
       ops       json meta cache upstream
-      cli       json selector meta cache config
+      cli       json selector meta cache config kubeconfig
       """;
 
   @Test

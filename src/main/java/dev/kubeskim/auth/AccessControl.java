@@ -6,11 +6,11 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.auth.Reviewer.User;
+import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SkimConfig;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ResourceAttributes;
-import dev.kubeskim.upstream.ClusterCredentials;
 import jakarta.inject.Singleton;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class AccessControl {
 
   AccessControl(Settings settings, ClusterCredentials credentials, Ticker clock) {
     SkimConfig.Auth auth = settings.skim().auth();
-    this.reviewer = new Reviewer(credentials, auth.audiences().orElse(List.of()));
+    this.reviewer = new Reviewer(credentials, auth.audiences().orElse(List.of()), clock);
     this.tokens = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.rights = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.clock = clock;

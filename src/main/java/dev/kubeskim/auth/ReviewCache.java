@@ -24,7 +24,8 @@ final class ReviewCache<K, T> {
   private static final Duration RETRY_AFTER = Duration.ofSeconds(1);
 
   /** For this long after a renewal could not be made, requests do not wait for the next try. */
-  private static final Duration OUTAGE_ASSUMED = RETRY_AFTER.plus(Reviewer.TIMEOUT).plusSeconds(1);
+  private static final Duration OUTAGE_ASSUMED =
+      RETRY_AFTER.plus(ReviewSender.DEADLINE).plusSeconds(1);
 
   /** A grant, and when a try at renewing it last could not be made. */
   private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, @Nullable Long failedAt) {
@@ -60,9 +61,14 @@ final class ReviewCache<K, T> {
     if (grant != null && holds(grant, ttl)) {
       return CompletableFuture.completedFuture(grant.verdict());
     }
-    CompletableFuture<Verdict<T>> reviewed =
-        recent.get(
-            key, (unused, executor) -> start(key, grant == null ? throttle.get() : null, review));
+    CompletableFuture<Verdict<T>> ours = new CompletableFuture<>();
+    CompletableFuture<Verdict<T>> reviewed = recent.get(key, (unused, executor) -> ours);
+    if (reviewed == ours) {
+      // Not inside the cache's own lock: the end of this review may start those of other keys.
+      (grant == null ? startThrottled(key, throttle.get(), review) : start(key, review))
+          .thenApply(ours::complete)
+          .exceptionally(ours::completeExceptionally);
+    }
     if (grant != null && isInOutage(grant) && isInGrace(grant)) {
       // The review goes on unwaited for, and will end the grace if it refuses.
       return CompletableFuture.completedFuture(grant.verdict());
@@ -74,14 +80,32 @@ final class ReviewCache<K, T> {
                 : verdict);
   }
 
+  private CompletableFuture<Verdict<T>> startThrottled(
+      K key, Throttle throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
+    return throttle
+        .acquire()
+        .thenCompose(
+            admission ->
+                switch (admission) {
+                  // A timeout counts as a failure: it has still cost a slow apiserver its time.
+                  case ADMITTED ->
+                      start(key, review)
+                          .whenComplete(
+                              (verdict, bug) ->
+                                  throttle.release(verdict instanceof Verdict.Granted<T>));
+                  case TOO_MANY_FAILED ->
+                      throttled(Throttle.PER_SECOND + " failed access reviews a second");
+                  case TOO_MANY_WAITING -> throttled("access reviews that can wait their turn");
+                });
+  }
+
+  private CompletableFuture<Verdict<T>> throttled(String limit) {
+    return CompletableFuture.completedFuture(
+        new Verdict.Refused<>(Outcome.THROTTLED, "over the limit of " + limit));
+  }
+
   private CompletableFuture<Verdict<T>> start(
-      K key, @Nullable Throttle throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
-    if (throttle != null && !throttle.tryAcquire()) {
-      return CompletableFuture.completedFuture(
-          new Verdict.Refused<>(
-              Outcome.THROTTLED,
-              "over the limit of " + Throttle.PER_SECOND + " failed access reviews a second"));
-    }
+      K key, Supplier<CompletableFuture<Verdict<T>>> review) {
     long startedAt = ticker.read();
     return review
         .get()
@@ -93,10 +117,6 @@ final class ReviewCache<K, T> {
                 grants.asMap().computeIfPresent(key, (k, old) -> old.failed(ticker.read()));
               } else {
                 grants.invalidate(key);
-              }
-              // No refund for a timeout: the review has still cost a slow apiserver its time.
-              if (throttle != null && verdict instanceof Verdict.Granted<T>) {
-                throttle.refund();
               }
               return verdict;
             });

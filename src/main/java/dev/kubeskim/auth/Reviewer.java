@@ -2,22 +2,23 @@ package dev.kubeskim.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.auth.Decision.Outcome;
+import dev.kubeskim.client.ClusterClient;
+import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.client.Jwt;
+import dev.kubeskim.client.RequestFailure;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ResourceAttributes;
-import dev.kubeskim.upstream.ClusterCredentials;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
-import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.Base64;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -26,9 +27,9 @@ import org.jboss.logging.Logger;
 /** Makes TokenReviews and SubjectAccessReviews. Their bodies hold tokens, and are never logged. */
 final class Reviewer {
   private static final Logger LOG = Logger.getLogger(Reviewer.class);
-  static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final Duration UNLIMITED = Duration.ofDays(365);
   private static final int MAX_IN_FLIGHT = 1024;
+  static final int MAX_CONNECTIONS = 32;
 
   /**
    * An authenticated caller.
@@ -37,15 +38,15 @@ final class Reviewer {
    */
   record User(String name, String uid, List<String> groups, String extra) {}
 
-  private final ClusterCredentials credentials;
-  private final HttpClient client;
+  private final ClusterClient client;
+  private final ReviewSender sender;
   private final List<String> audiences;
   private final AtomicInteger inFlight = new AtomicInteger();
   private final AtomicBoolean failing = new AtomicBoolean();
 
-  Reviewer(ClusterCredentials credentials, List<String> audiences) {
-    this.credentials = credentials;
-    this.client = credentials.newClient();
+  Reviewer(ClusterCredentials credentials, List<String> audiences, Ticker clock) {
+    this.client = credentials.newClient(MAX_CONNECTIONS);
+    this.sender = ReviewSender.inRealTime(clock);
     this.audiences = audiences;
   }
 
@@ -109,15 +110,10 @@ final class Reviewer {
     }
     String path = "/apis/" + group + "/v1/" + kind.toLowerCase(Locale.ROOT) + "s";
     byte[] body = Json.encode(Json.object("apiVersion", group + "/v1", "kind", kind, "spec", spec));
-    HttpRequest.Builder post = client.newHttpRequestBuilder().post("application/json", body);
-    post.uri(credentials.url() + path).header("Accept", "application/json");
-    HttpRequest request = post.timeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS).build();
-    // Sending may read our own token from a file, so it does not begin on the caller's thread.
-    return CompletableFuture.completedFuture(request)
-        .thenComposeAsync(unused -> client.sendAsync(request, byte[].class), credentials.executor())
-        .orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+    return sender
+        .send(timeout -> client.post(path, body, timeout))
         .thenApply(response -> read(kind, response, verdictOf))
-        .exceptionally(failure -> unavailable(kind, "the apiserver cannot be reached"))
+        .exceptionally(failure -> unreachable(kind, failure))
         .whenComplete((verdict, failure) -> inFlight.decrementAndGet());
   }
 
@@ -134,25 +130,30 @@ final class Reviewer {
     return verdictOf.apply(status);
   }
 
+  /** The caller may be anybody, so only the log gets the cause. */
+  private Verdict<User> unreachable(String kind, Throwable failure) {
+    String detail = ": " + RequestFailure.of(failure).message();
+    return unavailable(kind, "the apiserver cannot be reached", detail);
+  }
+
   private Verdict<User> unavailable(String kind, String cause) {
+    return unavailable(kind, cause, "");
+  }
+
+  private Verdict<User> unavailable(String kind, String cause, String logged) {
     String message = "kube-skim cannot make a " + kind + ": " + cause;
     if (failing.compareAndSet(false, true)) {
-      LOG.warn(message);
+      LOG.warn(message + logged);
     }
     return new Verdict.Refused<>(Outcome.UNAVAILABLE, message);
   }
 
   /** The time until a reviewed JWT expires. Other tokens do not say. */
   static Duration lifetime(String token) {
-    String[] parts = token.split("\\.", -1);
-    try {
-      String claims = parts.length == 3 ? parts[1] : "";
-      BigDecimal expiry = Json.parse(Base64.getUrlDecoder().decode(claims)).get("exp").number();
-      double now = System.currentTimeMillis() / 1e3;
-      return expiry == null ? UNLIMITED : Duration.ofSeconds((long) (expiry.doubleValue() - now));
-    } catch (IllegalArgumentException notBase64) {
-      return UNLIMITED;
-    }
+    Instant expiry = Jwt.expiry(token);
+    return expiry == null
+        ? UNLIMITED
+        : Duration.ofSeconds(Instant.now().until(expiry, ChronoUnit.SECONDS));
   }
 
   private static String forbidden(User user, ResourceAttributes action) {

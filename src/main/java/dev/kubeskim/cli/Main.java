@@ -7,6 +7,8 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
+import dev.kubeskim.kubeconfig.Context;
+import dev.kubeskim.kubeconfig.Loader;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.util.List;
@@ -80,6 +82,10 @@ public final class Main implements Runnable {
   void check() {
     SettingsSource source = SettingsSource.ofProcess();
     Settings settings = SettingsReader.read(source);
+    Context context = Loader.ofProcess().find();
+    if (context != null) {
+      context.warnings().forEach(System.err::println);
+    }
     String note =
         source.quarkusSettings().isEmpty() ? "" : " Quarkus checks its own further at the start.";
     for (ResourceSpec spec : settings.resources()) {

@@ -76,7 +76,7 @@ final class Authorization {
       case DENIED -> throw StatusException.forbidden(decision.message());
       case UNAUTHENTICATED -> throw new StatusException(401, "Unauthorized", decision.message());
       case THROTTLED -> throw StatusException.overLimit(decision.message());
-      case UNAVAILABLE -> throw StatusException.unavailable(decision.message());
+      case UNAVAILABLE -> throw StatusException.notYet(decision.message());
     };
   }
 }

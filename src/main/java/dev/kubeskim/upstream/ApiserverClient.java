@@ -3,15 +3,17 @@ package dev.kubeskim.upstream;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.client.ClusterClient;
+import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import io.fabric8.kubernetes.client.http.AsyncBody;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
@@ -26,9 +28,14 @@ final class ApiserverClient implements AutoCloseable {
     T from(JsonParser reply) throws IOException, UpstreamException;
   }
 
+  /** How long the next wait, for the headers or for more bytes, may last. */
+  interface Timeout {
+    Duration after(Duration sinceSent);
+  }
+
   private final ClusterCredentials credentials;
   private final Store store;
-  private @Nullable HttpClient client;
+  private @Nullable ClusterClient client;
 
   ApiserverClient(ClusterCredentials credentials, Store store) {
     this.credentials = credentials;
@@ -37,7 +44,7 @@ final class ApiserverClient implements AutoCloseable {
 
   /** Gets a whole document. */
   JsonValue document(String phase, String path, Duration timeout) throws UpstreamException {
-    return get(phase, path, () -> timeout, ApiserverClient::readDocument);
+    return get(phase, path, sinceSent -> timeout, ApiserverClient::readDocument);
   }
 
   private static JsonValue readDocument(JsonParser reply) throws IOException {
@@ -54,21 +61,35 @@ final class ApiserverClient implements AutoCloseable {
    * Makes a request and reads its reply.
    *
    * @param phase begins the message of any failure
-   * @param timeout how long the next wait, for the headers or for more bytes, may last
    */
-  <T> T get(String phase, String path, Supplier<Duration> timeout, Reading<T> reading)
+  <T> T get(String phase, String path, Timeout timeout, Reading<T> reading)
+      throws UpstreamException {
+    try {
+      return getOnce(phase, path, timeout, reading);
+    } catch (UpstreamException e) {
+      if (e.code() != 401) {
+        throw e;
+      }
+      // The refusal has had our credentials renewed.
+      return getOnce(phase, path, timeout, reading);
+    }
+  }
+
+  private <T> T getOnce(String phase, String path, Timeout timeout, Reading<T> reading)
       throws UpstreamException {
     store.sync().noteActivity();
-    boolean reusable = true;
-    ReplyStream body = new ReplyStream(timeout, this::received);
+    ClusterClient open = client != null ? client : credentials.newClient(1);
+    client = open;
+    // The time that a credential plugin takes is not the apiserver's.
+    await(phase, open.awaitCredentials(), ChronoUnit.FOREVER.getDuration());
+    long sentAt = System.nanoTime();
+    Supplier<Duration> nextWait = () -> timeout.after(Duration.ofNanos(System.nanoTime() - sentAt));
+    ReplyStream body = new ReplyStream(nextWait, this::received);
     try (body) {
-      HttpResponse<AsyncBody> response = send(phase, path, body, timeout.get());
+      HttpResponse<AsyncBody> response = await(phase, open.get(path, body), nextWait.get());
       body.open(response.body());
       if (!response.isSuccessful()) {
-        // New connections read a rotated client certificate.
-        reusable = response.code() != 401;
-        String wait = response.header("retry-after");
-        wait = wait != null ? wait : response.header("Retry-After");
+        String wait = response.header("Retry-After");
         throw UpstreamException.refused(phase, response.code(), status(body), wait);
       }
       try (JsonParser reply = Json.parser(body)) {
@@ -78,21 +99,15 @@ final class ApiserverClient implements AutoCloseable {
       throw broken(phase, e);
     } finally {
       // A reply left unread is reset, which may hit a connection that is back in the pool.
-      if (!reusable || !body.isExhausted()) {
+      if (!body.isExhausted()) {
         close();
       }
     }
   }
 
-  private HttpResponse<AsyncBody> send(
-      String phase, String path, ReplyStream body, Duration timeout) throws UpstreamException {
+  private <T> T await(String phase, Future<T> future, Duration timeout) throws UpstreamException {
     try {
-      if (client == null) {
-        client = credentials.newClient();
-      }
-      HttpRequest.Builder builder = client.newHttpRequestBuilder().uri(credentials.url() + path);
-      HttpRequest request = builder.header("Accept", "application/json").build();
-      return client.consumeBytes(request, body).get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+      return future.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw broken(phase, e);

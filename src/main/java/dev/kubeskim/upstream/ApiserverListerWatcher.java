@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
@@ -19,6 +20,7 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -61,7 +63,7 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
     // With resourceVersion=0 the apiserver would ignore the limit, and might answer from the past.
     String next = token == null ? "" : "&continue=" + encode(token, UTF_8);
     String path = path(type, "limit=" + PAGE_SIZE + next, spec.selectorParameters());
-    return client.get("list", path, () -> timeout, reply -> readList(reply, items));
+    return client.get("list", path, sinceSent -> timeout, reply -> readList(reply, items));
   }
 
   @Override
@@ -73,12 +75,14 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
             ? List.of()
             : List.of("fieldSelector=" + encode("metadata.name=" + name, UTF_8));
     String path = path(type, "limit=1", selectors);
-    return client.get("probe", path, spec::freshFor, reply -> readList(reply, null)).version();
+    return client
+        .get("probe", path, sinceSent -> spec.freshFor(), reply -> readList(reply, null))
+        .version();
   }
 
   /** Reads a list in whatever order its keys come. With no consumer, it skips the items. */
   private static ListMeta readList(JsonParser reply, @Nullable Consumer<byte[]> items)
-      throws IOException {
+      throws IOException, UpstreamException {
     JsonValue metadata = JsonValue.MISSING;
     boolean hasItems = false;
     if (reply.nextToken() == JsonToken.START_OBJECT) {
@@ -100,6 +104,10 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
     if (!hasItems || reply.nextToken() != null) {
       throw new IllegalArgumentException("the reply is not a list");
     }
+    if (!hasVersion(metadata)) {
+      throw UpstreamException.lasting(
+          "list: this API's lists have no numeric resourceVersion, so it cannot be cached");
+    }
     String token = metadata.get("continue").text();
     return new ListMeta(version(metadata), token.isEmpty() ? null : token, null);
   }
@@ -108,18 +116,18 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
   public void tryWatch(ResourceType type, long version) throws UpstreamException {
     String query = "watch=true&timeoutSeconds=1&resourceVersion=" + version;
     String path = path(type, query, spec.selectorParameters());
-    client.get("watch", path, spec::freshFor, JsonParser::nextToken);
+    client.get("watch", path, sinceSent -> spec.freshFor(), JsonParser::nextToken);
   }
 
   @Override
   public void watch(ResourceType type, long version, long seconds, EventHandler events)
       throws UpstreamException {
-    long deadline = System.nanoTime() + WATCH_GRACE.plusSeconds(seconds).toNanos();
+    Duration limit = WATCH_GRACE.plusSeconds(seconds);
     String query = "watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%s";
     client.get(
         "watch",
         path(type, query.formatted(version, seconds), spec.selectorParameters()),
-        () -> Duration.ofNanos(Math.max(deadline - System.nanoTime(), LAST_WAIT.toNanos())),
+        sinceSent -> Collections.max(List.of(limit.minus(sinceSent), LAST_WAIT)),
         reply -> readEvents(reply, events));
   }
 
@@ -142,12 +150,16 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
     return true;
   }
 
-  private static long version(JsonValue metadata) {
+  private static boolean hasVersion(JsonValue metadata) {
     String text = metadata.get("resourceVersion").text();
-    if (text.isEmpty() || text.length() > 18 || !text.chars().allMatch(Character::isDigit)) {
+    return !text.isEmpty() && text.length() <= 18 && text.chars().allMatch(Character::isDigit);
+  }
+
+  private static long version(JsonValue metadata) {
+    if (!hasVersion(metadata)) {
       throw new IllegalArgumentException("the reply has no numeric resourceVersion");
     }
-    return Long.parseLong(text);
+    return Long.parseLong(metadata.get("resourceVersion").text());
   }
 
   private String path(ResourceType type, String query, List<String> selectors) {

@@ -1,15 +1,12 @@
 package dev.kubeskim.upstream;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.kubeskim.client.RequestFailure;
 import dev.kubeskim.json.JsonValue;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A call to the apiserver did not give what was asked for. The message is one line. */
@@ -24,15 +21,27 @@ public final class UpstreamException extends Exception {
 
   private final int code;
   private final Duration retryAfter;
+  private final boolean lasting;
 
   UpstreamException(int code, String message) {
-    this(code, message, Duration.ZERO);
+    this(code, message, Duration.ZERO, isLasting(code));
   }
 
-  private UpstreamException(int code, String message, Duration retryAfter) {
+  private UpstreamException(int code, String message, Duration retryAfter, boolean lasting) {
     super(message.replaceAll("\\p{Cntrl}", " "));
     this.code = code;
     this.retryAfter = retryAfter;
+    this.lasting = lasting;
+  }
+
+  /** A redirect is lasting too: it is not followed, and usually leads to a login page. */
+  private static boolean isLasting(int code) {
+    return code >= 300 && code < 500 && code != 404 && code != 410 && code != 429;
+  }
+
+  /** A reply that makes no sense, and that will be the same the next time. */
+  static UpstreamException lasting(String message) {
+    return new UpstreamException(BROKEN, message, Duration.ZERO, true);
   }
 
   /** From the apiserver's {@code Status}, which may be missing, and its Retry-After header. */
@@ -44,23 +53,18 @@ public final class UpstreamException extends Exception {
     String message = status.get("message").text();
     String detail = message.isEmpty() ? "" : ": %.500s".formatted(message);
     String text = phase + ": the apiserver answered " + code + detail;
-    return new UpstreamException(code, text, Duration.ofSeconds(wait));
+    return new UpstreamException(code, text, Duration.ofSeconds(wait), isLasting(code));
   }
 
   static UpstreamException broken(String phase, Throwable failure) {
-    Throwable cause = failure;
-    while ((cause instanceof ExecutionException || cause instanceof CompletionException)
-        && cause.getCause() != null) {
-      cause = cause.getCause();
+    if (failure instanceof JsonProcessingException) {
+      // A parser's message quotes the reply, and no object's values may reach logs or status.
+      return new UpstreamException(
+          BROKEN, phase + ": the reply is cut short, too large or not JSON");
     }
-    // A parser's message quotes the reply, and no object's values may reach logs or status.
-    String what =
-        cause instanceof JsonProcessingException
-            ? "the reply is cut short, too large or not JSON"
-            : cause instanceof TimeoutException
-                ? "no answer in time"
-                : requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-    return new UpstreamException(BROKEN, phase + ": " + what);
+    RequestFailure cause = RequestFailure.of(failure);
+    boolean lasting = cause.kind() == RequestFailure.Kind.LASTING;
+    return new UpstreamException(BROKEN, phase + ": " + cause.message(), Duration.ZERO, lasting);
   }
 
   int code() {
@@ -73,7 +77,7 @@ public final class UpstreamException extends Exception {
 
   /** Whether waiting alone is likely to mend it. */
   boolean isTransient() {
-    return code < 400 || code == 404 || code == 410 || code == 429 || code >= 500;
+    return !lasting;
   }
 
   @Override

@@ -3,15 +3,21 @@ package dev.kubeskim.testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpsExchange;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** One request to a {@link ScriptedUpstream}, and the response that a {@link Script} writes. */
 public final class Exchange {
   private final HttpExchange http;
+  private final int clientPort;
+  private final String clientName;
   private final Instant received = Instant.now();
   private int status = 200;
   private int chunkSize = Integer.MAX_VALUE;
@@ -19,6 +25,8 @@ public final class Exchange {
 
   Exchange(HttpExchange http) {
     this.http = http;
+    this.clientPort = http.getRemoteAddress().getPort();
+    this.clientName = clientName(http);
     header("Content-Type", "application/json");
   }
 
@@ -55,6 +63,35 @@ public final class Exchange {
   /** A request header, or null. */
   public String header(String name) {
     return http.getRequestHeaders().getFirst(name);
+  }
+
+  /** Every request header. */
+  public Map<String, List<String>> headers() {
+    return http.getRequestHeaders();
+  }
+
+  public String body() throws IOException {
+    return new String(http.getRequestBody().readAllBytes(), UTF_8);
+  }
+
+  /** It tells one connection from another. */
+  public int clientPort() {
+    return clientPort;
+  }
+
+  /** The subject of the client's certificate, such as {@code CN=alice}, or empty. */
+  public String clientName() {
+    return clientName;
+  }
+
+  private static String clientName(HttpExchange http) {
+    try {
+      return http instanceof HttpsExchange tls
+          ? tls.getSSLSession().getPeerPrincipal().getName()
+          : "";
+    } catch (SSLPeerUnverifiedException none) {
+      return "";
+    }
   }
 
   /** Sets a response header. */

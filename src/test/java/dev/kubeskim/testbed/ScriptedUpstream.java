@@ -3,6 +3,7 @@ package dev.kubeskim.testbed;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
@@ -46,20 +48,28 @@ public final class ScriptedUpstream implements AutoCloseable {
   private final Map<Call, Deque<Script>> scripts = new EnumMap<>(Call.class);
   private final BlockingQueue<Script> emitted = new LinkedBlockingQueue<>();
   private volatile Exchange newestWatch;
+  private volatile Predicate<Exchange> admitted = request -> true;
+  private volatile Script review = Script.status(404, "NotFound");
 
-  private ScriptedUpstream() throws IOException {
+  private ScriptedUpstream(HttpServer server) throws IOException {
     onList(Script.list(1));
     onWatch(live());
     script(Call.PROBE, Script.list(Integer.MAX_VALUE));
     script(Call.OTHER, ScriptedUpstream::discover);
-    server = HttpServer.create(new InetSocketAddress(Scratch.LOOPBACK, 0), 0);
+    this.server = server;
+    server.bind(new InetSocketAddress(Scratch.LOOPBACK, 0), 0);
     server.setExecutor(threads);
     server.createContext("/", this::answer);
     server.start();
   }
 
   public static ScriptedUpstream start() {
-    return Unchecked.get(ScriptedUpstream::new);
+    return Unchecked.get(() -> new ScriptedUpstream(HttpServer.create()));
+  }
+
+  /** Over TLS. It asks for a client certificate, and takes any or none. */
+  public static ScriptedUpstream start(Authority.Issued certificate) {
+    return Unchecked.get(() -> new ScriptedUpstream(certificate.server()));
   }
 
   public static String widget(String name, long version) {
@@ -84,7 +94,21 @@ public final class ScriptedUpstream implements AutoCloseable {
   }
 
   public String url() {
-    return "http://127.0.0.1:" + server.getAddress().getPort();
+    return (server instanceof HttpsServer ? "https" : "http") + "://127.0.0.1:" + port();
+  }
+
+  public int port() {
+    return server.getAddress().getPort();
+  }
+
+  /** From now on, answers 401 to every other request. */
+  public void admitOnly(Predicate<Exchange> requests) {
+    admitted = requests;
+  }
+
+  /** For POSTs, which are access reviews. */
+  public void onReview(Script script) {
+    review = script;
   }
 
   public Path kubeconfig() {
@@ -161,7 +185,10 @@ public final class ScriptedUpstream implements AutoCloseable {
 
   private void answer(HttpExchange http) {
     Exchange exchange = new Exchange(http);
-    Script script = nextScript(kindOf(exchange));
+    Script script =
+        !admitted.test(exchange)
+            ? Script.status(401, "Unauthorized")
+            : exchange.method().equals("POST") ? review : nextScript(kindOf(exchange));
     requests.add(exchange);
     Unchecked.run(() -> script.then(Exchange::finish).play(exchange));
   }

@@ -1,0 +1,119 @@
+package dev.kubeskim.client;
+
+import dev.kubeskim.kubeconfig.Url;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool of connections to the apiserver, on which each request has our present credentials. No
+ * method blocks, and {@link RequestFailure} explains a future that fails.
+ *
+ * <p>A 401 has the credentials renewed, so it is worth sending that request once more. A new
+ * certificate closes the connections that were opened with the old one.
+ */
+public final class ClusterClient implements AutoCloseable {
+  private final Url server;
+  private final String userAgent;
+  private final IdentityCache identities;
+  private final Function<Identity, HttpClient> opener;
+  private @Nullable HttpClient http;
+  private @Nullable Tls openedWith;
+  private boolean closed;
+
+  ClusterClient(
+      Url server,
+      String userAgent,
+      IdentityCache identities,
+      Function<Identity, HttpClient> opener) {
+    this.server = server;
+    this.userAgent = userAgent;
+    this.identities = identities;
+    this.opener = opener;
+  }
+
+  /** Completes once there are credentials, for which a plugin may take minutes. */
+  public CompletableFuture<Void> awaitCredentials() {
+    return identities.get().thenRun(() -> {});
+  }
+
+  /** Completes when the headers have arrived. The body comes as it is asked for. */
+  public CompletableFuture<HttpResponse<AsyncBody>> get(
+      String path, AsyncBody.Consumer<List<ByteBuffer>> body) {
+    return send(path, (client, request) -> client.consumeBytes(request.build(), body));
+  }
+
+  /** Completes with the whole reply. The timeout limits each wait, also that for a connection. */
+  public CompletableFuture<HttpResponse<byte[]>> post(String path, byte[] json, Duration timeout) {
+    return send(
+        path,
+        (client, request) -> {
+          request.post("application/json", json).timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+          return client.sendAsync(request.build(), byte[].class);
+        });
+  }
+
+  private <T> CompletableFuture<HttpResponse<T>> send(
+      String path,
+      BiFunction<HttpClient, HttpRequest.Builder, CompletableFuture<HttpResponse<T>>> sending) {
+    return identities
+        .get()
+        .thenCompose(
+            identity -> {
+              HttpClient client = clientFor(identity);
+              return sending
+                  .apply(client, request(client, path, identity))
+                  .whenComplete((response, failure) -> report(identity, response, failure));
+            });
+  }
+
+  private HttpRequest.Builder request(HttpClient client, String path, Identity identity) {
+    HttpRequest.Builder request = client.newHttpRequestBuilder().uri(server + path);
+    request.header("Accept", "application/json").header("User-Agent", userAgent);
+    identity.headers().forEach((name, values) -> values.forEach(one -> request.header(name, one)));
+    return request;
+  }
+
+  private void report(
+      Identity identity, @Nullable HttpResponse<?> response, @Nullable Throwable failure) {
+    if (response != null && response.code() != 401) {
+      identities.accepted(identity);
+    } else if (failure == null
+        || RequestFailure.of(failure).kind() == RequestFailure.Kind.LASTING) {
+      // After a failed handshake, a renewed authority or certificate may be what mends it.
+      identities.rejected(identity);
+    }
+  }
+
+  private synchronized HttpClient clientFor(Identity identity) {
+    if (closed) {
+      throw new IllegalStateException("the client is closed");
+    }
+    if (http == null || !Objects.equals(identity.tls(), openedWith)) {
+      if (http != null) {
+        http.close();
+      }
+      http = opener.apply(identity);
+      openedWith = identity.tls();
+    }
+    return http;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (http != null) {
+      http.close();
+    }
+  }
+}

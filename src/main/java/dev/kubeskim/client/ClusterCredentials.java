@@ -1,0 +1,65 @@
+package dev.kubeskim.client;
+
+import dev.kubeskim.kubeconfig.Cluster;
+import dev.kubeskim.kubeconfig.Context;
+import dev.kubeskim.kubeconfig.Loader;
+import io.vertx.core.Vertx;
+import jakarta.annotation.PreDestroy;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
+import java.time.InstantSource;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jboss.logging.Logger;
+
+/** The apiserver's address and our credentials for it, which all clients share. */
+@Singleton
+public final class ClusterCredentials implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(ClusterCredentials.class);
+
+  private final Vertx vertx;
+  private final String userAgent;
+  private final Cluster cluster;
+  private final IdentityCache identities;
+  private final ExecutorService blocking =
+      Executors.newSingleThreadExecutor(task -> new Thread(task, "credentials"));
+
+  @Inject
+  public ClusterCredentials(
+      Vertx vertx, @ConfigProperty(name = "quarkus.application.version") String version) {
+    this(vertx, "kube-skim/" + version, Loader.ofProcess(), InstantSource.system());
+  }
+
+  public ClusterCredentials(Vertx vertx, String userAgent, Loader loader, InstantSource clock) {
+    Context context = loader.load();
+    OidcProvider oidc = new OidcProvider(vertx, loader.environment(), clock);
+    this.vertx = vertx;
+    this.userAgent = userAgent;
+    this.cluster = context.cluster();
+    this.identities =
+        new IdentityCache(new Authenticator(loader, context, oidc)::fetch, blocking, clock);
+    context.warnings().forEach(LOG::warn);
+    LOG.infof("reading from %s", cluster);
+  }
+
+  /** The address, with no slash at the end. */
+  public String url() {
+    return cluster.server().toString();
+  }
+
+  /** A client with at most this many connections, which are its own. */
+  public ClusterClient newClient(int maxConnections) {
+    return new ClusterClient(
+        cluster.server(),
+        userAgent,
+        identities,
+        identity -> HttpClients.open(vertx, cluster, identity.tls(), maxConnections));
+  }
+
+  @Override
+  @PreDestroy
+  public void close() {
+    blocking.shutdownNow();
+  }
+}
