@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,13 +57,20 @@ public final class Loader {
    * cannot be used, or if the context has come to mean another server.
    */
   public Context reload(Context old) {
-    try {
-      Context now =
-          old.name().isEmpty() ? null : new Kubeconfig(files()).context(old.name(), environment);
-      return now != null && now.cluster().server().equals(old.cluster().server()) ? now : old;
-    } catch (SettingsException halfWritten) {
+    if (old.name().isEmpty()) {
       return old;
     }
+    String problem = "the context " + old.name() + " is gone, or has another server";
+    try {
+      Context now = new Kubeconfig(files()).context(old.name(), environment);
+      if (now != null && now.cluster().server().equals(old.cluster().server())) {
+        return now;
+      }
+    } catch (SettingsException e) {
+      problem = String.valueOf(e.getMessage());
+    }
+    Logger.getLogger(Loader.class).warnf("%s; the kubeconfig stays as it was read before", problem);
+    return old;
   }
 
   private List<Path> files() {

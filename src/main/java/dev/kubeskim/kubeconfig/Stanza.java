@@ -107,7 +107,9 @@ record Stanza(Path file, String prefix, JsonValue fields) {
   void warnOfUnknown(Consumer<String> warnings, List<String> known) {
     for (String name : names()) {
       if (!known.contains(name)) {
-        warnings.accept(noEffect(name, "it is not a kubeconfig field"));
+        // With no space after its colon, a field's value becomes part of its name.
+        String shown = name.replaceFirst("(?s)[^\\w-].*", "...");
+        warnings.accept(noEffect(shown, "it is not a kubeconfig field"));
       }
     }
   }

@@ -56,8 +56,9 @@ class ConnectingIT {
   void aPluginThatTalksOnStandardErrorWorksAndItsTokenIsNotLogged() throws IOException {
     upstream.admitOnly(request -> "Bearer hush-hush".equals(request.header("Authorization")));
     pluginGives(Map.of("token", "hush-hush"));
+    Skim.Builder builder = skim(Map.of(), plugin("echo 'Logging in' >&2"));
 
-    try (Skim skim = skim(Map.of(), plugin("echo 'Logging in' >&2")).startUnready()) {
+    try (Skim skim = builder.set("quarkus.log.level", "DEBUG").startUnready()) {
       assertThat(settled(skim, "widgets")).isEqualTo("synced");
       assertThat(skim.log()).contains("Logging in").doesNotContain("hush-hush");
     }
@@ -108,6 +109,34 @@ class ConnectingIT {
       upstream.admitOnly(request -> request.clientName().equals("CN=second"));
 
       skim.api().withToken("late").get(PATH).ok();
+    }
+  }
+
+  @Test
+  void anOidcTokenIsRenewedAndWrittenBack() {
+    String jwt = "e30.eyJleHAiOjk5OTk5OTk5OTl9.c2ln";
+    upstream.admitOnly(request -> ("Bearer " + jwt).equals(request.header("Authorization")));
+    try (ScriptedUpstream issuer = ScriptedUpstream.start(serving)) {
+      issuer.onOther(Script.body("{\"token_endpoint\":\"%s/token\"}".formatted(issuer.url())));
+      issuer.onReview(Script.body("{\"id_token\":\"%s\"}".formatted(jwt)));
+      Object config =
+          Map.of(
+              "idp-issuer-url",
+              issuer.url(),
+              "idp-certificate-authority",
+              "" + authority.certificate(),
+              "client-id",
+              "us",
+              "refresh-token",
+              "r");
+      Path file =
+          kubeconfig(Map.of(), Map.of("auth-provider", Map.of("name", "oidc", "config", config)));
+
+      try (Skim skim = Skim.on(file).resource("widgets", RESOURCE).startUnready()) {
+        assertThat(settled(skim, "widgets")).isEqualTo("synced");
+      }
+
+      assertThat(Command.kubectl(file, "config", "view", "--raw").run().ok()).contains(jwt);
     }
   }
 
@@ -202,12 +231,16 @@ class ConnectingIT {
   }
 
   private Skim.Builder skim(Map<String, String> cluster, Map<String, ?> user) {
+    return Skim.on(kubeconfig(cluster, user))
+        .resource("widgets", RESOURCE)
+        .set("skim.heartbeat", "5s");
+  }
+
+  private Path kubeconfig(Map<String, String> cluster, Map<String, ?> user) {
     Map<String, String> fields = new HashMap<>(cluster);
     fields.putIfAbsent("server", upstream.url());
     fields.putIfAbsent("certificate-authority", authority.certificate().toString());
-    return Skim.on(Kubeconfig.write(fields, user))
-        .resource("widgets", RESOURCE)
-        .set("skim.heartbeat", "5s");
+    return Kubeconfig.write(fields, user);
   }
 
   /** The state after the first try. */

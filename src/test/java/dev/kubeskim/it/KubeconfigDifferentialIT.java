@@ -179,6 +179,7 @@ class KubeconfigDifferentialIT {
         "server: '<url>', insecure-skip-tls-verify: yes, tls-server-name: other",
         "server: 'http://<plain>'",
         "server: '<plain>'",
+        "server: 'http://localhost:<port>', proxy-url: 'http://me:secret@<plain>'",
         TRUSTED + ", tls-server-name: kubernetes",
         TRUSTED + ", proxy-url: 'http://<proxy>'",
         TRUSTED + ", proxy-url: 'http://me:p%40s:s+@<proxy>'",

@@ -40,7 +40,7 @@ class ReviewCrowdIT {
 
     List<CompletableFuture<Reply>> replies =
         Stream.generate(ReviewCrowdIT::newcomer).limit(250).toList();
-    // This one needs no review, and is answered after those that were sent before it have arrived.
+    // This one needs no review, and queues behind the crowd.
     skim.api().get(PATH).failure(401);
     skim.eventually(() -> assertThat(connections).hasSizeGreaterThanOrEqualTo(32));
     arrived.countDown();

@@ -68,6 +68,7 @@ class LoaderTest {
       delimiter = '|',
       value = {
         "token: | tokn: | users[u].tokn",
+        "token: secret | token:secret | users[u].token...",
         "https: | http: | users[u].token",
         "token: secret | token: t, client-key: k | users[u].client-key"
       })

@@ -106,7 +106,7 @@ public final class ScriptedUpstream implements AutoCloseable {
     admitted = requests;
   }
 
-  /** For POSTs, which are access reviews. */
+  /** For POSTs, such as access reviews. */
   public void onReview(Script script) {
     review = script;
   }
