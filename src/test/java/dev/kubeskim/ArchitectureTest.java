@@ -28,8 +28,10 @@ class ArchitectureTest {
       memory    meta
       cache     json selector meta memory
       config    json selector meta memory cache
-      upstream  json selector meta cache config
-      auth      json meta config upstream
+      kubeconfig json config
+      client    json kubeconfig
+      upstream  json selector meta cache config client
+      auth      json meta config client
       request   json selector meta memory cache
       encode    json jsonpath meta memory cache request
       query     json selector meta memory cache config request encode
@@ -38,7 +40,7 @@ class ArchitectureTest {
       handler   json meta memory cache config request encode query transport response
       server    meta memory config auth request query transport response handler
       ops       json meta cache upstream
-      cli       json selector meta cache config upstream
+      cli       json selector meta cache config kubeconfig upstream
       """;
 
   @Test

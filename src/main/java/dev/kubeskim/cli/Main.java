@@ -9,6 +9,8 @@ import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
 import dev.kubeskim.config.SettingsWarnings;
 import dev.kubeskim.upstream.ClusterLookup;
+import dev.kubeskim.kubeconfig.Context;
+import dev.kubeskim.kubeconfig.Loader;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.util.List;
@@ -88,6 +90,7 @@ public final class Main implements Runnable {
     SettingsWarnings.ofLikelyTwins(settings).forEach(Main::say);
     SettingsWarnings.ofHeap(settings)
         .ifPresent(warning -> say(warning + " (check sees its own heap, not the service's)"));
+    warnOfKubeconfig();
     String note =
         source.quarkusSettings().isEmpty() ? "" : " Quarkus checks its own further at the start.";
     for (ResourceSpec spec : settings.resources()) {
@@ -102,6 +105,18 @@ public final class Main implements Runnable {
     SettingsWarnings.heapNeeded(settings)
         .ifPresent(mib -> System.out.printf("max-bytes calls for a heap of %s MiB.%n", mib));
     System.out.println("The settings are valid." + note);
+  }
+
+  /** Only a warning, since the settings are often for a pod that has other credentials. */
+  private static void warnOfKubeconfig() {
+    try {
+      Context context = Loader.ofProcess().find();
+      if (context != null) {
+        context.warnings().forEach(Main::say);
+      }
+    } catch (SettingsException refused) {
+      say("a start with this kubeconfig would be refused: " + refused.getMessage());
+    }
   }
 
   @Command(description = "Print the least roles, called NAME, and their bindings to an account.")

@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import dev.kubeskim.client.ClusterCredentials;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceSpec;
