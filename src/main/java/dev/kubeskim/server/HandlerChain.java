@@ -1,6 +1,5 @@
 package dev.kubeskim.server;
 
-import io.vertx.core.http.HttpClosedException;
 import dev.kubeskim.handler.ReadHandler;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
@@ -10,6 +9,7 @@ import dev.kubeskim.request.RequestParser;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.RequestMetrics;
 import io.quarkus.vertx.http.ManagementInterface;
+import io.vertx.core.http.HttpClosedException;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;

@@ -91,10 +91,13 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
    * failure, which with thousands of both would stop the event loop for many seconds.
    */
   private void closeStreams() throws Http2Exception {
-    codec.connection().forEachActiveStream(stream -> {
- stream.resetSent().close();
- return true;
-});
+    codec
+        .connection()
+        .forEachActiveStream(
+            stream -> {
+              stream.resetSent().close();
+              return true;
+            });
   }
 
   private boolean frameEnds(int type, int flags) {

@@ -1,10 +1,10 @@
 package dev.kubeskim.transport;
 
-import java.io.IOException;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
 
 /**
  * Puts the right meter before a connection's HTTP decoder, ahead of the first byte. Vert.x appends

@@ -1,10 +1,10 @@
 package dev.kubeskim.upstream;
 
-import dev.kubeskim.client.ClusterCredentials;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.meta.ResourceType;
 import io.vertx.core.Vertx;

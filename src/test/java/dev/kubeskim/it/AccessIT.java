@@ -108,7 +108,9 @@ class AccessIT {
   @Test
   void aRequestWithoutATokenGets401() {
     for (String path : List.of(widgets.path(), "/apis", "/openapi.yaml", "/no/such/path")) {
-      skim.api().get(path).failure(401);
+      Reply reply = skim.api().get(path);
+      reply.failure(401);
+      assertThat(reply.header("WWW-Authenticate")).isEqualTo("Bearer");
     }
   }
 

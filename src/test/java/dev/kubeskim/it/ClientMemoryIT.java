@@ -1,14 +1,12 @@
 package dev.kubeskim.it;
 
-import dev.kubeskim.testbed.Eventually;
-import java.time.Duration;
-import dev.kubeskim.testbed.Reply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.Crowd;
 import dev.kubeskim.testbed.Crowds;
+import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Pipeline;
-import dev.kubeskim.testbed.RawReply;
+import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
@@ -17,7 +15,7 @@ import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -66,7 +64,9 @@ class ClientMemoryIT {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "WATCHES", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(
+      names = {"WATCHES", "COSTLY_SORTS"},
+      mode = EnumSource.Mode.EXCLUDE)
   void othersAreServedBesideACrowd(Crowds kind) {
     outlast(plain, widgets, kind);
   }
@@ -94,7 +94,8 @@ class ClientMemoryIT {
   @Test
   void theManagementPortIsCountedToo() {
     try (Crowd crowd = Crowd.at(plain.management())) {
-      crowd.send(12, "POST /q/health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n");
+      crowd.send(
+          12, "POST /q/health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n");
       crowd.sendMore(new byte[8_000_000]);
       crowd.send(200, Crowd.head("/q/health", "a:\r\n".repeat(6_000) + "b:"));
 
@@ -114,9 +115,19 @@ class ClientMemoryIT {
                   .isLessThan(plain.metric("skim_resource_watchers") + 10));
       crowd.send(500, Crowd.get(LIST + "?watch=true&labelSelector=nothing"));
 
-      System.out.println("FOOT watchers " + plain.metric("skim_resource_watchers")); //DEBUG
+      System.out.println("FOOT watchers " + plain.metric("skim_resource_watchers")); // DEBUG
       assertThat(plain.metric("skim_resource_watchers")).isBetween(2500.0, 4000.0);
-      Reply refusal = plain.api().get(LIST, "watch", "true", "fields", Crowds.paths().substring(0, 2000) + "z", "timeoutSeconds", "1");
+      Reply refusal =
+          plain
+              .api()
+              .get(
+                  LIST,
+                  "watch",
+                  "true",
+                  "fields",
+                  Crowds.paths().substring(0, 2000) + "z",
+                  "timeoutSeconds",
+                  "1");
       assertThat(refusal.failure(429)).contains("memory for clients");
       assertThat(refusal.header("Retry-After")).isEqualTo("1");
       plain.eventually(() -> assertThat(plain.api().get(LIST).items()).hasSize(OBJECTS));

@@ -213,10 +213,12 @@ class ConnectingIT {
   }
 
   @Test
-  void aFieldThatCannotBeHonouredStopsCheckAndTheStartWithOneLine() {
+  void aFieldThatCannotBeHonouredStopsTheStartWithOneLineAndCheckWarns() {
     Skim.Builder builder = skim(Map.of("proxy-url", "https://me:hush@127.0.0.1:1"), TOKEN);
 
-    assertRefusesProxy(builder.run("check"));
+    Command.Result checked = builder.run("check");
+    assertThat(checked.ok()).contains("valid");
+    assertThat(checked.stderr()).contains("clusters[test].proxy-url").doesNotContain("hush");
     assertRefusesProxy(builder.run());
     assertThat(upstream.requests()).isEmpty();
   }

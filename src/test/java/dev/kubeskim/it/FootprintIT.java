@@ -1,10 +1,10 @@
 package dev.kubeskim.it;
 
-import dev.kubeskim.testbed.Crowds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
 import dev.kubeskim.testbed.Crowd;
+import dev.kubeskim.testbed.Crowds;
 import dev.kubeskim.testbed.Frames;
 import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;

@@ -46,13 +46,32 @@ class KubectlIT {
           4,
           i ->
               """
-              {'metadata': {'labels': {'even': '%s'}}, 'spec': {'size': %d, 'text': 'größe 🚀'},
+              {'metadata': {'labels': {'even': '%s'}}, 'spec': {'size': %d, 'text': 'größe 🚀', 'disk': '%s'},
                'status': {'since': '2001-02-03T04:05:06Z', 'conditions': [{'type': 'Ready', 'status': 'True'}]}}
               """
-                  .formatted(i % 2 == 0, 11 - i));
+                  .formatted(i % 2 == 0, 11 - i, List.of("10Gi", "9Gi", "500M", "1e10").get(i)));
     }
     skim = Skim.on(cluster).resource("widgets", widgets).resource("changing", changing).start();
     kubeconfig = Kubeconfig.write(skim.api().url());
+  }
+
+  @Test
+  void sortByOrdersQuantitiesAsKubectlDoes() {
+    String theirs =
+        cluster
+            .kubectl(
+                "get",
+                widgets.name(),
+                "-n",
+                namespace,
+                "--sort-by=.spec.disk",
+                "-o",
+                "jsonpath={.items[*].metadata.name}")
+            .run()
+            .ok();
+
+    assertThat(skim.api().get(widgets.path(namespace), "sortBy", "spec.disk").names())
+        .containsExactly(theirs.strip().split(" ", -1));
   }
 
   @ParameterizedTest

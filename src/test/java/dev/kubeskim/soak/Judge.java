@@ -32,6 +32,7 @@ final class Judge {
   private final Writer writer;
   private final Report report;
   private final BlockingQueue<Answer> pending = new LinkedBlockingQueue<>(MAX_PENDING);
+  private volatile Instant crowdLeft = Instant.MIN;
 
   Judge(Crd widgets, Writer writer, Report report) {
     this.widgets = widgets;
@@ -42,6 +43,23 @@ final class Judge {
   void submit(Reader.Style style, Question question, String version, List<JsonNode> items)
       throws InterruptedException {
     pending.put(new Answer(style, question, version, items));
+  }
+
+  void crowdGathers() {
+    crowdLeft = Instant.MAX;
+  }
+
+  void faultIsOver() {
+    crowdLeft = crowdLeft.equals(Instant.MAX) ? Instant.now() : crowdLeft;
+  }
+
+  /** A plain refusal, or a broken connection, is no wrong answer if a crowd was there. */
+  void refuse(Reader.Style style, Instant asked, Throwable reason) {
+    if (asked.isBefore(crowdLeft)) {
+      report.refused(style);
+    } else {
+      reject(style, reason);
+    }
   }
 
   void reject(Reader.Style style, Throwable reason) {

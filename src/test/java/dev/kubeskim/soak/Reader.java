@@ -9,6 +9,8 @@ import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Watch;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -43,8 +45,9 @@ final class Reader {
     this.random = random;
   }
 
-  /** No fault excuses an error: the last snapshot is always there to be served. */
+  /** No fault upstream excuses an error: the last snapshot is always there to be served. */
   void read(Style style) throws InterruptedException {
+    Instant asked = Instant.now();
     try {
       switch (style) {
         case LIST -> list(style, Question.EVERYTHING);
@@ -54,8 +57,19 @@ final class Reader {
         case LONG_POLL -> longPoll(Question.oneBusyObject(random));
       }
     } catch (AssertionError | RuntimeException e) {
-      judge.reject(style, e);
+      if (isRefusal(e)) {
+        judge.refuse(style, asked, e);
+      } else {
+        judge.reject(style, e);
+      }
     }
+  }
+
+  private static boolean isRefusal(Throwable failure) {
+    return failure != null
+        && (failure instanceof IOException
+            || String.valueOf(failure.getMessage()).contains("\"reason\":\"TooManyRequests\"")
+            || isRefusal(failure.getCause()));
   }
 
   private Reply list(Style style, Question question) throws InterruptedException {
@@ -89,7 +103,9 @@ final class Reader {
     String target =
         question.target(widgets) + "&allowWatchBookmarks=true&resourceVersion=" + version;
     try (Watch watch = skim.watch(target, "timeoutSeconds", "" + random.nextInt(1, 8))) {
-      assertThat(watch.awaitEnd()).isEqualTo(Watch.End.CLEAN);
+      if (watch.awaitEnd() != Watch.End.CLEAN) {
+        throw new UncheckedIOException(new IOException("the watch broke off"));
+      }
       for (Watch.Event event : watch.events()) {
         if (event.type().equals("ERROR")) {
           assertThat(event.summary()).isEqualTo("ERROR 410");

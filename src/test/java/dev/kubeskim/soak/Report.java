@@ -14,8 +14,18 @@ final class Report {
 
   private final Map<Reader.Style, Integer> right = new TreeMap<>();
   private final List<String> wrong = new ArrayList<>();
-  private final Map<Fault, List<Duration>> recoveries = new TreeMap<>();
+  private final Map<String, List<Duration>> recoveries = new TreeMap<>();
   private final List<Double> heapMib = new ArrayList<>();
+  private final Map<Reader.Style, Integer> refused = new TreeMap<>();
+  private double heapMibInACrowd;
+
+  synchronized void refused(Reader.Style style) {
+    refused.merge(style, 1, Integer::sum);
+  }
+
+  synchronized void heapInACrowd(long liveBytes) {
+    heapMibInACrowd = Math.max(heapMibInACrowd, liveBytes / (double) (1 << 20));
+  }
 
   synchronized void right(Reader.Style style) {
     right.merge(style, 1, Integer::sum);
@@ -25,7 +35,7 @@ final class Report {
     wrong.add(Instant.now() + " " + style + ": " + reason);
   }
 
-  synchronized void recovered(Fault fault, Duration time) {
+  synchronized void recovered(String fault, Duration time) {
     recoveries.computeIfAbsent(fault, unused -> new ArrayList<>()).add(time);
   }
 
@@ -41,19 +51,21 @@ final class Report {
   public synchronized String toString() {
     List<String> lines = new ArrayList<>();
     lines.add("Right answers: " + right);
+    lines.add("Refused or cut off during a crowd: " + refused);
     lines.add("Wrong answers: " + wrong.size());
     wrong.stream().limit(WRONG_ANSWERS_SHOWN).forEach(reason -> lines.add("  " + reason));
     lines.add("From the end of a fault until reads are current and carry no warning:");
     recoveries.forEach((fault, times) -> lines.add(recoveryLine(fault, times)));
     if (!heapMib.isEmpty()) {
       lines.add(heapLine());
+      lines.add("Heap after GC during a crowd: %.1f MiB at most".formatted(heapMibInACrowd));
     }
     return String.join("\n", lines) + "\n";
   }
 
-  private static String recoveryLine(Fault fault, List<Duration> times) {
+  private static String recoveryLine(String fault, List<Duration> times) {
     List<Double> seconds = times.stream().sorted().map(time -> time.toMillis() / 1000.0).toList();
-    return "  %-22s %3d times, median %5.1f s, worst %5.1f s"
+    return "  %-30s %3d times, median %5.1f s, worst %5.1f s"
         .formatted(
             fault, seconds.size(), seconds.get(seconds.size() / 2), Collections.max(seconds));
   }

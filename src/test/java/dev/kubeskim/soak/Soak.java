@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
+import dev.kubeskim.testbed.Crowd;
+import dev.kubeskim.testbed.Crowds;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
@@ -39,6 +41,7 @@ class Soak {
       try (Skim skim =
           Skim.on(relay.kubeconfig())
               .javaOpts("-Xms%dm -Xmx%<dm".formatted(HEAP_MIB))
+              .tls()
               .set("skim.heartbeat", "5s")
               .resource("widgets", widgets, "drop=status", "indexes=spec.colour")
               .start()) {
@@ -51,7 +54,7 @@ class Soak {
         }
         Future<?> verdicts = repeat(judge::checkPending, Duration.ofMillis(100));
 
-        disturb(new Fault.Stage(cluster, relay, widgets), skim, writer);
+        disturb(new Fault.Stage(cluster, relay, widgets), skim, writer, judge);
 
         running = false;
         verdicts.get();
@@ -61,6 +64,8 @@ class Soak {
         judge.checkPending();
         skim.awaitEqualTo(widgets);
         report.heap(skim.liveHeap());
+        skim.eventually(
+            () -> assertThat(skim.metric("skim_client_memory_bytes")).isLessThan(1 << 20));
       }
     } finally {
       running = false;
@@ -71,30 +76,45 @@ class Soak {
     assertThat(report.wrongAnswers()).as("wrong answers").isZero();
   }
 
-  /** Plays the faults in shuffled rounds until the time is up, and times each recovery. */
-  private void disturb(Fault.Stage stage, Skim skim, Writer writer) throws InterruptedException {
+  /**
+   * Plays the faults and crowds in shuffled rounds until the time is up, and times each recovery.
+   */
+  private void disturb(Fault.Stage stage, Skim skim, Writer writer, Judge judge)
+      throws InterruptedException {
     Random random = new Random(seeds.nextLong());
     Instant end = Instant.now().plus(length);
-    List<Fault> round = new ArrayList<>();
+    List<Enum<?>> round = new ArrayList<>();
     Thread.sleep(CALM.toMillis());
     while (Instant.now().isBefore(end)) {
       report.heap(skim.liveHeap());
       if (round.isEmpty()) {
         round.addAll(List.of(Fault.values()));
+        round.addAll(List.of(Crowds.values()));
       }
-      Fault fault = round.remove(random.nextInt(round.size()));
-      fault.play(stage, Duration.ofMillis(random.nextLong(1_000, 15_000)));
+      Enum<?> fault = round.remove(random.nextInt(round.size()));
+      Duration lasts = Duration.ofMillis(random.nextLong(1_000, 15_000));
+      if (fault instanceof Crowds kind) {
+        judge.crowdGathers();
+        try (Crowd crowd = Crowd.at(skim)) {
+          kind.gather(crowd, stage.widgets().path());
+          Thread.sleep(lasts.toMillis());
+          report.heapInACrowd(skim.liveHeap());
+        }
+      } else {
+        ((Fault) fault).play(stage, lasts);
+      }
 
       Instant mended = Instant.now();
       long written = writer.awaitWriteAfter(mended);
       skim.eventually(
           () -> {
-            Reply reply = skim.api().get(stage.widgets().path(), "limit", "1");
+            Reply reply = skim.api().get(stage.widgets().path(), "limit", "1").ok();
             assertThat(reply.header("Warning")).isNull();
             assertThat(Long.parseLong(reply.version())).isGreaterThanOrEqualTo(written);
           });
       Duration recovery = Duration.between(mended, Instant.now());
-      report.recovered(fault, recovery);
+      judge.faultIsOver();
+      report.recovered(fault.toString(), recovery);
       System.out.printf("%s: current again after %d ms%n", fault, recovery.toMillis());
       skim.management().get("/q/health/ready").ok();
       skim.management().get("/q/health/live").ok();

@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The ways in which clients can ask for more than a heap of 64 MiB holds. */
+/** The ways in which clients can ask for more than a heap of 64 MiB, or two cores, can give. */
 public enum Crowds {
   UNFINISHED_HUGE_HEADERS,
   UNFINISHED_LONG_HEADERS,
@@ -18,6 +18,7 @@ public enum Crowds {
   UNREAD_REFUSALS,
   UNREAD_LISTS,
   UNREAD_PONGS,
+  COSTLY_SORTS,
   HTTP2_WATCHES,
   HTTP2_UNREAD_LISTS,
   HTTP2_UNREAD_INITIAL_EVENTS,
@@ -49,6 +50,7 @@ public enum Crowds {
         crowd.send(4, Crowd.webSocket(watch)).statuses();
         crowd.sendMore("\u0089\u0080mask".repeat(500_000).getBytes(ISO_8859_1));
       }
+      case COSTLY_SORTS -> crowd.send(1200, Crowd.get(costlySort(list)));
       case HTTP2_WATCHES -> crowd.send(10, Frames.start().gets(2000, watch));
       case HTTP2_UNREAD_LISTS -> crowd.send(10, Frames.withNoWindow().gets(200, list));
       case HTTP2_UNREAD_INITIAL_EVENTS ->
@@ -62,6 +64,13 @@ public enum Crowds {
 
   private static String header(int length) {
     return "X-Padding: " + "x".repeat(length);
+  }
+
+  /** By as many keys as a request may have, none of which breaks a tie. */
+  public static String costlySort(String list) {
+    String keys =
+        IntStream.range(0, 128).mapToObj(i -> "spec.k" + i).collect(Collectors.joining(","));
+    return list + "?limit=1&sortBy=" + keys;
   }
 
   /** As many paths as a request may have, each with as many steps. */

@@ -1,0 +1,78 @@
+package dev.kubeskim.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kubeskim.testbed.Crowd;
+import dev.kubeskim.testbed.Crowds;
+import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.ScriptedWidgets;
+import dev.kubeskim.testbed.Skim;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Queries that each take seconds hold up no cheaper read, and stop when their clients leave. */
+class CostlyQueriesIT {
+  /** Together they would take far longer than a test's patience. */
+  private static final int QUERIES = 500;
+
+  private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
+
+  @AutoClose private static final ScriptedWidgets widgets = new ScriptedWidgets();
+  private static final String COSTLY = Crowds.costlySort(widgets.path());
+  @AutoClose private static Skim skim;
+
+  @BeforeAll
+  static void start() {
+    Object spec = Map.of("spec", IntStream.range(0, 200).boxed().toList());
+    widgets.putMany("a", 10_000, i -> spec);
+    skim = Skim.on(widgets).start();
+  }
+
+  @Test
+  void cheaperReadsOvertakeThem() throws IOException {
+    try (Crowd crowd = Crowd.at(skim).send(QUERIES, Crowd.get(COSTLY))) {
+      Reply page = skim.api().withHeader("Accept", TABLE).get(widgets.path(), "limit", "500").ok();
+      Reply top = skim.api().get(widgets.path(), "sortBy", "-metadata.name", "limit", "1");
+
+      assertThat(page.json().path("rows")).hasSize(500);
+      assertThat(top.names()).containsExactly("object-09999");
+      int answered = 0;
+      for (Socket client : crowd.clients()) {
+        answered += client.getInputStream().available() > 0 ? 1 : 0;
+      }
+      assertThat(answered).isLessThan(QUERIES / 10);
+    }
+  }
+
+  @Test
+  void theyAreDroppedWhenTheirClientsLeave() {
+    try (Crowd crowd = Crowd.at(skim)) {
+      for (int i = 0; i < QUERIES / 10; i++) {
+        crowd.send(1, Crowd.get(COSTLY + "&labelSelector=!get-" + i));
+      }
+      for (int i = 0; i < QUERIES / 10; i++) {
+        crowd.send(
+            1,
+            Crowd.get(
+                COSTLY + "&waitSeconds=600&labelSelector=!poll-" + i, "If-None-Match: \"old\""));
+      }
+      skim.eventually(
+          () ->
+              assertThat(skim.metric("skim_resource_held_requests")).isGreaterThan(QUERIES / 20.0));
+    }
+    double evaluations = skim.metric("skim_held_evaluations_total");
+
+    // This one has its turn after whatever is left of them.
+    assertThat(skim.api().get(COSTLY).names()).containsExactly("object-00000");
+
+    assertThat(skim.metric("skim_held_evaluations_total") - evaluations).isLessThan(QUERIES / 20.0);
+    assertThat(skim.metrics().sum("skim_requests_total", "verb", "list", "code", "200"))
+        .isLessThan(QUERIES / 20.0);
+    assertThat(skim.log()).doesNotContain("ERROR");
+  }
+}
