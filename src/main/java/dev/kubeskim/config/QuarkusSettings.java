@@ -23,6 +23,8 @@ public final class QuarkusSettings implements ConfigSourceFactory {
     SettingsSource source = SettingsSource.ofProcess();
     Map<String, String> values = new HashMap<>(source.quarkusSettings());
     values.putAll(Map.of("quarkus.http.host", Listener.HTTP.host(source), DELAY, "", TIMEOUT, ""));
+    // Without this Vert.x would not look for MeteredTransport, which counts the connections.
+    values.put("quarkus.vertx.prefer-native-transport", "true");
     return List.of(new PropertiesConfigSource(values, "kube-skim's settings", 500));
   }
 }

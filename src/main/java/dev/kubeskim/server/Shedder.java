@@ -16,6 +16,7 @@ import io.vertx.core.Vertx;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Iterator;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 
@@ -115,9 +116,14 @@ final class Shedder {
                   shed.increment();
                 }
               } finally {
-                laggard.eventLoop().execute(() -> shedWhile(isShort, laggards, then));
+                afterTurns(laggard.eventLoop(), 3, () -> shedWhile(isShort, laggards, then));
               }
             });
+  }
+
+  /** Closing gives memory back in tasks that put further tasks on the event loop. */
+  private static void afterTurns(Executor eventLoop, int turns, Runnable task) {
+    eventLoop.execute(turns == 1 ? task : () -> afterTurns(eventLoop, turns - 1, task));
   }
 
   private void done() {

@@ -35,7 +35,7 @@ final class ConnectionAccount {
   private int exchanges;
 
   private int repliesOwed;
-  private boolean settled;
+  private boolean closed;
 
   /** A new connection owes its first request from the start. */
   ConnectionAccount(Channel channel, ClientMemory memory, Ticks ticks) {
@@ -74,7 +74,7 @@ final class ConnectionAccount {
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the event loop writes it.
   void add(long more) {
-    if (more != 0 && !settled) {
+    if (more != 0 && !closed) {
       bytes += more;
       memory.add(more);
     }
@@ -143,9 +143,17 @@ final class ConnectionAccount {
     }
   }
 
-  /** The connection has closed. */
-  void settle() {
-    add(-bytes);
-    settled = true;
+  /**
+   * The connection has closed. What it held is let go of in tasks that closing puts on the event
+   * loop, and other connections are read before those run. So it stays counted until after them.
+   */
+  void close(Runnable whenSettled) {
+    closed = true;
+    Runnable settle =
+        () -> {
+          memory.add(-bytes);
+          whenSettled.run();
+        };
+    channel.eventLoop().execute(() -> channel.eventLoop().execute(settle));
   }
 }

@@ -61,13 +61,7 @@ public final class Connections {
     }
     channel.pipeline().addLast(new ProtocolProbe(account));
     open.add(account);
-    // Netty lets go of a closed channel's buffers only once it has read from all the others.
-    channel.closeFuture().addListener(closed -> channel.eventLoop().execute(() -> remove(account)));
-  }
-
-  private void remove(ConnectionAccount account) {
-    open.remove(account);
-    account.settle();
+    channel.closeFuture().addListener(closed -> account.close(() -> open.remove(account)));
   }
 
   public void acceptIfRoom() {

@@ -11,12 +11,15 @@ final class Footprint {
   /** A socket with its pipeline, and the codec of HTTP/1. */
   static final int SOCKET = 2700;
 
-  static final int TLS = 1300;
+  static final int TLS = 1700;
   static final int HTTP2 = 6000;
   static final int WEBSOCKET = 1000;
 
   /** A request and its response's headers, apart from what grows with the request's text. */
   static final int REQUEST = 1600;
+
+  /** What an HTTP/2 stream adds to its request, once it has a write that waits. */
+  static final int STREAM = 1000;
 
   /** The unsent answer to a ping. */
   static final int REPLY = 512;

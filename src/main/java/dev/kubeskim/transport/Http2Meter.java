@@ -60,7 +60,10 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
       account.addRequests(1);
     }
     pipeline.addBefore(found.name(), null, meter);
-    account.channel().closeFuture().addListener(closed -> meter.closeStreams());
+    account
+        .channel()
+        .closeFuture()
+        .addListener(closed -> codec.encoder().lifecycleManager(new ClosedHttp2Lifecycle(codec)));
     return true;
   }
 
@@ -86,20 +89,6 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
     }
   }
 
-  /**
-   * This comes before the socket's unsent frames fail. Vert.x tells every stream of each such
-   * failure, which with thousands of both would stop the event loop for many seconds.
-   */
-  private void closeStreams() throws Http2Exception {
-    codec
-        .connection()
-        .forEachActiveStream(
-            stream -> {
-              stream.resetSent().close();
-              return true;
-            });
-  }
-
   private boolean frameEnds(int type, int flags) {
     if (type == Http2FrameTypes.PING || type == Http2FrameTypes.SETTINGS) {
       account.oweReply();
@@ -122,7 +111,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
     if (before == null) {
       return;
     }
-    if (!account.hasRoom(more, before + more) || !account.channel().isOpen()) {
+    if (!account.hasRoom(more, before + more)) {
       Http2Error error = before == 0 ? Http2Error.REFUSED_STREAM : Http2Error.ENHANCE_YOUR_CALM;
       // Vert.x cannot report a connection's failure while there is a stream that it has not seen.
       codec.connection().stream(stream).close();
@@ -174,7 +163,13 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
         int padding,
         boolean last)
         throws Http2Exception {
-      grow(stream, Footprint.ofRequest(requireNonNullElse(headers.path(), ""), headers.iterator()));
+      // Netty decodes what is left in its buffer when the socket closes.
+      if (!account.channel().isOpen()) {
+        codec.connection().stream(stream).close();
+        return;
+      }
+      CharSequence url = requireNonNullElse(headers.path(), "");
+      grow(stream, Footprint.STREAM + Footprint.ofRequest(url, headers.iterator()));
       if (last) {
         unfinishedStreams.remove(stream);
       }

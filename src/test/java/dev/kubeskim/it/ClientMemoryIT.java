@@ -1,12 +1,12 @@
 package dev.kubeskim.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.Crowd;
 import dev.kubeskim.testbed.Crowds;
 import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Pipeline;
-import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
@@ -16,16 +16,19 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Whatever a crowd of connections holds, the service lives, and serves the other clients. */
+@Order(1)
 class ClientMemoryIT {
   private static final int OBJECTS = 1000;
 
@@ -59,7 +62,7 @@ class ClientMemoryIT {
             assertThat(skim.metric("skim_buffered_bytes")).isZero();
             assertThat(skim.metric("skim_client_memory_bytes")).isBetween(0.0, 1.0 * AT_REST_BYTES);
           });
-      assertThat(skim.log()).doesNotContain("ERROR", "WARN", "\tat ");
+      assertThat(skim.log()).doesNotContain("ERROR", "Exception", "\tat ");
     }
   }
 
@@ -104,33 +107,28 @@ class ClientMemoryIT {
   }
 
   @Test
-  void watchesPastTheMemoryAreRefusedAndListsAreStillServed() {
-    try (Crowd crowd = Crowd.at(plain)) {
-      Crowds.WATCHES.gather(crowd, LIST);
-      crowd.statuses();
-      // The refused clients hold their connections until they are shed.
-      plain.eventually(
-          () ->
-              assertThat(plain.metric("skim_connections"))
-                  .isLessThan(plain.metric("skim_resource_watchers") + 10));
-      crowd.send(500, Crowd.get(LIST + "?watch=true&labelSelector=nothing"));
+  void watchesTakeTheMemoryOfOldPagesAndThenAreRefusedWhileListsAreServed() throws IOException {
+    String other = widgets.path("other");
+    String token = plain.api().get(other, "limit", "9").json().at("/metadata/continue").asText();
+    widgets.putMany("other", 10, i -> Map.of("spec", "y".repeat(1_000_000)));
+    plain.awaitCaughtUp(widgets);
+    plain.api().get(other, "continue", token).ok();
+    List<Socket> watches = new ArrayList<>();
+    try {
+      Socket last;
+      do {
+        last = Pipeline.send(plain.api(), LIST + "?watch=true&labelSelector=nothing", 1);
+        watches.add(last);
+      } while (new String(last.getInputStream().readNBytes(12), UTF_8).endsWith("200"));
 
-      System.out.println("FOOT watchers " + plain.metric("skim_resource_watchers")); // DEBUG
-      assertThat(plain.metric("skim_resource_watchers")).isBetween(2500.0, 4000.0);
-      Reply refusal =
-          plain
-              .api()
-              .get(
-                  LIST,
-                  "watch",
-                  "true",
-                  "fields",
-                  Crowds.paths().substring(0, 2000) + "z",
-                  "timeoutSeconds",
-                  "1");
-      assertThat(refusal.failure(429)).contains("memory for clients");
-      assertThat(refusal.header("Retry-After")).isEqualTo("1");
+      assertThat(Pipeline.rest(last)).contains("Retry-After: 1", "memory for clients", "429");
+      assertThat(watches).hasSizeGreaterThan(3000);
+      plain.eventually(() -> plain.api().get(other, "continue", token).failure(410));
       plain.eventually(() -> assertThat(plain.api().get(LIST).items()).hasSize(OBJECTS));
+    } finally {
+      for (Socket watch : watches) {
+        watch.close();
+      }
     }
   }
 

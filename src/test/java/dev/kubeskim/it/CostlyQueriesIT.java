@@ -28,7 +28,7 @@ class CostlyQueriesIT {
 
   @BeforeAll
   static void start() {
-    Object spec = Map.of("spec", IntStream.range(0, 200).boxed().toList());
+    Object spec = Map.of("spec", IntStream.range(0, 20).boxed().toList());
     widgets.putMany("a", 10_000, i -> spec);
     skim = Skim.on(widgets).start();
   }

@@ -17,6 +17,7 @@ import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -59,8 +60,11 @@ class CrowdIT {
    */
   private static final int ROOM_FOR_PAGES = BUFFER_LIMIT * 3 / 4 / (100 << 10);
 
-  /** The same for readers of the large objects, who hold one and the copy that is cut to fields. */
-  private static final int ROOM_FOR_LARGE = BUFFER_LIMIT / 2_100_000;
+  /**
+   * The same for readers of the large objects, who hold one and the copy that is cut to fields, on
+   * the heap.
+   */
+  private static final int ROOM_FOR_LARGE = (20 << 20) / 2_100_000;
 
   private static final int BIG = 9;
   private static final int BIG_BYTES = 900_000;
@@ -243,7 +247,7 @@ class CrowdIT {
 
   @Test
   void longPollsOfOneQuestionAllGetItGzipped() throws IOException {
-    widgets.putMany(own, 40, i -> Map.of("spec", noise(i, 3_000).repeat(4)));
+    widgets.putMany(own, 40, i -> Map.of("spec", noise(i, 300).repeat(40)));
 
     pollUntilAWrite("?fields=spec", 1200, i -> "", "Accept-Encoding: gzip");
 
@@ -333,14 +337,24 @@ class CrowdIT {
     return served;
   }
 
-  /** Each client's first answer must be the whole of this body, or a refusal for lack of room. */
+  /**
+   * Each client's first answer must be the whole of this body, or a refusal for lack of room. One
+   * that was shed while it waited to be read counts as served.
+   */
   private int countServed(String body) throws IOException {
     int served = 0;
+    int shed = 0;
     for (Socket client : clients) {
-      RawReply reply = RawReply.first(client);
+      RawReply reply;
+      try {
+        reply = RawReply.first(client);
+      } catch (SocketException reset) {
+        assertThat(skim.metric("skim_clients_shed_total")).isGreaterThan(shed++);
+        continue;
+      }
       if (reply.status() == 429) {
         assertThat(Json.parse(reply.text()).path("message").asText())
-            .contains("skim.limits.buffered-bytes");
+            .containsAnyOf("skim.limits.buffered-bytes", "memory for clients");
         assertThat(reply.headers().get("Retry-After")).isEqualTo("1");
       } else {
         assertThat(reply.status()).isEqualTo(200);
@@ -348,7 +362,7 @@ class CrowdIT {
         served++;
       }
     }
-    return served;
+    return served + shed;
   }
 
   private static String status(Socket client) throws IOException {

@@ -75,8 +75,6 @@ class FootprintIT {
 
       double moreCounted = skim.metric("skim_client_memory_bytes") - counted;
       long more = skim.liveHeap() - heap;
-      System.out.println(
-          "FOOT " + more / kind.watchers() + " counted " + moreCounted / kind.watchers()); // DEBUG
       assertThat((double) more).isLessThan(moreCounted + NOISE_BYTES);
     }
   }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
-import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
@@ -15,7 +14,6 @@ import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.SlowRead;
 import dev.kubeskim.testbed.Watch;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
@@ -79,12 +77,9 @@ class LimitsIT {
   }
 
   @Test
-  void aClientThatStopsReadingFillsTheBufferLimitUntilItIsCutOff() {
+  void aClientThatStopsReadingIsShedFromAFullBufferLimit() {
     try (SlowRead stuck = SlowRead.of(skim.api().uri(widgets.path(large)))) {
-      // Until the sockets are full the buffer is still being emptied.
-      Eventually.await()
-          .during(Duration.ofSeconds(1))
-          .untilAsserted(() -> assertOverLimit(skim.api().get(path), "skim.limits.buffered-bytes"));
+      skim.eventually(() -> assertThat(skim.metric("skim_clients_shed_total")).isOne());
 
       skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
       skim.api().get(path).ok();

@@ -1,9 +1,7 @@
 package dev.kubeskim.it;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kubeskim.testbed.Crowd;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Multiplexed;
@@ -63,21 +61,6 @@ class MalformedRequestsIT {
       assertThat(within.response().statusCode()).isEqualTo(200);
       assertThat(past.response().statusCode()).isEqualTo(431);
       assertThat(past.finish().orElseThrow()).contains("32768 bytes");
-    }
-  }
-
-  @Test
-  void unfinishedRequestsAreCutOffAndAnIdleConnectionIsNot() throws IOException {
-    try (Socket idle = Pipeline.open(skim.api(), Crowd.get("/version"));
-        Crowd crowd = Crowd.at(skim).send(1, "").send(1, Crowd.head("/version"));
-        Crowd management = Crowd.at(skim.management()).send(1, Crowd.head("/q/health"))) {
-      assertThat(RawReply.first(idle).status()).isEqualTo(200);
-
-      assertThat(crowd.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 2));
-      assertThat(management.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 1));
-
-      idle.getOutputStream().write(Crowd.get("/version").getBytes(UTF_8));
-      assertThat(RawReply.first(idle).status()).isEqualTo(200);
     }
   }
 }

@@ -131,7 +131,7 @@ class MetersTest {
 
     sendInPieces(Frames.start().gets(10, "/a").pings(3).gets(10, "/b").bytes(), new Random(seed));
 
-    assertThat(memory.used()).isBetween(20L * Footprint.REQUEST, 40L * Footprint.REQUEST);
+    assertThat(memory.used()).isBetween(20L * Footprint.REQUEST, 60L * Footprint.REQUEST);
     assertThat(survivesTheDeadline()).isTrue();
   }
 
@@ -155,7 +155,7 @@ class MetersTest {
   @Test
   void streamsThatThereIsNoRoomForAreRefusedAndTheOthersGoOn() {
     http2();
-    channel.writeInbound(Unpooled.wrappedBuffer(Frames.start().gets(500, "/a").bytes()));
+    channel.writeInbound(Unpooled.wrappedBuffer(Frames.start().gets(400, "/a").bytes()));
 
     assertThat(memory.used()).isBetween(memory.limit() - 10_000, memory.limit());
     assertThat(channel.isOpen()).isTrue();
