@@ -42,7 +42,9 @@ record ListHandler(
             .andThen(done -> oldObjects.release()),
         arrived -> {
           arrived.memory().release();
-          send(read, arrived.result());
+          if (!exchange.hasEnded()) {
+            send(read, arrived.result());
+          }
         });
   }
 

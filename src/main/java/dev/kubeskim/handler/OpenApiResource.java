@@ -1,18 +1,30 @@
 package dev.kubeskim.handler;
 
-import static java.util.Objects.requireNonNull;
-
+import io.smallrye.common.annotation.NonBlocking;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.Produces;
+import java.io.IOException;
 import java.io.InputStream;
 
 /** The OpenAPI description of the parameters and headers. */
 @Path("/openapi.yaml")
 public final class OpenApiResource {
+  private final byte[] description;
+
+  OpenApiResource() throws IOException {
+    try (InputStream file = OpenApiResource.class.getResourceAsStream("openapi.yaml")) {
+      description = file.readAllBytes();
+    }
+  }
+
+  /**
+   * From memory, since a stream would keep one of Quarkus's workers until the client had read it.
+   */
   @GET
   @Produces("application/yaml")
-  public InputStream description() {
-    return requireNonNull(OpenApiResource.class.getResourceAsStream("openapi.yaml"));
+  @NonBlocking
+  public byte[] description() {
+    return description;
   }
 }

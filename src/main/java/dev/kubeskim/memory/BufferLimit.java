@@ -67,7 +67,9 @@ public final class BufferLimit {
   /** Whether a buffer of this size is no more than a chunk, or would leave most room to others. */
   public boolean canSpare(long bytes) {
     return bytes <= CHUNK_BYTES
-        || (used.get() + bytes <= limit / 4 && heap.hasRoom(Use.LONG, bytes));
+        || (used.get() + bytes <= limit / 4
+            && heap.hasRoom(Use.LONG, bytes)
+            && !heap.isVeryShort());
   }
 
   /** Counts memory that is in use already, so it never refuses. */

@@ -3,6 +3,7 @@ package dev.kubeskim.memory;
 import dev.kubeskim.meta.StatusException;
 import jakarta.inject.Singleton;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts all that clients make the process hold: connections, requests, open streams, and responses
@@ -44,9 +45,16 @@ public final class ClientMemory {
     return used.get();
   }
 
-  /** Whether clients that hold things up should now make way. This comes before any refusal. */
+  /**
+   * Whether a crowd of idle or stalled connections should now make way, before watches are refused.
+   */
   public boolean isShort() {
     return used.get() > limit / 4 * 3;
+  }
+
+  /** Whether every client that holds things up should. Watches alone never take it this far. */
+  public boolean isVeryShort() {
+    return used.get() > limit / 8 * 7;
   }
 
   /** Whether {@link Loan}s must now be paid back. */
@@ -67,7 +75,7 @@ public final class ClientMemory {
   public StatusException overLimit() {
     return StatusException.overLimit(
         "the %s MiB of memory for clients are nearly used up; a larger heap gives more"
-            .formatted(limit >> 20));
+            .formatted(Math.round(limit / (double) (1 << 20))));
   }
 
   /** Counts memory that has been taken, or with a negative number given back. It never refuses. */
@@ -79,6 +87,10 @@ public final class ClientMemory {
   public Reservation reserve(long bytes) {
     add(bytes);
     return () -> add(-bytes);
+  }
+
+  public synchronized @Nullable Reservation reserveIfRoom(Use use, long bytes) {
+    return hasRoom(use, bytes) ? reserve(bytes) : null;
   }
 
   public Loan loan() {

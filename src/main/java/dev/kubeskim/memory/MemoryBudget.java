@@ -28,7 +28,9 @@ public record MemoryBudget(long heap, long buffers) {
     return (heap - BASE) / 2;
   }
 
-  /** The most of the clients' share that may go to replaced objects kept for later pages. */
+  /**
+   * No new snapshot is kept for later pages once those before it hold this many replaced objects.
+   */
   public long pages() {
     return heap / 4;
   }

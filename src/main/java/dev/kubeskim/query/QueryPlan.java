@@ -11,6 +11,7 @@ import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.Encoder;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.Json;
+import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
@@ -36,9 +37,16 @@ final class QueryPlan {
   private final Iterable<StoredObject> matches;
   private final int candidates;
   private final Cost cost;
+  private final SortMemory sorts;
 
   /** Plans the whole result, or the page of it that follows a key. */
-  QueryPlan(ResourceScope scope, Query query, List<View> views, @Nullable ObjectKey after) {
+  QueryPlan(
+      ResourceScope scope,
+      Query query,
+      List<View> views,
+      @Nullable ObjectKey after,
+      SortMemory sorts) {
+    this.sorts = sorts;
     this.scope = scope;
     this.query = query;
     this.views = views;
@@ -88,9 +96,19 @@ final class QueryPlan {
 
   /** The objects that match, in the result's order. Chunked and cached bodies use this too. */
   private Iterable<StoredObject> inOrder() {
-    return query.single()
-        ? List.of(theOnlyMatch())
-        : query.sortBy().isEmpty() ? matches : Sorter.sort(matches, query.sortBy());
+    return query.single() ? List.of(theOnlyMatch()) : query.sortBy().isEmpty() ? matches : sorted();
+  }
+
+  private List<StoredObject> sorted() {
+    List<StoredObject> objects = new ArrayList<>();
+    matches.forEach(objects::add);
+    Reservation memory = sorts.reserve(cost, objects.size());
+    try {
+      Sorter.sort(objects, query.sortBy());
+    } finally {
+      memory.release();
+    }
+    return objects;
   }
 
   /** The objects of a result that is known to have so many. */

@@ -55,8 +55,10 @@ final class ResponseCache {
 
   private final RepeatFilter repeats = new RepeatFilter();
   private final Counter hits;
+  private final SortMemory sorts;
 
-  ResponseCache(MeterRegistry registry) {
+  ResponseCache(MeterRegistry registry, SortMemory sorts) {
+    this.sorts = sorts;
     this.hits =
         Counter.builder("skim.answer.cache.hits")
             .description("Responses taken from the response cache")
@@ -88,7 +90,7 @@ final class ResponseCache {
     hits.increment();
     ListMeta meta = ListMeta.at(View.lowestVersion(views));
     Iterable<StoredObject> objects =
-        () -> new QueryPlan(scope, query, views, null).objects(entry.count).iterator();
+        () -> new QueryPlan(scope, query, views, null, sorts).objects(entry.count).iterator();
     Body body = new Body(encoder, meta, views, objects, entry.count, entry.workingBytes, 0);
     return new Result(
         body, null, entry.items, Result.UNMEASURED, entry.etag, entry.remaining, entry.cost);

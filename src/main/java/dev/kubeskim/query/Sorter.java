@@ -43,9 +43,7 @@ final class Sorter {
   private Sorter() {}
 
   /** Sorts with missing values last in either direction. Ties stay in the order given. */
-  static List<StoredObject> sort(Iterable<StoredObject> objects, List<SortKey> keys) {
-    List<StoredObject> sorted = new ArrayList<>();
-    objects.forEach(sorted::add);
+  static void sort(List<StoredObject> sorted, List<SortKey> keys) {
     // A key is read only for the objects that all earlier keys have left tied.
     BitSet tiesWithNext = new BitSet();
     tiesWithNext.set(0, Math.max(0, sorted.size() - 1));
@@ -56,7 +54,6 @@ final class Sorter {
         from = tiesWithNext.nextSetBit(to);
       }
     }
-    return sorted;
   }
 
   private static void sortTie(

@@ -43,7 +43,20 @@ record HandlerChain(
   }
 
   void installOnManagementPort(@Observes ManagementInterface management) {
-    management.router().route().order(ROUTE_ORDER).failureHandler(this::refuseMalformed);
+    management
+        .router()
+        .route()
+        .order(ROUTE_ORDER)
+        .handler(this::countOnly)
+        .failureHandler(this::refuseMalformed);
+  }
+
+  /** Requests to the management port take memory like any other. */
+  private void countOnly(RoutingContext routing) {
+    ApiExchange exchange = new ApiExchange(routing, metrics);
+    exchange.serve(routing, () -> {});
+    exchange.countDocument(routing);
+    routing.next();
   }
 
   /** Quarkus would log a client that has left, or a bad Host or path, as an error of ours. */
@@ -111,6 +124,7 @@ record HandlerChain(
     // Negotiation is over, and must not be done again by other rules.
     exchange.request().headers().remove(HttpHeaders.ACCEPT).remove(HttpHeaders.CONTENT_TYPE);
     routing.addHeadersEndHandler(unused -> exchange.count(exchange.response().getStatusCode()));
+    exchange.countDocument(routing);
     routing.next();
   }
 }

@@ -19,6 +19,7 @@ import java.util.Iterator;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import org.jboss.logging.Logger;
 
 /**
  * Takes memory back from clients: always from those past a deadline, and while memory is short from
@@ -35,6 +36,7 @@ final class Shedder {
   private final ContinueTokens tokens;
   private final Counter shed;
   private final AtomicBoolean shedding = new AtomicBoolean();
+  private long nextWarning;
 
   Shedder(
       Ticks ticks,
@@ -84,10 +86,11 @@ final class Shedder {
       tokens.dropExcess();
     }
     connections.acceptIfRoom();
-    if (isAnyShort() && !shedding.getAndSet(true)) {
+    if ((memory.isShort() || buffers.isShort()) && !shedding.getAndSet(true)) {
+      warn();
       // An idle connection loses less by being closed than a slow reader does.
       Runnable readers =
-          () -> shedWhile(this::isAnyShort, socket.laggards().iterator(), this::done);
+          () -> shedWhile(this::isShortForReaders, socket.laggards().iterator(), this::done);
       if (memory.isShort()) {
         shedWhile(memory::isShort, connections.laggards().iterator(), readers);
       } else {
@@ -96,8 +99,18 @@ final class Shedder {
     }
   }
 
-  private boolean isAnyShort() {
-    return memory.isShort() || buffers.isShort();
+  private boolean isShortForReaders() {
+    return memory.isVeryShort() || buffers.isShort();
+  }
+
+  private void warn() {
+    if (ticks.now() >= nextWarning) {
+      nextWarning = ticks.now() + 60 * Ticks.A_SECOND;
+      Logger.getLogger(Shedder.class)
+          .warnf(
+              "memory is short, so clients may be shed or get 429: %d connections hold %d of the %d KiB for clients, and %d KiB of buffers",
+              connections.count(), memory.used() >> 10, memory.limit() >> 10, buffers.used() >> 10);
+    }
   }
 
   /** One at a time, each after the last one's memory is back, so that no more go than must. */
@@ -121,7 +134,7 @@ final class Shedder {
             });
   }
 
-  /** Closing gives memory back in tasks that put further tasks on the event loop. */
+  /** A closed connection's memory is given back two turns of the event loop later. */
   private static void afterTurns(Executor eventLoop, int turns, Runnable task) {
     eventLoop.execute(turns == 1 ? task : () -> afterTurns(eventLoop, turns - 1, task));
   }

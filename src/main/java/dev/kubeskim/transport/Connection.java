@@ -15,6 +15,14 @@ record Connection(ChannelHandlerContext netty) {
     return netty.channel().attr(ConnectionAccount.KEY).get();
   }
 
+  /** Counts more for an HTTP/2 stream until it closes. */
+  void addToStream(int stream, long bytes) {
+    Http2Meter meter = netty.pipeline().get(Http2Meter.class);
+    if (meter != null) {
+      meter.add(stream, bytes);
+    }
+  }
+
   /** Unlike Vert.x's one close handler, which Quarkus uses, any number of these can be added. */
   void onClose(Runnable action) {
     netty.channel().closeFuture().addListener(closed -> action.run());

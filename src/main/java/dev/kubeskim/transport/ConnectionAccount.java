@@ -32,7 +32,7 @@ final class ConnectionAccount {
   private int requests;
 
   /** Those of them that are being answered. The others wait behind one, or for the client. */
-  private int exchanges;
+  private volatile int exchanges;
 
   private int repliesOwed;
   private boolean closed;
@@ -80,11 +80,16 @@ final class ConnectionAccount {
     }
   }
 
+  int requests() {
+    return requests;
+  }
+
   void addRequests(int more) {
     requests += more;
     noteWaiting();
   }
 
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the event loop writes it.
   void addExchanges(int more) {
     exchanges += more;
     noteWaiting();
@@ -119,16 +124,31 @@ final class ConnectionAccount {
   }
 
   private void noteWaiting() {
-    if (exchanges > 0 && requests <= exchanges && repliesOwed == 0 && unfinishedSince == NEVER) {
+    boolean idle = exchanges == 0;
+    boolean unread = requests > exchanges || repliesOwed > 0;
+    boolean unfinished = unfinishedSince != NEVER;
+    if (!idle && !unread && !unfinished) {
       waitingSince = NEVER;
     } else if (waitingSince == NEVER) {
       waitingSince = ticks.now();
     }
   }
 
-  /** Whether it has for a while been idle, or been waiting for its client to send or to read. */
+  /**
+   * Whether it has for a while been idle, or been waiting for its client to send or to read. Until
+   * memory is very short, one slow stream does not cost the connection its others.
+   */
   boolean lags() {
-    return ticks.havePassed(Ticks.GRACE, waitingSince);
+    return ticks.havePassed(Ticks.GRACE, waitingSince) && (exchanges == 0 || memory.isVeryShort());
+  }
+
+  /** An idle connection is closed in good order, since the kernel may still be sending for it. */
+  void shed() {
+    if (requests > 0 || repliesOwed > 0) {
+      cutOff();
+    } else if (channel.isOpen()) {
+      channel.pipeline().firstContext().close();
+    }
   }
 
   boolean isPastDeadline() {
@@ -146,6 +166,7 @@ final class ConnectionAccount {
   /**
    * The connection has closed. What it held is let go of in tasks that closing puts on the event
    * loop, and other connections are read before those run. So it stays counted until after them.
+   * That takes two turns of the loop, which {@code Shedder} waits out.
    */
   void close(Runnable whenSettled) {
     closed = true;

@@ -9,7 +9,8 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.quarkus.arc.Unremovable;
 import io.vertx.core.net.NetServerOptions;
 import jakarta.inject.Singleton;
-import java.util.Comparator;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -81,14 +82,27 @@ public final class Connections {
     }
   }
 
-  /** The costliest come first, so that as few as possible are shed. */
+  /**
+   * The costliest come first, so that as few as possible are shed. Until memory is very short the
+   * cheapest are spared, up to a sixteenth of it: ordinary clients are idle between requests too.
+   */
   public List<Laggard> laggards() {
-    return open.stream()
-        .filter(ConnectionAccount::lags)
-        .map(account -> Map.entry(account, account.bytes()))
-        .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
-        .map(entry -> laggard(entry.getKey()))
-        .toList();
+    List<Map.Entry<ConnectionAccount, Long>> cheapestFirst =
+        open.stream()
+            .filter(ConnectionAccount::lags)
+            .map(account -> Map.entry(account, account.bytes()))
+            .sorted(Map.Entry.comparingByValue())
+            .toList();
+    long spared = memory.isVeryShort() ? 0 : memory.limit() / 16;
+    List<Laggard> laggards = new ArrayList<>();
+    for (Map.Entry<ConnectionAccount, Long> entry : cheapestFirst) {
+      spared -= entry.getValue();
+      if (spared < 0) {
+        laggards.add(laggard(entry.getKey()));
+      }
+    }
+    Collections.reverse(laggards);
+    return laggards;
   }
 
   private static Laggard laggard(ConnectionAccount account) {
@@ -98,7 +112,7 @@ public final class Connections {
           account.forgetRepliesIfSent();
           boolean lags = account.lags() && account.channel().isOpen();
           if (lags) {
-            account.cutOff();
+            account.shed();
           }
           return lags;
         });

@@ -102,11 +102,38 @@ public class Exchange {
   }
 
   private void end() {
-    if (!ended) {
+    if (!connection.netty().executor().inEventLoop()) {
+      execute(this::end);
+    } else if (!ended) {
       ended = true;
       connection.account().addExchanges(-1);
-      setWork(cancelWork);
+      Runnable cancel = cancelWork;
+      cancelWork = null;
+      if (cancel != null) {
+        cancel.run();
+      }
       onEnd.run();
+    }
+  }
+
+  public boolean hasEnded() {
+    return ended;
+  }
+
+  /**
+   * Counts a body that Quarkus writes, and {@link SocketWriter} never sees. Over HTTP/1 the meter
+   * sees it go by.
+   */
+  public void countDocument(RoutingContext routing) {
+    if (isHttp2()) {
+      int stream = request.streamId();
+      connection.addToStream(stream, Footprint.DOCUMENT);
+      routing.addBodyEndHandler(
+          written ->
+              execute(
+                  () ->
+                      connection.addToStream(
+                          stream, response.bytesWritten() - Footprint.DOCUMENT)));
     }
   }
 

@@ -13,7 +13,12 @@ final class Footprint {
 
   static final int TLS = 1700;
   static final int HTTP2 = 6000;
-  static final int WEBSOCKET = 1000;
+
+  /** What a switch to a WebSocket, or to HTTP/2, leaves behind. */
+  static final int UPGRADE = 1000;
+
+  /** Stands for the body of a document, such as the metrics, until its length is known. */
+  static final int DOCUMENT = 32 << 10;
 
   /** A request and its response's headers, apart from what grows with the request's text. */
   static final int REQUEST = 1600;

@@ -96,11 +96,18 @@ final class Http1Meter extends ChannelDuplexHandler {
         && response.status().codeClass() == HttpStatusClass.INFORMATIONAL) {
       if (response.status().equals(HttpResponseStatus.SWITCHING_PROTOCOLS)) {
         switchedProtocols = true;
-        account.add(Footprint.WEBSOCKET);
+        account.add(Footprint.UPGRADE);
       }
-    } else if (message instanceof LastHttpContent && !unanswered.isEmpty()) {
-      long bytes = unanswered.remove();
+    } else if (message instanceof LastHttpContent last && !unanswered.isEmpty()) {
+      // Bodies off the heap are SocketWriter's, which counts them itself.
+      int body = last.content().isDirect() ? 0 : last.content().readableBytes();
+      account.add(body);
+      long bytes = unanswered.remove() + body;
       context.write(message, promise.unvoid()).addListener(taken -> answered(bytes));
+      // Requests that were let in cheaply must not pile up responses without limit.
+      if (body > 0 && account.requests() > 1 && !account.hasRoom(1, 0)) {
+        account.cutOff();
+      }
       return;
     }
     context.write(message, promise);

@@ -19,8 +19,9 @@ import io.netty.handler.codec.http2.Http2FrameTypes;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Stream;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Counts what an HTTP/2 connection holds: frames that have not fully arrived, and each stream until
@@ -34,8 +35,8 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
   /** The footprint of each active stream, by its id. */
   private final Map<Integer, Long> streams = new HashMap<>(2);
 
-  /** When each stream that the client has yet to end began, oldest first. */
-  private final Map<Integer, Long> unfinishedStreams = new LinkedHashMap<>(2);
+  /** The deadline of each stream that the client has yet to end. */
+  private final Map<Integer, Future<?>> deadlines = new HashMap<>(2);
 
   private long unfinishedFrames;
   private long unfinishedFramesSince = NEVER;
@@ -80,8 +81,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
       }
     }
     ProtocolProbe.passOnIfOpen(context, message);
-    long oldestStream = unfinishedStreams.values().stream().findFirst().orElse(NEVER);
-    account.setUnfinishedSince(Math.min(unfinishedFramesSince, oldestStream));
+    account.setUnfinishedSince(unfinishedFramesSince);
     // A client may offer a table of any size, in which every ETag would then be kept.
     var responseHeaders = codec.encoder().configuration().headersConfiguration();
     if (responseHeaders.maxHeaderTableSize() > Http2CodecUtil.DEFAULT_HEADER_TABLE_SIZE) {
@@ -106,6 +106,26 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
     account.forgetRepliesIfSent();
   }
 
+  /** Counts more for a stream until it closes. */
+  void add(int stream, long more) {
+    if (streams.computeIfPresent(stream, (id, before) -> before + more) != null) {
+      account.add(more);
+    }
+  }
+
+  private void reset(int stream) {
+    ChannelHandlerContext context = account.channel().pipeline().context(codec);
+    codec.resetStream(context, stream, Http2Error.CANCEL.code(), context.newPromise());
+    codec.flush(context);
+  }
+
+  private void cancelDeadline(int stream) {
+    Future<?> deadline = deadlines.remove(stream);
+    if (deadline != null) {
+      deadline.cancel(false);
+    }
+  }
+
   private void grow(int stream, long more) throws Http2Exception {
     Long before = streams.get(stream);
     if (before == null) {
@@ -117,8 +137,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
       codec.connection().stream(stream).close();
       throw Http2Exception.streamError(stream, error, "no memory for this request");
     }
-    streams.put(stream, before + more);
-    account.add(more);
+    add(stream, more);
   }
 
   private final class Streams extends Http2ConnectionAdapter {
@@ -127,7 +146,11 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
       streams.put(stream.id(), 0L);
       account.addRequests(1);
       if (stream.state().remoteSideOpen()) {
-        unfinishedStreams.put(stream.id(), account.now());
+        int id = stream.id();
+        long millis = (long) Ticks.DEADLINE * Ticks.MILLIS;
+        deadlines.put(
+            id,
+            account.channel().eventLoop().schedule(() -> reset(id), millis, TimeUnit.MILLISECONDS));
       }
       // Vert.x sets its listener when the client's settings arrive, which is before any stream.
       if (!(codec.decoder().frameListener() instanceof Requests)) {
@@ -137,7 +160,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
 
     @Override
     public void onStreamClosed(Http2Stream stream) {
-      unfinishedStreams.remove(stream.id());
+      cancelDeadline(stream.id());
       Long bytes = streams.remove(stream.id());
       if (bytes != null) {
         account.add(-bytes);
@@ -171,7 +194,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
       CharSequence url = requireNonNullElse(headers.path(), "");
       grow(stream, Footprint.STREAM + Footprint.ofRequest(url, headers.iterator()));
       if (last) {
-        unfinishedStreams.remove(stream);
+        cancelDeadline(stream);
       }
       super.onHeadersRead(context, stream, headers, dependency, weight, exclusive, padding, last);
     }
@@ -182,7 +205,7 @@ final class Http2Meter extends ChannelInboundHandlerAdapter {
         throws Http2Exception {
       grow(stream, Footprint.ofUnfinished(data.readableBytes(), 1));
       if (last) {
-        unfinishedStreams.remove(stream);
+        cancelDeadline(stream);
       }
       return super.onDataRead(context, stream, data, padding, last);
     }

@@ -85,6 +85,7 @@ class ClientMemoryIT {
     try (Watch earlier = skim.api().watch(own);
         Crowd crowd = Crowd.at(skim)) {
       kind.gather(crowd, LIST);
+      skim.eventually(() -> assertThat(unreadBytes(skim)).isZero());
 
       skim.eventually(() -> assertThat(skim.api().get(LIST).items()).hasSize(OBJECTS));
       String name = Scratch.name("after");
@@ -102,6 +103,20 @@ class ClientMemoryIT {
       crowd.sendMore(new byte[8_000_000]);
       crowd.send(200, Crowd.head("/q/health", "a:\r\n".repeat(6_000) + "b:"));
 
+      plain.eventually(() -> plain.management().get("/q/health/live").ok());
+    }
+  }
+
+  @Test
+  void unreadDocumentsAreCountedAndHoldNoThread() {
+    double shed = plain.metric("skim_clients_shed_total");
+    try (Crowd api = Crowd.at(plain).send(20, Frames.withNoWindow().gets(100, "/openapi.yaml"));
+        Crowd scrapes = Crowd.at(plain.management())) {
+      scrapes.send(50, Frames.withNoWindow().gets(100, "/q/metrics"));
+      scrapes.send(40, Crowd.get("/q/metrics").repeat(200));
+
+      plain.eventually(
+          () -> assertThat(plain.metric("skim_clients_shed_total")).isGreaterThan(shed));
       plain.eventually(() -> plain.management().get("/q/health/live").ok());
     }
   }
@@ -134,14 +149,13 @@ class ClientMemoryIT {
 
   @Test
   void stalledClientsAreShedAndGetsAreNeverRefused() {
-    double shed = plain.metric("skim_clients_shed_total");
+    double shed = plain.metrics().sum("skim_clients_shed_total");
     try (Crowd crowd = Crowd.at(plain)) {
-      Crowds.UNREAD_LISTS.gather(crowd, LIST);
-      crowd.statuses();
+      crowd.send(900, Crowd.get(widgets.path("other"))).statuses();
 
+      plain.api().get(LIST + "/object-00000").ok();
       plain.eventually(
           () -> {
-            assertThat(plain.api().get(LIST + "/object-00000").status()).isEqualTo(200);
             assertThat(plain.metric("skim_clients_shed_total")).isGreaterThan(shed);
             assertThat(plain.metric("skim_buffered_bytes")).isBetween(1.0, 24.0 * (1 << 20));
           });
@@ -161,19 +175,34 @@ class ClientMemoryIT {
     }
   }
 
-  /** The bytes that the kernel holds on the server's side of a connection. */
+  /** The bytes that the kernel holds for a client, on the server's side of its connection. */
   private static long sendQueue(Socket client) throws IOException {
-    String local = ":%04X".formatted(client.getPort());
     String remote = ":%04X".formatted(client.getLocalPort());
-    for (String table : List.of("tcp", "tcp6")) {
-      Path path = Path.of("/proc/net", table);
-      for (String line : Files.exists(path) ? Files.readAllLines(path) : List.<String>of()) {
+    return sockets(client.getPort()).stream()
+        .filter(fields -> fields[2].endsWith(remote))
+        .mapToLong(fields -> Long.parseLong(fields[4].substring(0, 8), 16))
+        .sum();
+  }
+
+  /** What clients have sent and kube-skim has not yet read, or accepted. */
+  private static long unreadBytes(Skim skim) throws IOException {
+    return sockets(skim.api().port()).stream()
+        .mapToLong(fields -> Long.parseLong(fields[4].substring(9), 16))
+        .sum();
+  }
+
+  /** The kernel's lines on the sockets of a server's port. */
+  private static List<String[]> sockets(int port) throws IOException {
+    String local = ":%04X".formatted(port);
+    List<String[]> sockets = new ArrayList<>();
+    for (Path table : List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"))) {
+      for (String line : Files.exists(table) ? Files.readAllLines(table) : List.<String>of()) {
         String[] fields = line.strip().split(" +", -1);
-        if (fields[1].endsWith(local) && fields[2].endsWith(remote)) {
-          return Long.parseLong(fields[4].substring(0, 8), 16);
+        if (fields[1].endsWith(local)) {
+          sockets.add(fields);
         }
       }
     }
-    throw new AssertionError("no such connection");
+    return sockets;
   }
 }

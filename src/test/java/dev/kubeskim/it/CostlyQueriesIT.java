@@ -28,9 +28,24 @@ class CostlyQueriesIT {
 
   @BeforeAll
   static void start() {
-    Object spec = Map.of("spec", IntStream.range(0, 20).boxed().toList());
-    widgets.putMany("a", 10_000, i -> spec);
-    skim = Skim.on(widgets).start();
+    Object spec = IntStream.range(0, 20).boxed().toList();
+    widgets.putMany("a", 20_000, i -> Map.of("spec", spec, "text", "%070d".formatted(i)));
+    // The most workers, in the manifests' heap.
+    skim = Skim.on(widgets).javaOpts("-Xmx64m -XX:ActiveProcessorCount=8").start();
+  }
+
+  @Test
+  void sortsOnEveryWorkerAtOnceFitTheHeap() {
+    try (Crowd crowd = Crowd.at(skim)) {
+      for (int i = 0; i < 8; i++) {
+        for (int keys : new int[] {1, 5, 41}) {
+          String sortBy = "text" + ",spec".repeat(keys - 1);
+          crowd.send(1, Crowd.get(widgets.path() + "?sortBy=" + sortBy + "&limit=" + (i + 1)));
+        }
+      }
+
+      assertThat(crowd.statuses()).isEqualTo(Map.of(200, 24));
+    }
   }
 
   @Test
@@ -40,7 +55,7 @@ class CostlyQueriesIT {
       Reply top = skim.api().get(widgets.path(), "sortBy", "-metadata.name", "limit", "1");
 
       assertThat(page.json().path("rows")).hasSize(500);
-      assertThat(top.names()).containsExactly("object-09999");
+      assertThat(top.names()).containsExactly("object-19999");
       int answered = 0;
       for (Socket client : crowd.clients()) {
         answered += client.getInputStream().available() > 0 ? 1 : 0;
@@ -51,6 +66,7 @@ class CostlyQueriesIT {
 
   @Test
   void theyAreDroppedWhenTheirClientsLeave() {
+    double lists = skim.metrics().sum("skim_requests_total", "verb", "list", "code", "200");
     try (Crowd crowd = Crowd.at(skim)) {
       for (int i = 0; i < QUERIES / 10; i++) {
         crowd.send(1, Crowd.get(COSTLY + "&labelSelector=!get-" + i));
@@ -72,7 +88,7 @@ class CostlyQueriesIT {
 
     assertThat(skim.metric("skim_held_evaluations_total") - evaluations).isLessThan(QUERIES / 20.0);
     assertThat(skim.metrics().sum("skim_requests_total", "verb", "list", "code", "200"))
-        .isLessThan(QUERIES / 20.0);
+        .isLessThan(lists + QUERIES / 20.0);
     assertThat(skim.log()).doesNotContain("ERROR");
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.MemoryBudget;
+import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.testbed.Crowd;
 import dev.kubeskim.testbed.Frames;
 import io.netty.buffer.Unpooled;
@@ -15,11 +16,14 @@ import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http2.Http2Connection;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2ConnectionHandlerBuilder;
 import io.netty.handler.codec.http2.Http2FrameAdapter;
 import io.vertx.core.net.NetServerOptions;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -111,6 +115,7 @@ class MetersTest {
   @Test
   void aConnectionLagsOnlyWhileItIsTheClientThatIsWaitedFor() {
     http1();
+    Reservation others = memory.reserve(memory.limit() / 10 * 9);
     send(GET);
     channel.attr(ConnectionAccount.KEY).get().addExchanges(1);
     pass(Ticks.GRACE + 1);
@@ -122,6 +127,20 @@ class MetersTest {
     pass(1);
 
     assertThat(connections.laggards()).hasSize(1);
+    others.release();
+  }
+
+  @Test
+  void watchesAloneNeverGetAnIdleConnectionShed() {
+    http1();
+    send(GET);
+    respond();
+    pass(Ticks.GRACE + 1);
+    Reservation watches = memory.reserve(memory.limit() / 16 * 13);
+
+    assertThat(memory.isShort()).isTrue();
+    assertThat(connections.laggards()).isEmpty();
+    watches.release();
   }
 
   @ParameterizedTest
@@ -136,12 +155,18 @@ class MetersTest {
   }
 
   @Test
-  void anUnendedStreamHasADeadline() {
+  void anUnendedStreamHasADeadlineOfItsOwn() {
     http2();
     channel.writeInbound(
         Unpooled.wrappedBuffer(Frames.start().unendedGets(1, "/a").gets(1, "/b").bytes()));
+    Http2Connection streams = channel.pipeline().get(Http2ConnectionHandler.class).connection();
+    assertThat(streams.numActiveStreams()).isEqualTo(2);
 
-    assertThat(survivesTheDeadline()).isFalse();
+    channel.advanceTimeBy(31, TimeUnit.SECONDS);
+
+    assertThat(survivesTheDeadline()).isTrue();
+    assertThat(streams.numActiveStreams()).isOne();
+    assertThat(streams.stream(3)).isNotNull();
   }
 
   @Test
