@@ -88,10 +88,6 @@
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-httpclient-vertx</artifactId>
     </dependency>
-    <dependency>
-      <groupId>org.yaml</groupId>
-      <artifactId>snakeyaml</artifactId>
-    </dependency>
     <!-- BoringSSL for the API's TLS. On any other platform the JDK's is used. -->
     <dependency>
       <groupId>io.netty</groupId>
