@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Lets a bearer token read exactly what the apiserver would let it read. */
 @Singleton
 public final class AccessControl {
-  private record Attempt(User user, ResourceAttributes action) {}
+  private record Attempt(User user, ByteBuffer action) {}
 
   private final Reviewer reviewer;
 
@@ -29,6 +29,7 @@ public final class AccessControl {
 
   private final ReviewCache<Attempt, User> rights;
   private final Ticker clock;
+  private final WaitingRoom room = WaitingRoom.inRealTime();
   private final Throttle unknownTokens;
   private final Cache<String, Throttle> denialsByUser =
       Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
@@ -39,11 +40,11 @@ public final class AccessControl {
     this.tokens = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.rights = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.clock = clock;
-    this.unknownTokens = new Throttle(clock);
+    this.unknownTokens = new Throttle(clock, room);
   }
 
   /**
-   * Decides without blocking, and at once if the answer is cached. The future never fails.
+   * Decides without blocking, and at once if the answer is cached. Only a bug fails the future.
    *
    * @param action null if being authenticated is enough
    */
@@ -53,22 +54,31 @@ public final class AccessControl {
           new Decision(Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
     }
     ByteBuffer digest = ByteBuffer.wrap(Fingerprint.sha256(token.getBytes(UTF_8)));
+    int bytes = WaitingRoom.bytesFor(token.length() + (action == null ? 0 : action.length()));
     return tokens
-        .get(digest, () -> unknownTokens, () -> reviewer.authenticate(token))
-        .thenCompose(verdict -> authorize(verdict, action))
+        .get(digest, bytes, () -> unknownTokens, () -> reviewer.authenticate(token))
+        .thenCompose(verdict -> authorize(verdict, action, bytes))
         .thenApply(
             last -> last instanceof Verdict.Refused<User> no ? no.decision() : Decision.ALLOWED);
   }
 
   private CompletableFuture<Verdict<User>> authorize(
-      Verdict<User> ofToken, @Nullable ResourceAttributes action) {
+      Verdict<User> ofToken, @Nullable ResourceAttributes action, int bytes) {
     if (action == null || !(ofToken instanceof Verdict.Granted<User> granted)) {
       return CompletableFuture.completedFuture(ofToken);
     }
     User user = granted.value();
-    return rights.get(
-        new Attempt(user, action.asKey()),
-        () -> denialsByUser.get(user.name(), name -> new Throttle(clock)),
-        () -> reviewer.authorize(user, action));
+    return rights
+        .get(
+            new Attempt(user, action.asKey()),
+            bytes,
+            () -> denialsByUser.get(user.name(), name -> new Throttle(clock, room)),
+            () -> reviewer.authorize(user, action))
+        .thenApply(
+            verdict ->
+                verdict.isRefusedAs(Decision.Outcome.DENIED)
+                    ? new Verdict.Refused<>(
+                        Decision.Outcome.DENIED, Reviewer.forbidden(user, action))
+                    : verdict);
   }
 }

@@ -54,9 +54,17 @@ final class ReviewCache<K, T> {
             .buildAsync();
   }
 
-  /** The verdict for the key. The review must not fail: it refuses as unavailable instead. */
+  /**
+   * The verdict for the key. A review that cannot be made should refuse as unavailable. One that
+   * fails or throws is a bug, which fails the result and is not remembered.
+   *
+   * @param bytes the memory that the review keeps if it has to wait its turn
+   */
   CompletableFuture<Verdict<T>> get(
-      K key, Supplier<Throttle> throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
+      K key,
+      int bytes,
+      Supplier<Throttle> throttle,
+      Supplier<CompletableFuture<Verdict<T>>> review) {
     Grant<T> grant = grants.getIfPresent(key);
     if (grant != null && holds(grant, ttl)) {
       return CompletableFuture.completedFuture(grant.verdict());
@@ -65,7 +73,7 @@ final class ReviewCache<K, T> {
     CompletableFuture<Verdict<T>> reviewed = recent.get(key, (unused, executor) -> ours);
     if (reviewed == ours) {
       // Not inside the cache's own lock: the end of this review may start those of other keys.
-      (grant == null ? startThrottled(key, throttle.get(), review) : start(key, review))
+      (grant == null ? startThrottled(key, bytes, throttle.get(), review) : start(key, review))
           .thenApply(ours::complete)
           .exceptionally(ours::completeExceptionally);
     }
@@ -75,28 +83,36 @@ final class ReviewCache<K, T> {
     }
     return reviewed.thenApply(
         verdict ->
-            is(verdict, Outcome.UNAVAILABLE) && grant != null && isInGrace(grant)
+            verdict.isRefusedAs(Outcome.UNAVAILABLE) && grant != null && isInGrace(grant)
                 ? grant.verdict()
                 : verdict);
   }
 
   private CompletableFuture<Verdict<T>> startThrottled(
-      K key, Throttle throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
+      K key, int bytes, Throttle throttle, Supplier<CompletableFuture<Verdict<T>>> review) {
     return throttle
-        .acquire()
+        .acquire(bytes)
         .thenCompose(
             admission ->
                 switch (admission) {
-                  // A timeout counts as a failure: it has still cost a slow apiserver its time.
                   case ADMITTED ->
                       start(key, review)
-                          .whenComplete(
-                              (verdict, bug) ->
-                                  throttle.release(verdict instanceof Verdict.Granted<T>));
-                  case TOO_MANY_FAILED ->
-                      throttled(Throttle.PER_SECOND + " failed access reviews a second");
+                          .whenComplete((verdict, bug) -> throttle.release(resultOf(verdict)));
+                  case TOO_MANY_REFUSED ->
+                      throttled(Throttle.PER_SECOND + " refused access reviews a second");
+                  case TOO_MANY_UNANSWERED ->
+                      throttled(
+                          Throttle.PER_SECOND
+                              + " access reviews a second while the apiserver does not answer them");
                   case TOO_MANY_WAITING -> throttled("access reviews that can wait their turn");
                 });
+  }
+
+  private static Throttle.Result resultOf(@Nullable Verdict<?> verdict) {
+    if (verdict == null || verdict.isRefusedAs(Outcome.UNAVAILABLE)) {
+      return Throttle.Result.UNANSWERED;
+    }
+    return verdict instanceof Verdict.Granted<?> ? Throttle.Result.PASSED : Throttle.Result.REFUSED;
   }
 
   private CompletableFuture<Verdict<T>> throttled(String limit) {
@@ -107,13 +123,14 @@ final class ReviewCache<K, T> {
   private CompletableFuture<Verdict<T>> start(
       K key, Supplier<CompletableFuture<Verdict<T>>> review) {
     long startedAt = ticker.read();
-    return review
-        .get()
+    // Composed, so that a review that throws still ends, and frees its key and its permit.
+    return CompletableFuture.completedFuture(review)
+        .thenCompose(Supplier::get)
         .thenApply(
             verdict -> {
               if (verdict instanceof Verdict.Granted<T> granted) {
                 grants.put(key, new Grant<>(granted, startedAt, null));
-              } else if (is(verdict, Outcome.UNAVAILABLE)) {
+              } else if (verdict.isRefusedAs(Outcome.UNAVAILABLE)) {
                 grants.asMap().computeIfPresent(key, (k, old) -> old.failed(ticker.read()));
               } else {
                 grants.invalidate(key);
@@ -127,10 +144,10 @@ final class ReviewCache<K, T> {
       // The apiserver takes a token for a minute past its expiry, when no grant holds for it.
       return granted.lifetime().compareTo(Duration.ZERO) > 0 ? Duration.ZERO : RETRY_AFTER;
     }
-    if (is(verdict, Outcome.THROTTLED)) {
+    if (verdict.isRefusedAs(Outcome.THROTTLED)) {
       return Duration.ZERO;
     }
-    return is(verdict, Outcome.UNAVAILABLE) ? RETRY_AFTER : ttl;
+    return verdict.isRefusedAs(Outcome.UNAVAILABLE) ? RETRY_AFTER : ttl;
   }
 
   private boolean isInOutage(Grant<T> grant) {
@@ -145,9 +162,5 @@ final class ReviewCache<K, T> {
   private boolean holds(Grant<T> grant, Duration limit) {
     Duration age = Duration.ofNanos(ticker.read() - grant.grantedAt());
     return age.compareTo(limit) < 0 && age.compareTo(grant.verdict().lifetime()) < 0;
-  }
-
-  private static boolean is(Verdict<?> verdict, Outcome outcome) {
-    return verdict instanceof Verdict.Refused<?> refused && refused.decision().outcome() == outcome;
   }
 }

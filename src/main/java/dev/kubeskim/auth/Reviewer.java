@@ -73,6 +73,7 @@ final class Reviewer {
         });
   }
 
+  /** A denial is cached, so it has no message. {@link #forbidden} makes one for each request. */
   CompletableFuture<Verdict<User>> authorize(User user, ResourceAttributes action) {
     Map<String, Object> attributes =
         Json.object(
@@ -97,7 +98,7 @@ final class Reviewer {
             return new Verdict.Granted<>(user, UNLIMITED);
           }
           return status.get("denied").isTrue() || status.get("evaluationError").text().isEmpty()
-              ? new Verdict.Refused<>(Outcome.DENIED, forbidden(user, action))
+              ? new Verdict.Refused<>(Outcome.DENIED, "")
               : new Verdict.Refused<>(Outcome.UNAVAILABLE, "the apiserver's authorizer has failed");
         });
   }
@@ -110,8 +111,10 @@ final class Reviewer {
     }
     String path = "/apis/" + group + "/v1/" + kind.toLowerCase(Locale.ROOT) + "s";
     byte[] body = Json.encode(Json.object("apiVersion", group + "/v1", "kind", kind, "spec", spec));
-    return sender
-        .send(timeout -> client.post(path, body, timeout))
+    ReviewSender.Post post = timeout -> client.post(path, body, timeout);
+    // Composed, so that the count goes down again even if sending throws.
+    return CompletableFuture.completedFuture(post)
+        .thenCompose(sender::send)
         .thenApply(response -> read(kind, response, verdictOf))
         .exceptionally(failure -> unreachable(kind, failure))
         .whenComplete((verdict, failure) -> inFlight.decrementAndGet());
@@ -156,7 +159,7 @@ final class Reviewer {
         : Duration.ofSeconds(Instant.now().until(expiry, ChronoUnit.SECONDS));
   }
 
-  private static String forbidden(User user, ResourceAttributes action) {
+  static String forbidden(User user, ResourceAttributes action) {
     String group = action.group().isEmpty() ? "" : "." + action.group();
     String name = action.name().isEmpty() ? "" : " " + Json.cite(action.name());
     String subresource = action.subresource().isEmpty() ? "" : "/" + action.subresource();

@@ -4,6 +4,10 @@ import java.time.Duration;
 
 /** What came of one review. */
 sealed interface Verdict<T> {
+  default boolean isRefusedAs(Decision.Outcome outcome) {
+    return this instanceof Refused<T> refused && refused.decision().outcome() == outcome;
+  }
+
   /**
    * The review passed.
    *

@@ -3,7 +3,8 @@ package dev.kubeskim.meta;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.Fingerprint;
-import java.util.HexFormat;
+import java.nio.ByteBuffer;
+import java.util.List;
 
 /** What a caller wants to do, as a SubjectAccessReview asks it. What does not apply is empty. */
 public record ResourceAttributes(
@@ -15,15 +16,23 @@ public record ResourceAttributes(
     String namespace,
     String name) {
 
-  private static final int LONGEST_USUAL_NAME = 253;
+  /**
+   * A stand-in of fixed size, for a cache, since the caller chooses the length of every part. It is
+   * equal to another only if the originals are.
+   */
+  public ByteBuffer asKey() {
+    StringBuilder text = new StringBuilder();
+    // The lengths keep the end of one part from passing for the beginning of the next.
+    parts().forEach(part -> text.append(part.length()).append(':').append(part));
+    return ByteBuffer.wrap(Fingerprint.sha256(text.toString().getBytes(UTF_8)));
+  }
 
-  /** A stand-in of bounded size, for a cache. It is equal to another only if the originals are. */
-  public ResourceAttributes asKey() {
-    if (name.length() <= LONGEST_USUAL_NAME) {
-      return this;
-    }
-    // No name has a slash.
-    String digest = "/" + HexFormat.of().formatHex(Fingerprint.sha256(name.getBytes(UTF_8)));
-    return new ResourceAttributes(verb, group, version, resource, subresource, namespace, digest);
+  /** The characters in all parts together. */
+  public int length() {
+    return parts().stream().mapToInt(String::length).sum();
+  }
+
+  private List<String> parts() {
+    return List.of(verb, group, version, resource, subresource, namespace, name);
   }
 }

@@ -24,7 +24,7 @@ class ReviewCacheTest {
   private static final Verdict<String> OUTAGE = new Verdict.Refused<>(Outcome.UNAVAILABLE, "");
 
   private final AtomicLong now = new AtomicLong();
-  private final Throttle throttle = new Throttle(now::get);
+  private final Throttle throttle = new Throttle(now::get, new WaitingRoom(pause -> task -> {}));
   private final ReviewCache<String, String> cache = new ReviewCache<>(TTL, GRACE, now::get);
   private int reviews;
 
@@ -93,7 +93,7 @@ class ReviewCacheTest {
     pass(Duration.ofSeconds(2));
     CompletableFuture<Verdict<String>> hung = new CompletableFuture<>();
 
-    assertThat(cache.get("key", () -> throttle, () -> hung)).isCompletedWithValue(GRANTED);
+    assertThat(cache.get("key", 0, () -> throttle, () -> hung)).isCompletedWithValue(GRANTED);
     hung.complete(DENIED);
     assertThat(ask("key", OUTAGE)).isEqualTo(DENIED);
   }
@@ -131,6 +131,37 @@ class ReviewCacheTest {
   }
 
   @Test
+  void callersAreToldWhenItIsTheApiserverThatFails() {
+    IntStream.range(0, Throttle.BURST).forEach(i -> ask("good-" + i, OUTAGE));
+
+    assertThat(ask("good", GRANTED)).asString().contains("THROTTLED", "apiserver does not answer");
+  }
+
+  @Test
+  void aRenewalThatThrowsDoesNotHangItsKey() {
+    ask("key", GRANTED);
+    pass(TTL);
+
+    assertThat(cache.get("key", 0, () -> throttle, ReviewCacheTest::bug))
+        .isCompletedExceptionally();
+    assertThat(ask("key", DENIED)).isEqualTo(DENIED);
+  }
+
+  @Test
+  void aFirstReviewThatThrowsGivesItsPermitBack() {
+    assertThat(cache.get("key", 0, () -> throttle, ReviewCacheTest::bug))
+        .isCompletedExceptionally();
+    pass(TTL);
+
+    IntStream.range(0, 1000).forEach(i -> ask("bad-" + i, DENIED));
+    assertThat(reviews).isEqualTo(Throttle.BURST);
+  }
+
+  private static CompletableFuture<Verdict<String>> bug() {
+    throw new IllegalStateException("thrown on purpose");
+  }
+
+  @Test
   void goodKeysUseUpNoPermits() {
     for (int i = 0; i < 10 * Throttle.BURST; i++) {
       assertThat(ask("good-" + i, GRANTED)).isEqualTo(GRANTED);
@@ -142,6 +173,7 @@ class ReviewCacheTest {
     return cache
         .get(
             key,
+            0,
             () -> throttle,
             () -> {
               reviews++;

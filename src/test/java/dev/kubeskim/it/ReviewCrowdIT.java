@@ -4,6 +4,7 @@ import static dev.kubeskim.testbed.ScriptedReviews.ALLOW;
 import static dev.kubeskim.testbed.ScriptedUpstream.PATH;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Script;
@@ -69,6 +70,21 @@ class ReviewCrowdIT {
 
     assertThat(reply.failure(503)).contains("TokenReview", "429");
     assertThat(reply.header("Retry-After")).isEqualTo("1");
+  }
+
+  @Test
+  void longNamesAreNotKeptWithTheirReviews() {
+    upstream.onReview(ALLOW);
+    Http api = skim.api().withToken(Scratch.name("token"));
+    String stem = "/api/v1/namespaces/" + "a".repeat(30_000);
+    api.get(stem).failure(403);
+    long before = skim.liveHeap();
+
+    for (int i = 0; i < 300; i++) {
+      api.get(stem + i).failure(403);
+    }
+
+    assertThat(skim.liveHeap() - before).isLessThan(4 << 20);
   }
 
   private static CompletableFuture<Reply> newcomer() {

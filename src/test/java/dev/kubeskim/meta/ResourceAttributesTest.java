@@ -2,18 +2,26 @@ package dev.kubeskim.meta;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.Test;
+import java.nio.ByteBuffer;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ResourceAttributesTest {
-  @Test
-  void theKeyOfALongNameIsShortAndTellsItFromEveryOther() {
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6})
+  void theKeyIsShortWhicheverPartIsLongAndTellsItFromEveryOther(int part) {
     String stem = "a".repeat(30_000);
 
-    assertThat(key(stem + "x").name()).hasSizeLessThan(100);
-    assertThat(key(stem + "x")).isEqualTo(key(stem + "x")).isNotEqualTo(key(stem + "y"));
+    assertThat(key(part, stem + "x").capacity()).isEqualTo(32);
+    assertThat(key(part, stem + "x"))
+        .isEqualTo(key(part, stem + "x"))
+        .isNotEqualTo(key(part, stem + "y"))
+        .isNotEqualTo(key((part + 1) % 7, stem + "x"));
   }
 
-  private static ResourceAttributes key(String name) {
-    return new ResourceAttributes("get", "example.com", "v1", "widgets", "", "", name).asKey();
+  private static ByteBuffer key(int part, String text) {
+    String[] p = {"", "", "", "", "", "", ""};
+    p[part] = text;
+    return new ResourceAttributes(p[0], p[1], p[2], p[3], p[4], p[5], p[6]).asKey();
   }
 }
