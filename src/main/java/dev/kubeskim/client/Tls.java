@@ -52,8 +52,11 @@ final class Tls extends SslContext {
     SslContextBuilder builder = SslContextBuilder.forClient().sslProvider(SslProvider.JDK);
     if (settings.insecure()) {
       builder.trustManager(InsecureTrustManagerFactory.INSTANCE);
-    } else if (settings.authority() != null) {
-      builder.trustManager(PemParser.certificates(settings.authority()));
+    } else {
+      Pem authority = settings.authority();
+      builder.trustManager(
+          new ServerTrust(
+              settings.serverName(), authority == null ? null : PemParser.certificates(authority)));
     }
     if (settings.certificate() != null && settings.key() != null) {
       builder.keyManager(new ClientCertificate(settings.certificate(), settings.key()));

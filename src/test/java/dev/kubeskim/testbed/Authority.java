@@ -59,6 +59,26 @@ public final class Authority {
     return folder.resolve("crt");
   }
 
+  /** This authority's certificate, with the same name and key, as one that expired yesterday. */
+  public Path expiredCertificate() {
+    openssl(folder, "x509 -in crt -signkey key -days -1 -out expired");
+    return folder.resolve("expired");
+  }
+
+  /** A server's own certificate for 127.0.0.1. It has expired if {@code days} is negative. */
+  public static Issued selfSigned(int days) {
+    Path issued = Scratch.folder("certificate");
+    String names = " -subj /CN=server -addext subjectAltName=IP:127.0.0.1";
+    openssl(issued, "req -x509 -nodes -keyout key -out new -newkey " + EC + names);
+    openssl(issued, "x509 -in new -signkey key -out crt -days " + days);
+    return new Issued(issued.resolve("crt"), issued.resolve("key"));
+  }
+
+  /** With a Common Name, and an extension in openssl's words. */
+  public Issued server(String commonName, String extension) {
+    return issue(commonName, EC, extension);
+  }
+
   /** For names such as {@code IP:127.0.0.1,DNS:localhost}. */
   public Issued server(String names) {
     return issue("server", EC, "subjectAltName=" + names);
