@@ -8,15 +8,14 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.kubeconfig.Cluster;
 import dev.kubeskim.kubeconfig.OidcConfig;
 import dev.kubeskim.kubeconfig.Url;
-import io.fabric8.kubernetes.api.model.Config;
-import io.fabric8.kubernetes.api.model.NamedAuthInfo;
+import dev.kubeskim.kubeconfig.YamlDocument;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
-import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import io.vertx.core.Vertx;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
@@ -32,6 +31,7 @@ final class OidcProvider {
   private static final Logger LOG = Logger.getLogger(OidcProvider.class);
   private static final long MARGIN_SECONDS = 10;
   private static final long TIMEOUT_SECONDS = 30;
+  private static final String FORM = "application/x-www-form-urlencoded";
 
   /** Stands in for the kubeconfig if that could not be written. */
   private record Renewal(OidcConfig from, OidcConfig to) {}
@@ -69,7 +69,7 @@ final class OidcProvider {
     }
     String metadata = config.issuer() + "/.well-known/openid-configuration";
     String endpoint = ask(config, metadata, request -> request).get("token_endpoint").text();
-    JsonValue tokens = ask(config, endpoint, request -> refreshGrant(config, request));
+    JsonValue tokens = refresh(config, endpoint);
     String idToken = tokens.get("id_token").text();
     if (idToken.isEmpty()) {
       throw new CredentialException(config, "the issuer's reply has no id_token");
@@ -78,15 +78,24 @@ final class OidcProvider {
     return config.withTokens(idToken, next.isEmpty() ? config.refreshToken() : next);
   }
 
-  private static HttpRequest.Builder refreshGrant(OidcConfig config, HttpRequest.Builder request) {
+  /**
+   * Issuers differ in where they look for the client, and some refuse one that is in both places.
+   * So the header is tried and then the form, as kubectl does.
+   */
+  private JsonValue refresh(OidcConfig config, String endpoint)
+      throws IOException, InterruptedException {
     String client = encode(config.clientId(), UTF_8);
     String secret = encode(config.clientSecret(), UTF_8);
-    String form = "grant_type=refresh_token&refresh_token=" + encode(config.refreshToken(), UTF_8);
-    // Issuers differ in where they look for the client.
-    form += "&client_id=" + client + (secret.isEmpty() ? "" : "&client_secret=" + secret);
-    return request
-        .header("Authorization", HttpClientUtils.basicCredentials(client, secret))
-        .post("application/x-www-form-urlencoded", form);
+    String grant = "grant_type=refresh_token&refresh_token=" + encode(config.refreshToken(), UTF_8);
+    try {
+      String basic = HttpClientUtils.basicCredentials(client, secret);
+      return ask(
+          config, endpoint, request -> request.header("Authorization", basic).post(FORM, grant));
+    } catch (CredentialException refused) {
+      String form =
+          grant + "&client_id=" + client + (secret.isEmpty() ? "" : "&client_secret=" + secret);
+      return ask(config, endpoint, request -> request.post(FORM, form));
+    }
   }
 
   private JsonValue ask(OidcConfig config, String uri, UnaryOperator<HttpRequest.Builder> making)
@@ -115,16 +124,12 @@ final class OidcProvider {
    */
   private static void save(OidcConfig old, OidcConfig renewed) {
     try {
-      Config kubeconfig = KubeConfigUtils.parseConfig(old.file().toFile());
-      for (NamedAuthInfo named : kubeconfig.getUsers()) {
-        var provider = named.getUser() == null ? null : named.getUser().getAuthProvider();
-        Map<String, String> config = provider == null ? Map.of() : provider.getConfig();
-        if (old.refreshToken().equals(config.get("refresh-token"))) {
-          config.put("id-token", renewed.idToken());
-          config.put("refresh-token", renewed.refreshToken());
-        }
-      }
-      KubeConfigUtils.persistKubeConfigIntoFile(kubeconfig, old.file().toFile());
+      Map<String, String> tokens =
+          Map.of("id-token", renewed.idToken(), "refresh-token", renewed.refreshToken());
+      String text = Files.readString(old.file());
+      // In place, which keeps the file's mode and any link to it.
+      Files.writeString(
+          old.file(), YamlDocument.setBeside(text, "refresh-token", old.refreshToken(), tokens));
     } catch (IOException | RuntimeException e) {
       LOG.warnf("%s: the renewed tokens cannot be written to %s", old, old.file());
     }

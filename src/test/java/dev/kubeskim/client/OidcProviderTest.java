@@ -54,10 +54,64 @@ class OidcProviderTest {
 
     assertThat(provider.credential(written()).authorization()).isEqualTo("Bearer " + jwt(2000));
 
-    assertThat(grants).containsExactly("grant_type=refresh_token&refresh_token=old&client_id=us");
+    assertThat(grants).containsExactly("grant_type=refresh_token&refresh_token=old");
     assertThat(written().idToken()).isEqualTo(jwt(2000));
     assertThat(written().refreshToken()).isEqualTo("new");
     assertThat(file).content().contains("visitor");
+  }
+
+  @Test
+  void theSecretGoesInTheHeaderAloneAndThenInTheFormAlone() throws Exception {
+    writeYaml();
+    Script tokens = Script.body("{\"id_token\":\"%s\"}".formatted(jwt(2000)));
+    issuer.onReview(
+        request -> {
+          grants.add(request.headers().get("Authorization") + " " + request.body());
+          (grants.size() == 1 ? Script.status(401, "InvalidClient") : tokens).play(request);
+        });
+
+    provider.credential(written());
+
+    assertThat(grants)
+        .containsExactly(
+            "[Basic dXM6aHVzaA==] grant_type=refresh_token&refresh_token=old",
+            "null grant_type=refresh_token&refresh_token=old&client_id=us&client_secret=hush");
+  }
+
+  @Test
+  void savingLeavesOtherValuesAsTheyAreWritten() throws Exception {
+    writeYaml();
+    issue("{\"id_token\":\"%s\",\"refresh_token\":\"007\"}".formatted(jwt(2000)));
+
+    provider.credential(written());
+
+    assertThat(written().idToken()).isEqualTo(jwt(2000));
+    assertThat(written().refreshToken()).isEqualTo("007");
+    assertThat(file).content().contains("{colors: yes}", "name: 'y'", "refresh-token: theirs");
+  }
+
+  private void writeYaml() throws Exception {
+    Files.writeString(
+        file,
+        """
+        preferences: {colors: yes}
+        current-context: it
+        contexts: [{name: it, context: {cluster: it, user: it}}]
+        clusters: [{name: it, cluster: {server: "https://localhost"}}]
+        users:
+        - name: 'y'
+          user: {auth-provider: {name: oidc, config: {refresh-token: theirs}}}
+        - name: it
+          user:
+            auth-provider:
+              name: oidc
+              config:
+                idp-issuer-url: %s
+                client-id: us
+                client-secret: hush
+                refresh-token: old
+        """
+            .formatted(issuer.url()));
   }
 
   @Test
