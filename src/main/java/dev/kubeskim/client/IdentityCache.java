@@ -1,5 +1,7 @@
 package dev.kubeskim.client;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -78,9 +80,9 @@ final class IdentityCache {
 
   private synchronized Identity keep(Identity identity) {
     usable = identity;
-    goodUntil = identity.expiry() != null ? identity.expiry() : clock.instant().plus(REREAD_AFTER);
+    goodUntil = requireNonNullElse(identity.expiry(), clock.instant().plus(REREAD_AFTER));
     // Unlike a plugin, files cost next to nothing to read again.
-    pause = identity.expiry() != null ? pause : Duration.ZERO;
+    pause = isFromFiles(identity) ? Duration.ZERO : pause;
     beginPause();
     return identity;
   }
@@ -88,12 +90,17 @@ final class IdentityCache {
   /** Files may be caught half renewed, and what they held before has not been rejected. */
   private synchronized Identity survive(RuntimeException failure) {
     beginPause();
-    if (usable == null || usable.expiry() != null) {
+    if (usable == null || !isFromFiles(usable)) {
       throw failure;
     }
     LOG.warnf("%s; the earlier credentials stay in use", failure.getMessage());
     goodUntil = clock.instant().plus(REREAD_AFTER);
     return usable;
+  }
+
+  /** Only what a plugin or an issuer gave has an expiry. */
+  private static boolean isFromFiles(Identity identity) {
+    return identity.expiry() == null;
   }
 
   private void beginPause() {
