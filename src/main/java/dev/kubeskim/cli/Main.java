@@ -130,9 +130,19 @@ public final class Main implements Runnable {
     }
     Settings settings = read(SettingsSource.ofProcess());
     boolean asks = !offline && !settings.resources().stream().allMatch(RuleTargets::isCertain);
-    try (ClusterLookup cluster = asks ? ClusterLookup.ifConfigured(version()) : null) {
+    try (ClusterLookup cluster = asks ? clusterIfConfigured() : null) {
       RuleTargets targets = new RuleTargets(cluster == null ? null : cluster::find, Main::say);
       System.out.print(Rbac.yaml(settings, targets::of, name, user));
+    }
+  }
+
+  /** Having no kubeconfig is usual for {@code rbac}, but one that is refused is worth a line. */
+  private static @Nullable ClusterLookup clusterIfConfigured() {
+    try {
+      return Loader.ofProcess().find() == null ? null : ClusterLookup.open(version());
+    } catch (SettingsException refused) {
+      say("going on without a cluster, since the kubeconfig is refused: " + refused.getMessage());
+      return null;
     }
   }
 

@@ -27,15 +27,12 @@ public record ResourceName(String name, String qualifier) {
    * One way to read the qualifier.
    *
    * @param version null for whichever has the resource
-   * @param isPrefix whether the group need only begin with {@code group}, which may then be empty
+   * @param anyGroup whether the name gives no group, so that any will do
    */
-  public record Reading(@Nullable String version, String group, boolean isPrefix) {
-    public boolean allowsGroup(String other) {
-      return isPrefix ? other.startsWith(group) : other.equals(group);
-    }
-
+  public record Reading(@Nullable String version, String group, boolean anyGroup) {
     public boolean allows(String otherGroup, String otherVersion) {
-      return allowsGroup(otherGroup) && (version == null || version.equals(otherVersion));
+      return (anyGroup || group.equals(otherGroup))
+          && (version == null || version.equals(otherVersion));
     }
   }
 
@@ -51,7 +48,10 @@ public record ResourceName(String name, String qualifier) {
     return new ResourceName(parts.group(1), qualifier.equals("v1") ? "v1." : qualifier);
   }
 
-  /** In kubectl's order: as VERSION.GROUP, as GROUP, and as the beginning of a group. */
+  /**
+   * In kubectl's order: as VERSION.GROUP, and as GROUP. kubectl goes on to the beginning of a
+   * group, which would cache a stranger's resource whenever the one that is meant is not installed.
+   */
   public List<Reading> readings() {
     List<Reading> readings = new ArrayList<>();
     int dot = qualifier.indexOf('.');
@@ -60,10 +60,7 @@ public record ResourceName(String name, String qualifier) {
       readings.add(new Reading(qualifier.substring(0, dot), group, group.isEmpty()));
     }
     if (!qualifier.endsWith(".")) {
-      if (!qualifier.isEmpty()) {
-        readings.add(new Reading(null, qualifier, false));
-      }
-      readings.add(new Reading(null, qualifier, true));
+      readings.add(new Reading(null, qualifier, qualifier.isEmpty()));
     }
     return readings;
   }

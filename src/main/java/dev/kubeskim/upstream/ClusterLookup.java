@@ -31,16 +31,20 @@ public final class ClusterLookup implements AutoCloseable {
     this.credentials = credentials;
   }
 
-  /** Null if there are no usable credentials. {@code version} is kube-skim's own. */
-  public static @Nullable ClusterLookup ifConfigured(String version) {
+  /**
+   * Connects as the service would. {@code version} is kube-skim's own.
+   *
+   * @throws SettingsException if there are no usable credentials
+   */
+  public static ClusterLookup open(String version) {
     FileSystemOptions noCache = new FileSystemOptions().setClassPathResolvingEnabled(false);
     Vertx vertx =
         Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setFileSystemOptions(noCache));
     try {
       return new ClusterLookup(vertx, new ClusterCredentials(vertx, version));
-    } catch (SettingsException none) {
+    } catch (SettingsException refused) {
       vertx.close();
-      return null;
+      throw refused;
     }
   }
 

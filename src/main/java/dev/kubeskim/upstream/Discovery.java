@@ -10,12 +10,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out what a resource name stands for, as kubectl would. */
 final class Discovery {
-  private static final Logger LOG = Logger.getLogger(Discovery.class);
   private static final String PHASE = "discovery";
 
   private record GroupVersion(String group, String version) {
@@ -64,10 +62,6 @@ final class Discovery {
       try {
         ResourceType found = find(reading);
         if (found != null) {
-          if (reading.isPrefix() && !reading.group().isEmpty()) {
-            // Perhaps the group that was meant is only not installed yet.
-            LOG.infof("%s is read as short for %s", name, found.qualifiedName());
-          }
           return found;
         }
       } catch (UpstreamException e) {
@@ -108,7 +102,7 @@ final class Discovery {
         listed = document(place.path());
       } catch (UpstreamException e) {
         // One aggregated API that is down must not hide the groups after it.
-        if (!reading.isPrefix() || e.code() != 503) {
+        if (!reading.anyGroup() || e.code() != 503) {
           throw e;
         }
         unanswered = e;
@@ -138,7 +132,7 @@ final class Discovery {
   private Set<GroupVersion> places(Reading reading) throws UpstreamException {
     Set<GroupVersion> places = new LinkedHashSet<>(List.of(new GroupVersion("", "v1")));
     List<JsonValue> groups =
-        reading.isPrefix()
+        reading.anyGroup()
             ? document("/apis").get("groups").elements()
             : reading.group().isEmpty() ? List.of() : List.of(document("/apis/" + reading.group()));
     for (JsonValue group : groups) {

@@ -36,7 +36,7 @@ class NamesByDiscoveryIT {
   @BeforeAll
   static void askKubectl() {
     install("kilns.v2." + GROUP, "v2." + GROUP, "Kiln");
-    install("pot." + GROUP.replace(".example", ".exam"), GROUP, "Pot");
+    install("pot." + GROUP, GROUP, "Pot");
     // Both readings of this name exist.
     install("urns.v1." + GROUP, GROUP, "Urn");
     cluster.crd("v1." + GROUP, "Urn").clusterScoped().install().create("", "one");
@@ -66,7 +66,6 @@ class NamesByDiscoveryIT {
 
         assertThat(skim.api().get(path).ok().json()).isEqualTo(theirs);
       }
-      assertThat(skim.log()).containsOnlyOnce("short for").contains("short for pots." + GROUP);
     }
   }
 
@@ -79,6 +78,30 @@ class NamesByDiscoveryIT {
       assertThat(result.ok()).contains(rule(group, plural(theirs)));
     }
     assertThat(result.stderr()).isEmpty();
+  }
+
+  @Test
+  void theBeginningOfAGroupIsNeitherCachedNorGranted() {
+    String beginning = GROUP.replace(".example", ".exam");
+    Skim.Builder settings = Skim.on(cluster).resource("it", "pots." + beginning);
+
+    Command.Result result = settings.run("rbac");
+
+    assertThat(result.ok()).contains(rule(beginning, "pots")).doesNotContain(GROUP);
+    assertThat(result.stderr()).contains("does not serve pots." + beginning).hasLineCount(1);
+    try (Skim skim = settings.startUnready()) {
+      skim.awaitState("it", "absent");
+    }
+  }
+
+  @Test
+  void rbacSaysThatAKubeconfigIsRefused() {
+    Skim.Builder settings = Skim.on(Scratch.file("kubeconfig", "clusters: ["));
+
+    Command.Result result = settings.resource("kilns", "kilns.works.example").run("rbac");
+
+    assertThat(result.ok()).contains(rule("works.example", "kilns"));
+    assertThat(result.stderr()).contains("the kubeconfig is refused").hasLineCount(1);
   }
 
   @Test

@@ -27,13 +27,14 @@ class NameReadingsTest {
     "kilns.v2.works.example,     works.example/v1 v2.works.example/v1, v2.works.example/v1",
     "kilns.v1.v2.works.example,  works.example/v2 v2.works.example/v1, v2.works.example/v1",
     "kilns.stable.works.example, works.example/stable,                 works.example/stable",
-    "kilns.works,                other.example/v1 works.example/v1,    works.example/v1",
+    "kilns.works,                other.example/v1 works.example/v1,",
+    "kilns.example.com,          example.community/v1,",
     "kilns.works.example,        works.example.org/v1 works.example/v1, works.example/v1",
     "kilns.v2.,                  other.example/v1 works.example/v2,    works.example/v2",
     "kilns.v1.works,             works.example/v1,",
     "kilns.v2.works.example,     works.example/v1,"
   })
-  void aVersionIsTriedFirstThenAGroupThenItsBeginning(String name, String served, String found)
+  void aVersionIsTriedFirstThenAWholeGroup(String name, String served, String found)
       throws UpstreamException {
     List.of(served.split(" ", -1)).forEach(this::serveKilns);
 
