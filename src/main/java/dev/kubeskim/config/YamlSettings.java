@@ -78,6 +78,9 @@ record YamlSettings(Path file, BiConsumer<String, String> settings) {
       throw wrong(node.getStartMark(), "it is nested too deeply");
     }
     if (node instanceof MappingNode mapping) {
+      if (mapping.getValue().isEmpty()) {
+        refuseIfUnsetMeansAll(key);
+      }
       for (NodeTuple entry : mapping.getValue()) {
         flatten(child(key, name(entry)), entry.getValueNode(), depth + 1);
       }
@@ -114,9 +117,8 @@ record YamlSettings(Path file, BiConsumer<String, String> settings) {
 
   private static String list(String key, List<Node> nodes) {
     List<String> items = nodes.stream().map(YamlSettings::text).toList();
-    // No value would mean every namespace or field, which is the opposite of an empty list.
-    if (items.isEmpty() && key.matches("skim\\..*\\.(namespaces|keep)")) {
-      throw new SettingsException(key, "the list is empty; remove the key if all are meant");
+    if (items.isEmpty()) {
+      refuseIfUnsetMeansAll(key);
     }
     if (key.startsWith("skim.") && items.stream().anyMatch(String::isBlank)) {
       throw new SettingsException(key, "an item of the list is empty; remove it");
@@ -126,6 +128,13 @@ record YamlSettings(Path file, BiConsumer<String, String> settings) {
     return items.stream()
         .map(item -> escaped ? item.replaceAll("[\\\\,]", "\\\\$0") : item)
         .collect(joining(","));
+  }
+
+  /** No value would mean every namespace or field, which is the opposite of an empty list. */
+  private static void refuseIfUnsetMeansAll(String key) {
+    if (key.matches("skim\\..*\\.(namespaces|keep)")) {
+      throw new SettingsException(key, "the list is empty; remove the key if all are meant");
+    }
   }
 
   private String name(NodeTuple entry) {

@@ -125,6 +125,8 @@ class SettingsFilesTest {
           @namespaces: [[a]]                   | @namespaces[0]: unknown setting
           @namespaces: []                      | @namespaces: the list is empty
           @keep: []                            | @keep: the list is empty
+          @namespaces: {}                      | @namespaces: the list is empty
+          @keep: {}                            | @keep: the list is empty
           @namespaces:;-                       | @namespaces: an item of the list is empty
           @keep: a;@keep: b                    | @keep: set twice
           @keep: a;---;@keep: b                | @keep: set twice
