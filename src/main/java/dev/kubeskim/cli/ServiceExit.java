@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -43,6 +44,8 @@ record ServiceExit(SettingsSource source) implements BiConsumer<Integer, @Nullab
                   listener.address(source),
                   message.substring(message.lastIndexOf(':') + 1).strip(),
                   listener.hostKey()));
+    } else if (root instanceof NoSuchFileException missing) {
+      Main.say(missing.getFile() + ": there is no such file; check the setting that names it");
     } else if (root instanceof PreventFurtherStepsException
         || root instanceof ConfigurationException
         || root instanceof ConfigValidationException) {

@@ -2,6 +2,7 @@ package dev.kubeskim.config;
 
 import io.smallrye.config.ConfigSourceContext;
 import io.smallrye.config.ConfigSourceFactory;
+import io.smallrye.config.ConfigValue;
 import io.smallrye.config.PropertiesConfigSource;
 import java.util.HashMap;
 import java.util.List;
@@ -22,9 +23,26 @@ public final class QuarkusSettings implements ConfigSourceFactory {
   public Iterable<ConfigSource> getConfigSources(ConfigSourceContext context) {
     SettingsSource source = SettingsSource.ofProcess();
     Map<String, String> values = new HashMap<>(source.quarkusSettings());
+    for (Listener listener : Listener.values()) {
+      // To Quarkus, a key with no value hides the default.
+      if (isEmpty(listener.hostKey(), values, context)) {
+        values.put(listener.hostKey(), listener.host(source));
+      }
+      if (isEmpty(listener.portKey(), values, context)) {
+        values.put(listener.portKey(), String.valueOf(listener.port(source)));
+      }
+    }
     values.putAll(Map.of("quarkus.http.host", Listener.HTTP.host(source), DELAY, "", TIMEOUT, ""));
     // Without this Vert.x would not look for MeteredTransport, which counts the connections.
     values.put("quarkus.vertx.prefer-native-transport", "true");
     return List.of(new PropertiesConfigSource(values, "kube-skim's settings", 500));
+  }
+
+  /** Whether the key is there with no value, in our files or else in a source of Quarkus's. */
+  private static boolean isEmpty(
+      String key, Map<String, String> ours, ConfigSourceContext context) {
+    ConfigValue theirs = context.getValue(key);
+    String value = ours.getOrDefault(key, theirs == null ? null : theirs.getValue());
+    return value != null && value.isBlank();
   }
 }

@@ -69,6 +69,34 @@ class StartIT {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"quarkus.tls.api.key-store.pem.0.cert", "quarkus.tls.api.key-store.pem.0.key"})
+  void aMissingTlsFileIsOneLine(String key) {
+    Path missing = Scratch.folder("tls").resolve("missing.pem");
+    try (ScriptedUpstream upstream = ScriptedUpstream.start()) {
+      Command.Result result = Skim.on(upstream).tls().set(key, missing).run();
+
+      assertThat(result.status()).as("%s", result).isEqualTo(1);
+      assertThat(result.stderr()).startsWith("kube-skim: " + missing + ": ").hasLineCount(1);
+      assertThat(result.stdout()).doesNotContain("ERROR", "\tat ");
+    }
+  }
+
+  /** The default port is taken first, so that the failure shows which one was tried. */
+  @Test
+  void anEmptyPortIsTheDefault() throws IOException {
+    try (ScriptedUpstream upstream = ScriptedUpstream.start();
+        ServerSocket taken = new ServerSocket(9000, 0, InetAddress.getByName("127.0.0.77"))) {
+      Command.Result result =
+          Skim.on(upstream)
+              .set("quarkus.management.host", taken.getInetAddress().getHostAddress())
+              .set("quarkus.management.port", "")
+              .run();
+
+      assertThat(result.stderr()).contains("cannot listen on 127.0.0.77:9000").hasLineCount(1);
+    }
+  }
+
   /** A port in use is reported in one way by epoll, and in another by Java's own sockets. */
   @ParameterizedTest
   @CsvSource({
