@@ -6,15 +6,18 @@ import jakarta.ws.rs.Path;
 import jakarta.ws.rs.Produces;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 
 /** The OpenAPI description of the parameters and headers. */
 @Path("/openapi.yaml")
 public final class OpenApiResource {
   private final byte[] description;
 
-  OpenApiResource() throws IOException {
+  OpenApiResource() {
     try (InputStream file = OpenApiResource.class.getResourceAsStream("openapi.yaml")) {
       description = file.readAllBytes();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

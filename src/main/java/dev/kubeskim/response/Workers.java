@@ -1,5 +1,6 @@
 package dev.kubeskim.response;
 
+import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.Cost;
 import dev.kubeskim.transport.Exchange;
@@ -24,6 +25,10 @@ import java.util.function.Supplier;
 @Singleton
 public final class Workers {
   private static final int MAX_WAITING = 1024;
+
+  /** Behind so many, a request may stay as a watch does, and must leave room for other lanes. */
+  private static final int LONG_QUEUE = 16;
+
   private static final int THREADS =
       Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors()));
 
@@ -33,9 +38,19 @@ public final class Workers {
   private final List<Lane> lanes =
       List.of(new Lane(THREADS), new Lane(THREADS), new Lane(THREADS / 2), new Lane(THREADS / 2));
 
-  /** Refuses a new request if too many tasks wait in its lane. */
+  private final ClientMemory memory;
+
+  Workers(ClientMemory memory) {
+    this.memory = memory;
+  }
+
+  /** Refuses a new request if too many wait in its lane, or they hold too much meanwhile. */
   public void checkRoom(Cost cost) {
-    if (lane(cost).pool.getQueue().size() >= MAX_WAITING) {
+    int waiting = lane(cost).pool.getQueue().size();
+    if (waiting >= LONG_QUEUE) {
+      memory.checkRoom(ClientMemory.Use.LASTING);
+    }
+    if (waiting >= MAX_WAITING) {
       throw StatusException.overLimit(
           "over the limit of " + MAX_WAITING + " long reads of this cost that are waiting to run");
     }

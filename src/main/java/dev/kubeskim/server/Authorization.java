@@ -13,13 +13,13 @@ import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.transport.Exchange;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,11 +50,11 @@ final class Authorization {
       return;
     }
     ResourceAttributes attributes = info == null ? null : info.attributes();
-    Supplier<Future<Decision>> decide =
-        () -> exchange.onEventLoop(reviews.check(token(exchange), attributes));
-    exchange.setReauthorize(() -> decide.get().map(Authorization::enforce).mapEmpty());
+    Supplier<CompletableFuture<Decision>> decide = () -> reviews.check(token(exchange), attributes);
+    exchange.setReauthorize(
+        () -> exchange.onEventLoop(decide.get()).map(Authorization::enforce).mapEmpty());
     exchange.after(
-        decide.get(),
+        exchange.whileClientWaits(decide.get()),
         decision -> {
           requireNonNull(decisions.get(decision.outcome())).increment();
           enforce(decision);

@@ -13,6 +13,7 @@ import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.ServerWebSocket;
 import io.vertx.ext.web.RoutingContext;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP request and its response. Only {@link #execute} may be called off its event loop. */
@@ -63,6 +64,30 @@ public class Exchange {
     return future.isDone() && !future.isCompletedExceptionally()
         ? Future.succeededFuture(future.join())
         : Future.fromCompletionStage(future, context);
+  }
+
+  /**
+   * The same, but it never completes if the client leaves first. The future then keeps nothing of
+   * this request, which is no longer counted.
+   */
+  public <T> Future<T> whileClientWaits(CompletableFuture<T> future) {
+    if (future.isDone()) {
+      return onEventLoop(future);
+    }
+    CompletableFuture<T> own = new CompletableFuture<>();
+    AtomicReference<@Nullable CompletableFuture<T>> waiting = new AtomicReference<>(own);
+    setWork(() -> waiting.set(null));
+    CompletableFuture<T> unused =
+        future.whenComplete(
+            (value, failure) -> {
+              CompletableFuture<T> target = waiting.get();
+              if (target != null && failure != null) {
+                target.completeExceptionally(failure);
+              } else if (target != null) {
+                target.complete(value);
+              }
+            });
+    return onEventLoop(own);
   }
 
   /** The first value of one of the request's headers. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.kubeskim.request.QueryParameters;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
@@ -14,7 +15,7 @@ class OpenApiTest {
   private final JsonNode description;
 
   OpenApiTest() throws IOException {
-    try (InputStream yaml = new OpenApiResource().description()) {
+    try (InputStream yaml = new ByteArrayInputStream(new OpenApiResource().description())) {
       description = new YAMLMapper().readTree(yaml);
     }
   }

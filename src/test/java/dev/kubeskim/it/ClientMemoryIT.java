@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kubeskim.testbed.Crowd;
 import dev.kubeskim.testbed.Crowds;
 import dev.kubeskim.testbed.Eventually;
+import dev.kubeskim.testbed.Frames;
+import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Pipeline;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.ScriptedWidgets;
@@ -85,7 +87,7 @@ class ClientMemoryIT {
     try (Watch earlier = skim.api().watch(own);
         Crowd crowd = Crowd.at(skim)) {
       kind.gather(crowd, LIST);
-      skim.eventually(() -> assertThat(unreadBytes(skim)).isZero());
+      skim.eventually(() -> assertThat(unreadBytes(skim.api())).isZero());
 
       skim.eventually(() -> assertThat(skim.api().get(LIST).items()).hasSize(OBJECTS));
       String name = Scratch.name("after");
@@ -109,14 +111,13 @@ class ClientMemoryIT {
 
   @Test
   void unreadDocumentsAreCountedAndHoldNoThread() {
-    double shed = plain.metric("skim_clients_shed_total");
     try (Crowd api = Crowd.at(plain).send(20, Frames.withNoWindow().gets(100, "/openapi.yaml"));
         Crowd scrapes = Crowd.at(plain.management())) {
       scrapes.send(50, Frames.withNoWindow().gets(100, "/q/metrics"));
       scrapes.send(40, Crowd.get("/q/metrics").repeat(200));
 
       plain.eventually(
-          () -> assertThat(plain.metric("skim_clients_shed_total")).isGreaterThan(shed));
+          () -> assertThat(unreadBytes(plain.api()) + unreadBytes(plain.management())).isZero());
       plain.eventually(() -> plain.management().get("/q/health/live").ok());
     }
   }
@@ -185,8 +186,8 @@ class ClientMemoryIT {
   }
 
   /** What clients have sent and kube-skim has not yet read, or accepted. */
-  private static long unreadBytes(Skim skim) throws IOException {
-    return sockets(skim.api().port()).stream()
+  private static long unreadBytes(Http server) throws IOException {
+    return sockets(server.port()).stream()
         .mapToLong(fields -> Long.parseLong(fields[4].substring(9), 16))
         .sum();
   }

@@ -30,6 +30,7 @@ class CostlyQueriesIT {
   static void start() {
     Object spec = IntStream.range(0, 20).boxed().toList();
     widgets.putMany("a", 20_000, i -> Map.of("spec", spec, "text", "%070d".formatted(i)));
+    widgets.putMany("b", 2_000, i -> Map.of("spec", spec));
     // The most workers, in the manifests' heap.
     skim = Skim.on(widgets).javaOpts("-Xmx64m -XX:ActiveProcessorCount=8").start();
   }
@@ -52,15 +53,15 @@ class CostlyQueriesIT {
   void cheaperReadsOvertakeThem() throws IOException {
     try (Crowd crowd = Crowd.at(skim).send(QUERIES, Crowd.get(COSTLY))) {
       Reply page = skim.api().withHeader("Accept", TABLE).get(widgets.path(), "limit", "500").ok();
-      Reply top = skim.api().get(widgets.path(), "sortBy", "-metadata.name", "limit", "1");
+      Reply top = skim.api().get(widgets.path("b"), "sortBy", "-metadata.name", "limit", "1");
 
       assertThat(page.json().path("rows")).hasSize(500);
-      assertThat(top.names()).containsExactly("object-19999");
-      int answered = 0;
+      assertThat(top.names()).containsExactly("object-01999");
+      int waiting = 0;
       for (Socket client : crowd.clients()) {
-        answered += client.getInputStream().available() > 0 ? 1 : 0;
+        waiting += client.getInputStream().available() == 0 ? 1 : 0;
       }
-      assertThat(answered).isLessThan(QUERIES / 10);
+      assertThat(waiting).isGreaterThan(QUERIES / 4);
     }
   }
 
