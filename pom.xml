@@ -28,6 +28,8 @@
     <google-java-format.version>1.28.0</google-java-format.version>
     <!-- A Vert.x or Caffeine future is routinely dropped once its handler is attached. -->
     <error-prone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</error-prone>
+    <!-- Some tests provoke warnings on purpose. Their output is beside their reports in target/. -->
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
   </properties>
 
   <dependencyManagement>
