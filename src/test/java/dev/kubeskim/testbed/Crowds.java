@@ -35,8 +35,8 @@ public enum Crowds {
     String watch = list + "?watch=true&labelSelector=nothing";
     String tooLong = "/" + "x".repeat(40_000);
     switch (this) {
-      case UNFINISHED_HUGE_HEADERS -> crowd.send(300, Crowd.head(list, header(200_000)));
-      case UNFINISHED_LONG_HEADERS -> crowd.send(1500, Crowd.head(list, header(30_000)));
+      case UNFINISHED_HUGE_HEADERS -> crowd.send(300, Crowd.head(list, header(200_000), "X-N"));
+      case UNFINISHED_LONG_HEADERS -> crowd.send(1500, Crowd.head(list, header(30_000), "X-N"));
       case UNFINISHED_COUNTLESS_HEADERS ->
           crowd.send(40, Crowd.head(list, "a:\r\n".repeat(60_000) + "b:"));
       case IDLE_AFTER_A_HUGE_HEADER -> crowd.send(300, Crowd.get(list, header(200_000)));
