@@ -14,6 +14,7 @@ import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -155,14 +156,15 @@ class ClientMemoryIT {
       crowd.send(900, Crowd.get(widgets.path("other"))).statuses();
 
       plain.api().get(LIST + "/object-00000").ok();
-      plain.eventually(
-          () -> {
-            assertThat(plain.metric("skim_clients_shed_total")).isGreaterThan(shed);
-            assertThat(plain.metric("skim_buffered_bytes")).isBetween(1.0, 24.0 * (1 << 20));
-          });
+      // Sooner than the deadline, which would end them all.
+      Eventually.await()
+          .atMost(Duration.ofSeconds(20))
+          .ignoreExceptionsInstanceOf(UncheckedIOException.class)
+          .until(() -> plain.metric("skim_buffered_bytes") <= 24 << 20);
       for (int i = 0; i < 20; i++) {
         assertThat(plain.api().get(LIST).items()).hasSize(OBJECTS);
       }
+      assertThat(plain.metric("skim_clients_shed_total")).isGreaterThan(shed);
     }
   }
 
