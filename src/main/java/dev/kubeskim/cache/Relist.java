@@ -36,14 +36,18 @@ public final class Relist {
     store.quota.setTo(view == null ? 0 : view.snapshot().weight);
   }
 
-  /** Swaps the objects in, or throws {@link IllegalArgumentException} if two have one key. */
-  public void commit(ResourceType type, long version) {
+  /**
+   * Swaps the objects in, or throws {@link IllegalArgumentException} if two have one key.
+   *
+   * @param restored whether etcd was restored, so that the store's versions are of a lost history
+   */
+  public void commit(ResourceType type, long version, boolean restored) {
     objects.sort(StoredObject.KEY_ORDER);
     for (int i = 1; i < objects.size(); i++) {
       if (StoredObject.KEY_ORDER.compare(objects.get(i - 1), objects.get(i)) == 0) {
         throw new IllegalArgumentException("the list has one object twice");
       }
     }
-    store.swap(type, new Snapshot(objects, store.resource().spec().indexes()), version);
+    store.swap(type, new Snapshot(objects, store.resource().spec().indexes()), version, restored);
   }
 }

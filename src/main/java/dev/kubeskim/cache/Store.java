@@ -31,6 +31,7 @@ public final class Store {
   private final SyncTracker sync;
   private volatile @Nullable View view;
   private long churn;
+  private @Nullable Removal lastRemoval;
 
   Store(CachedResource resource, @Nullable String namespace, Ticker clock) {
     this.resource = resource;
@@ -93,6 +94,7 @@ public final class Store {
     if (previous == null) {
       advance(version);
     } else {
+      lastRemoval = new Removal(key, version);
       write(current, version, previous, null);
     }
   }
@@ -108,22 +110,22 @@ public final class Store {
     log.append(new Change(log.end(), version, version, previous, next, versionOnly));
     churn += COPIED_BYTES + (previous == null ? 0 : previous.json().length);
     quota.setTo(snapshot.weight);
-    publish(new View(this, current.type(), snapshot, version, log, log.end(), churn));
+    publish(current.type(), snapshot, version, log);
   }
 
   /** Moves to a later version at which nothing here has changed. */
   public void advance(long version) {
     View now = requireNonNull(view);
     if (version > now.version()) {
-      publish(
-          new View(this, now.type(), now.snapshot(), version, now.log(), now.position(), churn));
+      publish(now.type(), now.snapshot(), version, now.log());
     }
   }
 
-  void swap(ResourceType type, Snapshot snapshot, long version) {
+  void swap(ResourceType type, Snapshot snapshot, long version, boolean restored) {
     View before = view;
     ChangeLog log;
     if (before != null
+        && !restored
         && before.type().isServedAs(type)
         && before.version() <= version
         && showsTheSame(before.snapshot(), snapshot)) {
@@ -132,14 +134,14 @@ public final class Store {
         log.append(new Change(log.end(), version, before.version(), null, null, false));
       }
     } else {
+      lastRemoval = null;
       int stores = resource.stores().size();
       long bytes = MemoryBudget.changeLog(resource.spec().maxBytes()) / stores;
       log = new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
     }
     countAllAsReplaced();
     quota.setTo(snapshot.weight);
-    sync.confirm();
-    publish(new View(this, type, snapshot, version, log, log.end(), churn));
+    publish(type, snapshot, version, log);
     resource.listed();
   }
 
@@ -163,6 +165,10 @@ public final class Store {
   private void countAllAsReplaced() {
     View now = view;
     churn += COPIED_BYTES + (now == null ? 0 : now.snapshot().bytes());
+  }
+
+  private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
+    publish(new View(this, type, snapshot, version, log, log.end(), churn, lastRemoval));
   }
 
   private void publish(@Nullable View next) {

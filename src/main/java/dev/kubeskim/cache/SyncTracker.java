@@ -10,16 +10,21 @@ public final class SyncTracker {
   private static final SyncStatus FIRST_LIST =
       new SyncStatus(SyncState.SYNCING, "the first list has not finished", null);
 
+  private static final String UNCONFIRMED = "the apiserver has not confirmed the cache";
+
   private final Ticker clock;
   private final Duration freshFor;
   private volatile @Nullable SyncStatus failure;
-  private volatile long confirmedAt;
+  private volatile String doubt = UNCONFIRMED;
+  private volatile Contact contact = Contact.UNKNOWN;
+  private volatile long currentAt;
   private volatile long activeAt;
 
   SyncTracker(Ticker clock, Duration freshFor) {
     this.clock = clock;
     this.freshFor = freshFor;
-    this.activeAt = clock.read();
+    this.currentAt = clock.read();
+    this.activeAt = currentAt;
   }
 
   SyncStatus status(boolean hasSnapshot) {
@@ -27,24 +32,49 @@ public final class SyncTracker {
     if (!hasSnapshot) {
       return known != null ? known : FIRST_LIST;
     }
-    Duration staleness = Duration.ofNanos(clock.read() - confirmedAt);
+    Duration staleness = staleness();
     if (known != null) {
       return new SyncStatus(SyncState.STALE, known.reason(), staleness);
     }
     return staleness.compareTo(freshFor) > 0
-        ? new SyncStatus(SyncState.STALE, "the apiserver has not confirmed the cache", staleness)
+        ? new SyncStatus(SyncState.STALE, doubt, staleness)
         : new SyncStatus(SyncState.SYNCED, "", staleness);
   }
 
-  /** The apiserver has shown that the content is current. */
-  public void confirm() {
-    confirmedAt = clock.read();
+  /** The content has every write that was made longer ago than this. */
+  public Duration staleness() {
+    return Duration.ofNanos(clock.read() - currentAt);
+  }
+
+  /** The content has every write that was made longer ago than this, and is being kept current. */
+  public void confirm(Duration ago) {
+    backdate(ago);
     failure = null;
+    doubt = UNCONFIRMED;
+    contact(Contact.CAUGHT_UP);
+  }
+
+  /** Sets the staleness, and says nothing of whether the content is being kept current. */
+  public void backdate(Duration staleness) {
+    currentAt = clock.read() - staleness.toNanos();
+  }
+
+  /** Gives the reason to report, should the next confirmation not come in time. */
+  public void doubt(String reason) {
+    doubt = reason;
   }
 
   /** Records why the cache cannot be kept current. Any snapshot goes on being served, as stale. */
   public void fail(SyncState withoutSnapshot, String reason) {
     failure = new SyncStatus(withoutSnapshot, reason, null);
+  }
+
+  public Contact contact() {
+    return contact;
+  }
+
+  public void contact(Contact learned) {
+    contact = learned;
   }
 
   /** The reflector has sent a request or received bytes, so it is not stuck. */

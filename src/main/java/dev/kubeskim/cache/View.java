@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param log replaced by another when a relist finds other content
  * @param churn a running total of the bytes that writes have stopped sharing with earlier views
+ * @param lastRemoval the latest removal that is known, of which the snapshot shows no trace
  */
 public record View(
     Store store,
@@ -17,7 +18,8 @@ public record View(
     long version,
     ChangeLog log,
     long position,
-    long churn) {
+    long churn,
+    @Nullable Removal lastRemoval) {
 
   /** The position of the first change above a version that this view has reached, or GONE. */
   public long positionAfter(long reached) {

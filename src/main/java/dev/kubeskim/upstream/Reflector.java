@@ -143,7 +143,8 @@ final class Reflector {
     }
     if (list.token == null) {
       try {
-        list.relist.commit(listed, page.version());
+        list.relist.commit(listed, page.version(), false);
+        store.sync().confirm(Duration.ZERO);
       } catch (IllegalArgumentException e) {
         throw UpstreamException.broken("list", e);
       }

@@ -12,6 +12,7 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
+import java.time.Duration;
 
 /** A reflector's sink: it trims what the apiserver sends, and writes that to one store. */
 record StoreWriter(Catalog catalog, Store store) {
@@ -55,13 +56,13 @@ record StoreWriter(Catalog catalog, Store store) {
     } else {
       store.put(trim(type, object.bytes()), version);
     }
-    store.sync().confirm();
+    store.sync().confirm(Duration.ZERO);
     store.resource().counters().events.increment();
   }
 
   void probed(long version) throws UpstreamException {
     checkNotBehind("probe", version);
-    store.sync().confirm();
+    store.sync().confirm(Duration.ZERO);
   }
 
   private void checkNotBehind(String phase, long version) throws UpstreamException {

@@ -76,7 +76,7 @@ public final class Feed {
   public Feed sync(PrinterColumn... columns) {
     discover(columns);
     version++;
-    resource.stores().forEach(store -> new Relist(store).commit(type, version));
+    resource.stores().forEach(store -> commit(new Relist(store), store));
     return this;
   }
 
@@ -86,7 +86,13 @@ public final class Feed {
     for (String key : keys) {
       relist.add(store().view().snapshot().get(key(key).namespace(), key(key).name()));
     }
-    relist.commit(type, ++version);
+    version++;
+    commit(relist, store());
+  }
+
+  private void commit(Relist relist, Store store) {
+    relist.commit(type, version, false);
+    store.sync().confirm(Duration.ZERO);
   }
 
   /** Adds or replaces an object, and gives its version. The body is what {@code json} takes. */

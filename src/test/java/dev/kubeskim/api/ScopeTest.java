@@ -11,6 +11,7 @@ import static org.hamcrest.Matchers.equalTo;
 import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.junit.QuarkusTest;
 import jakarta.inject.Inject;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -73,7 +74,7 @@ class ScopeTest {
     long lowest = scoped.put("west/a", "{}");
     long highest = scoped.put("east/b", "{}");
     clock.passSeconds(7);
-    scoped.store("east").sync().confirm();
+    scoped.store("east").sync().confirm(Duration.ZERO);
 
     get(scoped.path())
         .then()

@@ -16,6 +16,7 @@ import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.Response;
 import jakarta.inject.Inject;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -67,7 +68,7 @@ class SyncStatesTest {
         .then()
         .header("Skim-Staleness", "36")
         .header("Warning", startsWith("299 - \"kube-skim is out of contact"));
-    widgets.store().sync().confirm();
+    widgets.store().sync().confirm(Duration.ZERO);
     ok(get(widgets.path())).then().header("Skim-Staleness", "0").header("Warning", nullValue());
   }
 

@@ -68,7 +68,7 @@ public final class Widgets {
     for (StoredObject object : objects) {
       relist.add(object);
     }
-    relist.commit(TYPE, version);
+    relist.commit(TYPE, version, false);
   }
 
   void put(StoredObject object) {

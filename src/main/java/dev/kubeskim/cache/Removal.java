@@ -1,0 +1,6 @@
+package dev.kubeskim.cache;
+
+import dev.kubeskim.meta.ObjectKey;
+
+/** An object left a store, at this version or before it. */
+public record Removal(ObjectKey key, long version) {}
