@@ -39,8 +39,16 @@ public record ResourceSpec(
     return heartbeat.plusSeconds(5);
   }
 
+  public boolean hasSelectors() {
+    return !labelSelector.isEmpty() || !fieldSelector.isEmpty();
+  }
+
   /** The upstream selectors as encoded query parameters. */
   public List<String> selectorParameters() {
+    return selectorParameters(labelSelector, fieldSelector);
+  }
+
+  public static List<String> selectorParameters(String labelSelector, String fieldSelector) {
     List<String> parameters = new ArrayList<>();
     if (!labelSelector.isEmpty()) {
       parameters.add("labelSelector=" + URLEncoder.encode(labelSelector, UTF_8));

@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ObjectKey;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +83,28 @@ public final class Snapshot {
 
   public @Nullable StoredObject get(String namespace, String name) {
     return byKey.find(object -> object.compareKey(namespace, name));
+  }
+
+  /** The object that follows a key, or else the first. Null only if there are none. */
+  public @Nullable StoredObject after(@Nullable ObjectKey key) {
+    if (size() == 0) {
+      return null;
+    }
+    int before =
+        key == null ? 0 : byKey.countUpTo(object -> object.compareKey(key.namespace(), key.name()));
+    return byKey.iterator(before % size(), size()).next();
+  }
+
+  /** The objects that were written last, newest first. It reads every object's version. */
+  public List<StoredObject> newest(int count) {
+    NavigableMap<Long, StoredObject> newest = new TreeMap<>(Comparator.reverseOrder());
+    for (StoredObject object : byKey) {
+      newest.put(object.version(), object);
+      if (newest.size() > count) {
+        newest.pollLastEntry();
+      }
+    }
+    return List.copyOf(newest.values());
   }
 
   public int size() {

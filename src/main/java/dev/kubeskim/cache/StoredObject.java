@@ -1,7 +1,10 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.Labels;
+import java.math.BigDecimal;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,16 @@ public record StoredObject(
   StoredObject(
       String namespace, String name, Term[] labels, byte[] json, int received, int indexed) {
     this(namespace, name, labels, json, ObjectMeta.fingerprint(json), received, indexed);
+  }
+
+  public ObjectKey key() {
+    return new ObjectKey(namespace, name);
+  }
+
+  /** Its {@code metadata.resourceVersion}, or 0 if that is no number. It is read from the JSON. */
+  public long version() {
+    BigDecimal version = JsonValue.number(ObjectMeta.version(json).text());
+    return version == null ? 0 : version.longValue();
   }
 
   /** What counts against {@code max-bytes}: the JSON, and any unusual load on the indexes. */

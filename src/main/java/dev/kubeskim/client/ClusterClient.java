@@ -47,10 +47,21 @@ public final class ClusterClient implements AutoCloseable {
     return identities.get().thenRun(() -> {});
   }
 
-  /** Completes when the headers have arrived. The body comes as it is asked for. */
+  /**
+   * Completes when the headers have arrived. The body comes as it is asked for.
+   *
+   * @param large whether to ask for gzip, which is not worth the apiserver's time on loopback
+   */
   public CompletableFuture<HttpResponse<AsyncBody>> get(
-      String path, AsyncBody.Consumer<List<ByteBuffer>> body) {
-    return send(path, (client, request) -> client.consumeBytes(request.build(), body));
+      String path, boolean large, AsyncBody.Consumer<List<ByteBuffer>> body) {
+    return send(
+        path,
+        (client, request) -> {
+          if (large && !server.isLoopback()) {
+            request.header("Accept-Encoding", "gzip");
+          }
+          return client.consumeBytes(request.build(), body);
+        });
   }
 
   /** Completes with the whole reply. The timeout limits each wait, also that for a connection. */

@@ -19,8 +19,7 @@ final class NoProxy {
   /** Whether the server is on loopback, or matches an entry in a value of {@code NO_PROXY}. */
   static boolean exempts(String entries, Url server) {
     InetAddress address = address(server.host());
-    return server.host().equals("localhost")
-        || (address != null && address.isLoopbackAddress())
+    return server.isLoopback()
         || Stream.of(entries.toLowerCase(Locale.ROOT).split(",", -1))
             .map(String::strip)
             .anyMatch(entry -> entry.equals("*") || matches(entry, server, address));

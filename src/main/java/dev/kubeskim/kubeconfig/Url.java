@@ -1,5 +1,7 @@
 package dev.kubeskim.kubeconfig;
 
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -47,6 +49,12 @@ public record Url(String scheme, String userInfo, String host, int port, String 
 
   public boolean isTls() {
     return scheme.equals("https");
+  }
+
+  /** Whether the host is written as this machine's own. No name is resolved. */
+  public boolean isLoopback() {
+    InetAddress address = NetUtil.createInetAddressFromIpAddressString(host);
+    return host.equals("localhost") || (address != null && address.isLoopbackAddress());
   }
 
   /** Without the user and the password. */

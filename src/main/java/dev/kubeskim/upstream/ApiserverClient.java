@@ -10,13 +10,13 @@ import dev.kubeskim.json.JsonValue;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One reflector's line to the apiserver: blocking, streamed JSON requests with deadlines. */
@@ -28,9 +28,21 @@ final class ApiserverClient implements AutoCloseable {
     T from(JsonParser reply) throws IOException, UpstreamException;
   }
 
-  /** How long the next wait, for the headers or for more bytes, may last. */
+  /** How long the next wait for more bytes may last. */
   interface Timeout {
-    Duration after(Duration sinceSent);
+    Duration after(Duration sinceHeaders);
+  }
+
+  /**
+   * A GET, and how long to wait for its headers and its body.
+   *
+   * @param phase begins the message of any failure
+   * @param large whether the reply is worth compressing
+   */
+  record Request(String phase, String path, boolean large, Duration forHeaders, Timeout forBody) {
+    Request(String phase, String path, boolean large, Duration timeout) {
+      this(phase, path, large, timeout, sinceHeaders -> timeout);
+    }
   }
 
   private final ClusterCredentials credentials;
@@ -44,7 +56,7 @@ final class ApiserverClient implements AutoCloseable {
 
   /** Gets a whole document. */
   JsonValue document(String phase, String path, Duration timeout) throws UpstreamException {
-    return get(phase, path, sinceSent -> timeout, ApiserverClient::readDocument);
+    return get(new Request(phase, path, false, timeout), ApiserverClient::readDocument);
   }
 
   private static JsonValue readDocument(JsonParser reply) throws IOException {
@@ -57,42 +69,38 @@ final class ApiserverClient implements AutoCloseable {
     return document;
   }
 
-  /**
-   * Makes a request and reads its reply.
-   *
-   * @param phase begins the message of any failure
-   */
-  <T> T get(String phase, String path, Timeout timeout, Reading<T> reading)
-      throws UpstreamException {
+  /** Makes a request and reads its reply. */
+  <T> T get(Request request, Reading<T> reading) throws UpstreamException {
     try {
-      return getOnce(phase, path, timeout, reading);
+      return getOnce(request, reading);
     } catch (UpstreamException e) {
       if (e.code() != 401) {
         throw e;
       }
       // The refusal has had our credentials renewed.
-      return getOnce(phase, path, timeout, reading);
+      return getOnce(request, reading);
     }
   }
 
-  private <T> T getOnce(String phase, String path, Timeout timeout, Reading<T> reading)
-      throws UpstreamException {
+  private <T> T getOnce(Request request, Reading<T> reading) throws UpstreamException {
+    String phase = request.phase();
     store.sync().noteActivity();
     ClusterClient open = client != null ? client : credentials.newClient(1);
     client = open;
     // The time that a credential plugin takes is not the apiserver's.
     await(phase, open.awaitCredentials(), ChronoUnit.FOREVER.getDuration());
-    long sentAt = System.nanoTime();
-    Supplier<Duration> nextWait = () -> timeout.after(Duration.ofNanos(System.nanoTime() - sentAt));
-    ReplyStream body = new ReplyStream(nextWait, this::received);
+    ReplyStream body = new ReplyStream(request.forBody()::after, this::received);
     try (body) {
-      HttpResponse<AsyncBody> response = await(phase, open.get(path, body), nextWait.get());
+      HttpResponse<AsyncBody> response =
+          await(phase, open.get(request.path(), request.large(), body), request.forHeaders());
       body.open(response.body());
+      boolean isGzip = "gzip".equals(response.header("Content-Encoding"));
+      InputStream content = isGzip ? body.gunzipped() : body;
       if (!response.isSuccessful()) {
         String wait = response.header("Retry-After");
-        throw UpstreamException.refused(phase, response.code(), status(body), wait);
+        throw UpstreamException.refused(phase, response.code(), status(content), wait);
       }
-      try (JsonParser reply = Json.parser(body)) {
+      try (JsonParser reply = Json.parser(content)) {
         return reading.from(reply);
       }
     } catch (IOException | IllegalArgumentException e) {
@@ -122,7 +130,7 @@ final class ApiserverClient implements AutoCloseable {
     return UpstreamException.broken(phase, cause);
   }
 
-  private static JsonValue status(ReplyStream body) {
+  private static JsonValue status(InputStream body) {
     try {
       return Json.parse(body.readNBytes(MAX_STATUS_BYTES));
     } catch (IOException e) {

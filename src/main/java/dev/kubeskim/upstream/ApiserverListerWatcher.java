@@ -2,6 +2,7 @@ package dev.kubeskim.upstream;
 
 import static java.net.URLEncoder.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonParser;
@@ -13,17 +14,22 @@ import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.selector.FieldSelector;
+import dev.kubeskim.upstream.ApiserverClient.Request;
+import dev.kubeskim.upstream.ApiserverClient.Timeout;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lists, watches and probes over HTTP. */
@@ -58,30 +64,74 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
 
   @Override
   public ListMeta list(
-      ResourceType type, @Nullable String token, Duration timeout, Consumer<byte[]> items)
+      ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items)
       throws UpstreamException {
-    // With resourceVersion=0 the apiserver would ignore the limit, and might answer from the past.
-    String next = token == null ? "" : "&continue=" + encode(token, UTF_8);
-    String path = path(type, "limit=" + PAGE_SIZE + next, spec.selectorParameters());
-    return client.get("list", path, sinceSent -> timeout, reply -> readList(reply, items));
+    List<String> query = new ArrayList<>();
+    if (options.paged()) {
+      query.add("limit=" + PAGE_SIZE);
+    }
+    if (options.token() != null) {
+      query.add("continue=" + encode(options.token(), UTF_8));
+    }
+    query.addAll(versionParameters("NotOlderThan", options.notOlderThan()));
+    query.addAll(spec.selectorParameters());
+    Request request = new Request("list", path(type, store.namespace(), query), true, timeout);
+    return client.get(request, reply -> readList(reply, items));
   }
 
   @Override
-  public long probe(ResourceType type) throws UpstreamException {
-    // Selectors would make this a full scan, but RBAC by resourceNames needs the one on the name.
+  public Sample probe(ResourceType type, long version) throws UpstreamException {
+    // RBAC by resourceNames needs the selector on the name.
     String name = FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAME);
-    List<String> selectors =
-        name == null
-            ? List.of()
-            : List.of("fieldSelector=" + encode("metadata.name=" + name, UTF_8));
-    String path = path(type, "limit=1", selectors);
-    return client
-        .get("probe", path, sinceSent -> spec.freshFor(), reply -> readList(reply, null))
-        .version();
+    return sample(type, store.namespace(), version, "", name == null ? "" : nameIs(name));
   }
 
-  /** Reads a list in whatever order its keys come. With no consumer, it skips the items. */
-  private static ListMeta readList(JsonParser reply, @Nullable Consumer<byte[]> items)
+  @Override
+  public Sample find(ResourceType type, ObjectKey key, long version) throws UpstreamException {
+    // With the namespace and the name, a list reads one key of etcd's. It needs no right to get.
+    String others = spec.fieldSelector().isEmpty() ? "" : "," + spec.fieldSelector();
+    String namespace = type.namespaced() ? key.namespace() : null;
+    return sample(type, namespace, version, spec.labelSelector(), nameIs(key.name()) + others);
+  }
+
+  private static String nameIs(String name) {
+    return "metadata.name=" + name.replaceAll("[\\\\,=]", "\\\\$0");
+  }
+
+  private static List<String> versionParameters(String match, long version) {
+    return version == NOW
+        ? List.of()
+        : List.of("resourceVersion=" + version, "resourceVersionMatch=" + match);
+  }
+
+  private Sample sample(
+      ResourceType type, @Nullable String namespace, long version, String labels, String fields)
+      throws UpstreamException {
+    List<String> query = new ArrayList<>(List.of("limit=1"));
+    query.addAll(versionParameters("Exact", version));
+    query.addAll(ResourceSpec.selectorParameters(labels, fields));
+    Request request = new Request("probe", path(type, namespace, query), false, spec.freshFor());
+    return client.get(request, ApiserverListerWatcher::readSample);
+  }
+
+  private static Sample readSample(JsonParser reply) throws IOException, UpstreamException {
+    AtomicReference<JsonValue> first = new AtomicReference<>(JsonValue.MISSING);
+    AtomicLong items = new AtomicLong();
+    ListMeta list =
+        readList(
+            reply,
+            item -> {
+              if (items.getAndIncrement() == 0) {
+                first.set(JsonValue.of(item));
+              }
+            });
+    Long remaining = list.continueToken() == null ? Long.valueOf(0) : list.remaining();
+    Long count = remaining == null ? null : items.get() + remaining;
+    return new Sample(list.version(), count, requireNonNull(first.get()));
+  }
+
+  /** Reads a list in whatever order its keys come. */
+  private static ListMeta readList(JsonParser reply, Consumer<byte[]> items)
       throws IOException, UpstreamException {
     JsonValue metadata = JsonValue.MISSING;
     boolean hasItems = false;
@@ -92,7 +142,7 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
         hasItems |= isItems || (key.equals("items") && value == JsonToken.VALUE_NULL);
         if (key.equals("metadata")) {
           metadata = JsonValue.of(Json.compact(reply));
-        } else if (isItems && items != null) {
+        } else if (isItems) {
           while (reply.nextToken() != JsonToken.END_ARRAY) {
             items.accept(Json.compact(reply));
           }
@@ -109,30 +159,30 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
           "list: this API's lists have no numeric resourceVersion, so it cannot be cached");
     }
     String token = metadata.get("continue").text();
-    return new ListMeta(version(metadata), token.isEmpty() ? null : token, null);
+    BigDecimal remaining = metadata.get("remainingItemCount").number();
+    return new ListMeta(
+        version(metadata),
+        token.isEmpty() ? null : token,
+        remaining == null ? null : remaining.longValue());
   }
 
   @Override
-  public void tryWatch(ResourceType type, long version) throws UpstreamException {
-    String query = "watch=true&timeoutSeconds=1&resourceVersion=" + version;
-    String path = path(type, query, spec.selectorParameters());
-    client.get("watch", path, sinceSent -> spec.freshFor(), JsonParser::nextToken);
-  }
-
-  @Override
-  public void watch(ResourceType type, long version, long seconds, EventHandler events)
+  public Duration watch(ResourceType type, long version, long seconds, EventHandler events)
       throws UpstreamException {
+    List<String> query = new ArrayList<>(List.of("watch=true", "allowWatchBookmarks=true"));
+    query.addAll(List.of("resourceVersion=" + version, "timeoutSeconds=" + seconds));
+    query.addAll(spec.selectorParameters());
+    // Priority and Fairness may hold a watch back, and its timeout only runs from then on.
     Duration limit = WATCH_GRACE.plusSeconds(seconds);
-    String query = "watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%s";
-    client.get(
-        "watch",
-        path(type, query.formatted(version, seconds), spec.selectorParameters()),
-        sinceSent -> Collections.max(List.of(limit.minus(sinceSent), LAST_WAIT)),
-        reply -> readEvents(reply, events));
+    Timeout forEvents = open -> Collections.max(List.of(limit.minus(open), LAST_WAIT));
+    String path = path(type, store.namespace(), query);
+    Request request = new Request("watch", path, false, spec.freshFor(), forEvents);
+    return client.get(request, reply -> readEvents(reply, events));
   }
 
-  private static boolean readEvents(JsonParser reply, EventHandler events)
+  private static Duration readEvents(JsonParser reply, EventHandler events)
       throws IOException, UpstreamException {
+    long openedAt = System.nanoTime();
     while (reply.nextToken() != null) {
       JsonValue event = JsonValue.of(Json.compact(reply));
       String type = event.get("type").text();
@@ -147,7 +197,7 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
         default -> throw new IllegalArgumentException("the reply is not a watch event");
       }
     }
-    return true;
+    return Duration.ofNanos(System.nanoTime() - openedAt);
   }
 
   private static boolean hasVersion(JsonValue metadata) {
@@ -162,13 +212,16 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
     return Long.parseLong(metadata.get("resourceVersion").text());
   }
 
-  private String path(ResourceType type, String query, List<String> selectors) {
-    String namespace = store.namespace();
+  private static String path(ResourceType type, @Nullable String namespace, List<String> query) {
     return (type.group().isEmpty() ? "/api/" : "/apis/")
         + type.apiVersion()
-        + (namespace == null ? "" : "/namespaces/" + namespace)
-        + ("/" + type.plural() + "?" + query)
-        + selectors.stream().map(selector -> "&" + selector).collect(Collectors.joining());
+        + (namespace == null ? "" : "/namespaces/" + encode(namespace, UTF_8))
+        + ("/" + type.plural() + (query.isEmpty() ? "" : "?" + String.join("&", query)));
+  }
+
+  @Override
+  public void disconnect() {
+    client.close();
   }
 
   @Override

@@ -4,241 +4,267 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.OverBudgetException;
-import dev.kubeskim.cache.Relist;
-import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
-import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.View;
-import dev.kubeskim.meta.EventType;
-import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.upstream.Lister.Need;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The rules that keep one store equal to the apiserver, as a state machine. It has no thread and
- * never sleeps: each {@link #step} asks its source once, and gives the pause before the next.
+ * never sleeps: each {@link #step} takes one phase, and gives the pause before the next.
  *
- * <p>A failure leads back to {@code DISCOVER}, and so to a new list, because after a restore of
- * etcd a resumed watch would succeed and keep objects that no longer exist. Only a 429 is tried
- * again.
+ * <p>A failure leads back to {@code DISCOVER}, and from there to a resumed watch. Only a store that
+ * cannot resume is listed again.
  */
-final class Reflector {
+final class Reflector implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Reflector.class);
 
-  /** A starting apiserver says 404 for a moment, so it takes this many in a row to be believed. */
-  private static final int NOT_FOUNDS_TO_DROP = 3;
+  /** The apiserver sends a bookmark 2 s before a watch ends, so this is the least that gets one. */
+  private static final int BOOKMARK_SECONDS = 3;
 
-  private static final int EARLY_ENDS_TO_RELIST = 3;
-  private static final int PAGE_RETRIES = 5;
-  private static final Duration PROGRESS_EVERY = Duration.ofSeconds(5);
+  // The lengths of the watches that follow a probe, until one of them catches up.
+  private static final List<Integer> AFTER_A_PROBE = List.of(BOOKMARK_SECONDS, 1, 3, 6, 12);
+  private static final List<Integer> AFTER_A_GAP = List.of(1, 1, BOOKMARK_SECONDS, 6, 12);
 
-  /** Long enough to tell a watch that ends on time from one that ends at once. */
-  private static final long MIN_WATCH_SECONDS = 3;
-
-  /** The apiserver gives up on a list after a minute. */
-  private static final long MAX_LIST_MILLIS = 65_000;
+  /** A watch that lasts this long shows that the failures before it are over. */
+  private static final Duration LASTING_WATCH = Duration.ofSeconds(10);
 
   private enum Phase {
     /** Find out the resource's path and columns. */
     DISCOVER,
     /** Read one page. After the last, swap the list into the store. */
     LIST,
-    /** Apply events for one heartbeat. */
+    /** Probe, and check that etcd was not restored while we were away. */
+    VERIFY,
+    /** Apply events until the next probe is due. */
     WATCH,
-    /** Confirm the store, since a watch ends on time even while etcd is frozen. */
-    PROBE
-  }
+    /** Learn etcd's version, since a watch ends on time even if it delivers nothing. */
+    PROBE,
+    /** Watch briefly, to reach the probe's version or to see that nothing is on its way. */
+    CATCH_UP;
 
-  /** A list that is under way. */
-  private final class Listing {
-    final Relist relist = new Relist(store);
-    final long startedAt = clock.read();
-    long loggedAt = startedAt;
-    @Nullable String token;
-    int retries;
+    boolean watches() {
+      return this == WATCH || this == CATCH_UP;
+    }
   }
 
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final Ticker clock;
   private final Store store;
-  private final ResourceSpec spec;
-  private final Backoff backoff = new Backoff();
+  private final Freshness freshness;
+  private final Prober prober;
+  private final Lister lister;
+  private final Watcher watcher;
+  private final Recovery recovery;
+  private final Setbacks setbacks;
+  private final Queue<Integer> catchUps = new ArrayDeque<>();
 
   private Phase phase = Phase.DISCOVER;
+  private long steppedAt;
   private @Nullable ResourceType type;
-  private @Nullable Listing listing;
-  private int notFounds;
-  private int earlyEnds;
-  private int brokenLists;
-  private boolean watchForbidden;
-  private String lastLogged = "";
 
-  Reflector(ListerWatcher source, StoreWriter sink, Ticker clock) {
+  /** Whether a long watch has just ended, and brought no news. */
+  private boolean wasIdle;
+
+  Reflector(ListerWatcher source, StoreWriter sink, ListTurns turns, Ticker clock) {
     this.source = source;
     this.sink = sink;
     this.clock = clock;
     this.store = sink.store();
-    this.spec = store.resource().spec();
+    this.freshness = new Freshness(store, clock);
+    this.prober = new Prober(source, sink, freshness, clock);
+    this.lister = new Lister(source, sink, freshness, turns, clock);
+    this.watcher = new Watcher(source, sink, freshness, clock);
+    this.recovery = new Recovery(sink, freshness, clock);
+    this.setbacks = new Setbacks(sink, freshness);
   }
 
   Duration step() {
+    steppedAt = clock.read();
+    String reason;
     try {
       return switch (phase) {
         case DISCOVER -> discover();
-        case LIST -> listPage(requireNonNull(type), requireNonNull(listing));
+        case LIST -> list(requireNonNull(type));
+        case VERIFY -> verify(requireNonNull(type));
         case WATCH -> watch(requireNonNull(type));
         case PROBE -> probe(requireNonNull(type));
+        case CATCH_UP -> catchUp(requireNonNull(type));
       };
     } catch (UpstreamException e) {
       return recover(e);
     } catch (OverBudgetException e) {
-      report(SyncState.FAILED, String.valueOf(e.getMessage()));
+      reason = String.valueOf(e.getMessage());
     } catch (RuntimeException e) {
       LOG.errorf(e, "%s: internal error", store);
-      report(SyncState.FAILED, "internal error: " + e.getClass().getName());
+      reason = "internal error: " + e.getClass().getName();
     }
-    goBackTo(Phase.DISCOVER);
-    return backoff.next(Duration.ZERO);
+    // A resumed watch would meet the same event again.
+    lister.require(Need.UNSURE);
+    startOver();
+    return recovery.afterOwnFailure(reason);
   }
 
   private Duration discover() throws UpstreamException {
-    Listing next = new Listing();
     sink.catalog().serverVersion(source.serverVersion());
     ResourceType found = source.discover();
     View view = store.view();
     if (found != null) {
       sink.discovered(found);
     } else if (view != null) {
-      // Discovery is incomplete while an apiserver starts. Only the list itself can tell.
+      // Discovery is incomplete while an apiserver starts. Only the resource's own path can tell.
       found = view.type();
     } else {
-      throw new UpstreamException(404, "discovery: " + spec.resource() + " is not listed");
+      throw new UpstreamException(404, "discovery: " + sink.spec().resource() + " is not listed");
     }
-    if (watchForbidden && view != null) {
-      // Lists alone would make the cache look healthy, at a great cost to the apiserver.
-      source.tryWatch(found, view.version());
-    }
-    watchForbidden = false;
     type = found;
-    listing = next;
-    phase = Phase.LIST;
-    return Duration.ZERO;
+    return lister.isNeeded(found) ? go(Phase.LIST).plus(lister.jitter()) : go(Phase.VERIFY);
   }
 
-  private Duration listPage(ResourceType listed, Listing list) throws UpstreamException {
-    // A list with selectors is silent while the apiserver scans, so each retry waits longer.
-    Duration timeout =
-        Duration.ofMillis(
-            Math.min(spec.freshFor().toMillis() * (1 + brokenLists), MAX_LIST_MILLIS));
-    ListMeta page =
-        source.list(listed, list.token, timeout, item -> list.relist.add(sink.trim(listed, item)));
-    list.token = page.continueToken();
-    list.retries = PAGE_RETRIES;
-    if (since(list.loggedAt).compareTo(PROGRESS_EVERY) > 0) {
-      LOG.infof("%s: listing, %d objects so far", store, list.relist.size());
-      list.loggedAt = clock.read();
+  private Duration list(ResourceType listed) throws UpstreamException {
+    boolean fromWatchCache = lister.usesWatchCache();
+    if (!lister.readPage(listed)) {
+      return Duration.ZERO;
     }
-    if (list.token == null) {
-      try {
-        list.relist.commit(listed, page.version(), false);
-        store.sync().confirm(Duration.ZERO);
-      } catch (IllegalArgumentException e) {
-        throw UpstreamException.broken("list", e);
-      }
-      long millis = since(list.startedAt).toMillis();
-      LOG.infof("%s: listed %d objects in %d ms", store, list.relist.size(), millis);
-      notFounds = earlyEnds = brokenLists = 0;
-      lastLogged = "";
-      listing = null;
-      phase = Phase.WATCH;
+    watcher.beginWith(null);
+    if (fromWatchCache) {
+      // Such a list does not say how old it is.
+      prober.probe(listed);
+      watcher.confirmIfChecked();
     }
-    return Duration.ZERO;
+    return catchUpBy(AFTER_A_GAP);
+  }
+
+  private Duration verify(ResourceType resumed) throws UpstreamException {
+    prober.probe(resumed);
+    watcher.beginWith(new RestoreCheck(source, sink).run());
+    return catchUpBy(AFTER_A_GAP);
   }
 
   private Duration watch(ResourceType watched) throws UpstreamException {
-    // After an early end, the next confirmation is still due a heartbeat after the last.
-    Duration due = spec.heartbeat().minus(requireNonNull(store.status().staleness()));
-    long seconds = Math.max(MIN_WATCH_SECONDS, due.plusMillis(500).toSeconds());
-    long startedAt = clock.read();
-    source.watch(
-        watched,
-        sink.version(),
-        seconds,
-        (event, version, object) -> {
-          sink.apply(watched, event, version, object);
-          earlyEnds = event == EventType.BOOKMARK ? earlyEnds : 0;
-        });
-    if (since(startedAt).toSeconds() >= seconds - 1) {
-      phase = Phase.PROBE;
-      return Duration.ZERO;
-    }
-    if (++earlyEnds >= EARLY_ENDS_TO_RELIST) {
-      throw new UpstreamException(UpstreamException.BROKEN, "watch: it keeps ending early");
-    }
-    // An edit of the CRD ends its watches, and may have changed its version or its columns.
-    phase = watched.equals(source.discover()) ? Phase.WATCH : Phase.DISCOVER;
-    return Backoff.first(Duration.ZERO);
+    long version = sink.version();
+    long seconds = Math.max(1, freshness.untilProbe().plusMillis(500).toSeconds());
+    Watcher.End end = watcher.watch(watched, seconds);
+    wasIdle = end == Watcher.End.QUIET && sink.version() == version;
+    return switch (end) {
+      case TOO_OLD -> Duration.ZERO;
+      case EARLY -> endedEarly();
+      case QUIET, BUSY -> freshness.isCaughtUp() ? go(Phase.PROBE) : notCaughtUp();
+    };
   }
 
   private Duration probe(ResourceType probed) throws UpstreamException {
-    sink.probed(source.probe(probed));
-    backoff.reset();
-    earlyEnds = 0;
-    lastLogged = "";
-    phase = Phase.WATCH;
-    return Duration.ZERO;
+    prober.probe(probed);
+    recovery.resetBackoff();
+    watcher.confirmIfChecked();
+    if (wasIdle && !freshness.expectsBookmark()) {
+      prober.compare(false);
+    }
+    wasIdle = false;
+    return catchUpBy(AFTER_A_PROBE);
+  }
+
+  private Duration catchUpBy(List<Integer> seconds) {
+    catchUps.clear();
+    catchUps.addAll(seconds);
+    return go(freshness.isCaughtUp() ? Phase.WATCH : Phase.CATCH_UP);
+  }
+
+  private Duration catchUp(ResourceType watched) throws UpstreamException {
+    int seconds = catchUps.element();
+    Watcher.End end = watcher.watch(watched, seconds);
+    if (end == Watcher.End.TOO_OLD) {
+      return Duration.ZERO;
+    }
+    if (end == Watcher.End.EARLY) {
+      return endedEarly();
+    }
+    boolean isLast = end == Watcher.End.QUIET && seconds >= BOOKMARK_SECONDS;
+    if (end == Watcher.End.QUIET) {
+      prober.compare(isLast);
+    }
+    catchUps.remove();
+    boolean isOver = isLast || catchUps.isEmpty() || freshness.untilProbe().isNegative();
+    return go(freshness.isCaughtUp() || isOver ? Phase.WATCH : Phase.CATCH_UP);
+  }
+
+  /** A whole heartbeat has not confirmed the store. Another apiserver may serve us better. */
+  private Duration notCaughtUp() {
+    source.disconnect();
+    if (setbacks.notCaughtUp()) {
+      lister.require(Need.UNSURE);
+      return go(Phase.DISCOVER);
+    }
+    return go(Phase.PROBE);
+  }
+
+  private Duration endedEarly() throws UpstreamException {
+    if (setbacks.endedEarly()) {
+      throw new UpstreamException(UpstreamException.BROKEN, "watch: it keeps ending early");
+    }
+    forgiveIfLasted();
+    return go(Phase.DISCOVER).plus(recovery.pause());
   }
 
   private Duration recover(UpstreamException failure) {
-    int code = failure.code();
-    if (code == 429 && listing != null && listing.retries-- > 0) {
-      // A later page is asked for again, so that the pages before it were not read in vain.
+    if (lister.retries(failure)) {
       return Backoff.first(failure.retryAfter());
     }
-    boolean watching = phase == Phase.WATCH || phase == Phase.PROBE;
-    watchForbidden = code == 403 && (watchForbidden || watching);
-    brokenLists += code == UpstreamException.BROKEN && phase == Phase.LIST ? 1 : 0;
-    notFounds = code == 404 ? notFounds + 1 : 0;
-    goBackTo(code == 429 && watching ? Phase.WATCH : Phase.DISCOVER);
+    int code = failure.code();
+    boolean watching = phase.watches();
+    wasIdle = false;
+    forgiveIfLasted();
+    // Throttling breaks no connection, so it leaves no gap in which etcd could be restored.
+    if (code != 429 || phase == Phase.LIST) {
+      startOver();
+    }
     if (Thread.currentThread().isInterrupted()) {
       return Duration.ZERO;
     }
-    if (notFounds >= NOT_FOUNDS_TO_DROP) {
-      String reason = "the apiserver does not serve " + spec.resource() + ": is its CRD installed?";
-      report(SyncState.ABSENT, reason);
-    } else if (code == 410 && watching) {
+    if (watching && code == 410) {
       LOG.infof("%s: %s", store, failure.getMessage());
-    } else {
-      report(failure.isTransient() ? SyncState.SYNCING : SyncState.FAILED, failure.getMessage());
+      lister.require(Need.EXPIRED);
+      return recovery.pause();
     }
-    if (notFounds > 0 && notFounds < NOT_FOUNDS_TO_DROP) {
-      // After a long outage, do not take minutes over telling whether a 404 is meant.
-      backoff.reset();
-      return Duration.ofSeconds(1);
+    if (code == UpstreamException.RESTORED) {
+      lister.require(Need.RESTORED);
+    } else if (code == UpstreamException.UNSURE || (watching && setbacks.failed(failure))) {
+      lister.require(Need.UNSURE);
     }
-    return backoff.next(failure.retryAfter());
+    Duration pause = recovery.after(failure, steppedAt);
+    if (phase == Phase.PROBE) {
+      // Events can flow while the probe waits.
+      freshness.postponeProbe(pause.plusSeconds(1));
+      return go(Phase.WATCH);
+    }
+    return pause;
   }
 
-  private void goBackTo(Phase next) {
-    if (listing != null) {
-      listing.relist.abort();
-      listing = null;
+  private void forgiveIfLasted() {
+    if (phase.watches() && clock.read() - steppedAt >= LASTING_WATCH.toNanos()) {
+      recovery.resetBackoff();
     }
+  }
+
+  private void startOver() {
+    lister.abort();
+    phase = Phase.DISCOVER;
+  }
+
+  private Duration go(Phase next) {
     phase = next;
+    return Duration.ZERO;
   }
 
-  private void report(SyncState withoutSnapshot, String reason) {
-    if (!reason.equals(lastLogged)) {
-      lastLogged = reason;
-      LOG.warnf("%s: %s; retrying", store, reason);
-    }
-    sink.failed(withoutSnapshot, reason);
-  }
-
-  private Duration since(long then) {
-    return Duration.ofNanos(clock.read() - then);
+  @Override
+  public void close() {
+    lister.abort();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.BufferUtil;
 import java.io.ByteArrayInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -15,7 +16,8 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** A reply's body as a stream for one reader, with back-pressure and a limit on each wait. */
@@ -23,24 +25,31 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
   /** Chunks are asked for this many ahead, which bounds the queue. */
   private static final int READ_AHEAD = 16;
 
+  private static final int GZIP_BUFFER_BYTES = 16 << 10;
+
   private static final byte[] END = {};
 
   private final BlockingQueue<byte[]> chunks = new ArrayBlockingQueue<>(READ_AHEAD + 1);
-  private final Supplier<Duration> timeout;
+  private final UnaryOperator<Duration> timeout;
   private final LongConsumer received;
   private @Nullable AsyncBody body;
   private volatile @Nullable Throwable failure;
   private InputStream current = InputStream.nullInputStream();
+  private long openedAt;
   private boolean ended;
 
-  /** The timeout is asked for before each wait, and {@code received} is told each chunk's size. */
-  ReplyStream(Supplier<Duration> timeout, LongConsumer received) {
+  /**
+   * @param timeout gives the limit of each wait, from the time since the headers
+   * @param received is told each chunk's size
+   */
+  ReplyStream(UnaryOperator<Duration> timeout, LongConsumer received) {
     this.timeout = timeout;
     this.received = received;
   }
 
   void open(AsyncBody opened) {
     body = opened;
+    openedAt = System.nanoTime();
     opened.done().handle((unused, thrown) -> failure = thrown).thenRun(() -> chunks.add(END));
     for (int i = 0; i < READ_AHEAD; i++) {
       opened.consume();
@@ -67,13 +76,29 @@ final class ReplyStream extends InputStream implements AsyncBody.Consumer<List<B
     return current.available() > 0 || nextChunk() ? current.read(into, offset, length) : -1;
   }
 
+  /** The body unzipped. Its end is the reply's end, so that the connection can be used again. */
+  InputStream gunzipped() throws IOException {
+    InputStream toTheEnd =
+        new FilterInputStream(this) {
+          /** Gzip reads past its trailer only if there may be more. */
+          @Override
+          public int available() {
+            return 1;
+          }
+        };
+    return new GZIPInputStream(toTheEnd, GZIP_BUFFER_BYTES);
+  }
+
   private boolean nextChunk() throws IOException {
     if (ended) {
       return false;
     }
     byte[] chunk;
     try {
-      chunk = chunks.poll(timeout.get().toNanos(), TimeUnit.NANOSECONDS);
+      chunk =
+          chunks.poll(
+              timeout.apply(Duration.ofNanos(System.nanoTime() - openedAt)).toNanos(),
+              TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();

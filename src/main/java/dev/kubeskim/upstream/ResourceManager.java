@@ -39,6 +39,7 @@ public final class ResourceManager {
   private final ListerWatcher.Factory sources;
   private final Ticker clock;
   private final Event<Changed> changes;
+  private final ListTurns listTurns = new ListTurns();
   private final Map<Store, Thread> threads = new ConcurrentHashMap<>();
 
   ResourceManager(
@@ -87,17 +88,19 @@ public final class ResourceManager {
 
   private void startReflectors(CachedResource resource) {
     Set<Transform.SettingPath> warned = ConcurrentHashMap.newKeySet();
+    ListTurns turns = listTurns.forAnotherResource();
     for (Store store : resource.stores()) {
-      Thread thread = new Thread(() -> run(store, warned), "reflector " + store);
+      Thread thread = new Thread(() -> run(store, turns, warned), "reflector " + store);
       thread.setDaemon(true);
       thread.start();
       threads.put(store, thread);
     }
   }
 
-  private void run(Store store, Set<Transform.SettingPath> warned) {
-    try (ListerWatcher source = sources.open(store)) {
-      Reflector reflector = new Reflector(source, new StoreWriter(catalog, store), clock);
+  private void run(Store store, ListTurns turns, Set<Transform.SettingPath> warned) {
+    try (ListerWatcher source = sources.open(store);
+        Reflector reflector =
+            new Reflector(source, new StoreWriter(catalog, store), turns, clock)) {
       while (true) {
         Duration pause = reflector.step();
         for (Transform.SettingPath unmatched : store.resource().unmatchedPaths()) {

@@ -8,21 +8,29 @@ import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.View;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
-import java.time.Duration;
 
 /** A reflector's sink: it trims what the apiserver sends, and writes that to one store. */
 record StoreWriter(Catalog catalog, Store store) {
+  ResourceSpec spec() {
+    return store.resource().spec();
+  }
+
+  View view() {
+    return requireNonNull(store.view());
+  }
+
   long version() {
-    return requireNonNull(store.view()).version();
+    return view().version();
   }
 
   /** Has the resource served at the type's path, unless the settings rule that out. */
   void discovered(ResourceType type) throws UpstreamException {
-    ResourceSpec spec = store.resource().spec();
+    ResourceSpec spec = spec();
     CachedResource owner = catalog.assign(store.resource(), type);
     if (owner != null) {
       throw new UpstreamException(
@@ -44,34 +52,24 @@ record StoreWriter(Catalog catalog, Store store) {
   void apply(ResourceType type, EventType event, long version, JsonValue object)
       throws UpstreamException {
     if (event == EventType.BOOKMARK) {
-      // This confirms nothing: the apiserver goes on sending bookmarks while etcd is frozen.
       store.advance(version);
       return;
     }
-    checkNotBehind("watch", version);
+    if (version < version()) {
+      throw UpstreamException.restored(
+          "watch: the apiserver went back from version %s to %s".formatted(version(), version));
+    }
     if (event == EventType.DELETED) {
-      JsonValue metadata = object.get("metadata");
-      store.delete(
-          new ObjectKey(metadata.get("namespace").text(), metadata.get("name").text()), version);
+      store.delete(keyOf(object), version);
     } else {
       store.put(trim(type, object.bytes()), version);
     }
-    store.sync().confirm(Duration.ZERO);
     store.resource().counters().events.increment();
   }
 
-  void probed(long version) throws UpstreamException {
-    checkNotBehind("probe", version);
-    store.sync().confirm(Duration.ZERO);
-  }
-
-  private void checkNotBehind(String phase, long version) throws UpstreamException {
-    if (version < version()) {
-      throw new UpstreamException(
-          UpstreamException.BROKEN,
-          "%s: the apiserver went back from version %s to %s, as after a restore of etcd"
-              .formatted(phase, version(), version));
-    }
+  static ObjectKey keyOf(JsonValue object) {
+    JsonValue metadata = object.get("metadata");
+    return new ObjectKey(metadata.get("namespace").text(), metadata.get("name").text());
   }
 
   /** Records a failure. A resource that is {@link SyncState#ABSENT} loses its snapshot too. */

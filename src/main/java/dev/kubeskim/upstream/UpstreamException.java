@@ -17,6 +17,15 @@ public final class UpstreamException extends Exception {
   /** In place of an HTTP status: the settings do not fit what the apiserver has. */
   static final int WRONG_SETTINGS = 422;
 
+  /** In place of an HTTP status: the upstream has not reached the store's version. */
+  static final int BEHIND = 1;
+
+  /** In place of an HTTP status: the upstream's history is not the one that the store followed. */
+  static final int RESTORED = 2;
+
+  /** In place of an HTTP status: it cannot be told whether it is. */
+  static final int UNSURE = 3;
+
   private static final long MAX_RETRY_SECONDS = 120;
 
   private final int code;
@@ -42,6 +51,14 @@ public final class UpstreamException extends Exception {
   /** A reply that makes no sense, and that will be the same the next time. */
   static UpstreamException lasting(String message) {
     return new UpstreamException(BROKEN, message, Duration.ZERO, true);
+  }
+
+  static UpstreamException restored(String evidence) {
+    return new UpstreamException(RESTORED, evidence + ", as after a restore of etcd");
+  }
+
+  static UpstreamException unsure(String why) {
+    return new UpstreamException(UNSURE, "a restore of etcd cannot be ruled out: " + why);
   }
 
   /** From the apiserver's {@code Status}, which may be missing, and its Retry-After header. */
@@ -78,6 +95,16 @@ public final class UpstreamException extends Exception {
   /** Whether waiting alone is likely to mend it. */
   boolean isTransient() {
     return !lasting;
+  }
+
+  /** Whether the apiserver did not answer, or said that it cannot now. */
+  boolean isOutage() {
+    return !lasting && (code == BROKEN || code == 429 || code >= 500);
+  }
+
+  /** Whether a read at an exact version failed since that is compacted, or is not supported. */
+  boolean isVersionUnavailable() {
+    return code == 410 || code == 400 || code == 422;
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.ListerWatcher;
 import io.quarkus.test.Mock;
@@ -49,24 +50,27 @@ public final class SilentSources implements ListerWatcher.Factory {
 
       @Override
       public ListMeta list(
-          ResourceType type, String token, Duration timeout, Consumer<byte[]> items) {
+          ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
         throw new UnsupportedOperationException();
       }
 
       @Override
-      public void watch(ResourceType type, long version, long seconds, EventHandler events) {
+      public Duration watch(ResourceType type, long version, long seconds, EventHandler events) {
         throw new UnsupportedOperationException();
       }
 
       @Override
-      public void tryWatch(ResourceType type, long version) {
+      public Sample find(ResourceType type, ObjectKey key, long version) {
         throw new UnsupportedOperationException();
       }
 
       @Override
-      public long probe(ResourceType type) {
+      public Sample probe(ResourceType type, long version) {
         throw new UnsupportedOperationException();
       }
+
+      @Override
+      public void disconnect() {}
 
       @Override
       public void close() {

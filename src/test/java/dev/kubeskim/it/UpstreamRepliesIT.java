@@ -45,6 +45,7 @@ class UpstreamRepliesIT {
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final int MAX_TESTS = 21;
   private static final Script NOTHING = Script.body("");
+  private static final Script EXPIRED = Script.errorEvent(410, "Expired");
   private static final Script HTML = Script.body("<html>Sign in to continue</html>");
   private static final Script HALF_A_LIST =
       Script.body("{\"metadata\":{\"resourceVersion\":\"999999999\"},\"items\":[");
@@ -89,23 +90,50 @@ class UpstreamRepliesIT {
 
   static Stream<Named<Script>> brokenWatches() {
     return Stream.of(
-        named("410 as a status", Script.status(410, "Expired")),
-        named("410 as an event", Script.errorEvent(410, "Expired")),
         named("half an event", Script.body("{\"type\":\"ADDED\",\"object\":{\"metadata\":")),
         named("a dropped connection", NOTHING.then(Script.drop())),
         named("HTML", HTML),
         named("JSON that is no event", Script.body("{\"healthy\":true}\n")),
-        named("an event from the past", Script.event("ADDED", ScriptedUpstream.widget("old", 1))));
+        named("an end at once", NOTHING));
   }
 
   @ParameterizedTest
   @MethodSource("brokenWatches")
-  void relistsAfterAWatchAnsweredWith(Script reply) {
+  void resumesAfterAWatchAnsweredWith(Script reply) {
+    int lists = route.requests(LIST).size();
+
+    List<Exchange> watches = rewatch(reply, route.forward());
+    widgets.create(namespace, "second");
+
+    skim.awaitEqualTo(widgets, path);
+    assertThat(route.requests(LIST)).hasSize(lists);
+    assertThat(gap(watches)).as("the pause between watches").isGreaterThan(Duration.ofMillis(200));
+  }
+
+  static Stream<Named<Script>> endsOfHistory() {
+    return Stream.of(
+        named("410 as a status", Script.status(410, "Expired")), named("410 as an event", EXPIRED));
+  }
+
+  @ParameterizedTest
+  @MethodSource("endsOfHistory")
+  void relistsFromTheWatchCacheAfterAWatchAnsweredWith(Script reply) {
     int lists = route.requests(LIST).size();
 
     rewatch(reply);
 
-    route.await(LIST, lists + 1);
+    Exchange list = route.await(LIST, lists + 1).get(lists);
+    assertThat(list.query("resourceVersionMatch")).isEqualTo("NotOlderThan");
+    assertThat(list.query("limit")).isNull();
+  }
+
+  @Test
+  void relistsFromEtcdAfterAnEventFromThePast() {
+    int lists = route.requests(LIST).size();
+
+    route.endWatch(Script.event("ADDED", ScriptedUpstream.widget("old", 1)));
+
+    assertThat(route.await(LIST, lists + 1).get(lists).query("resourceVersion")).isNull();
   }
 
   static Stream<Named<Script>> brokenLists() {
@@ -167,27 +195,16 @@ class UpstreamRepliesIT {
   }
 
   @Test
-  void followsByRelistingWhileWatchesCloseAtOnce() {
-    List<Exchange> watches = rewatch(NOTHING, NOTHING);
-    route.answer(WATCH, Collections.nCopies(1000, NOTHING).toArray(Script[]::new));
-    widgets.create(namespace, "unwatched");
-
-    skim.awaitEqualTo(widgets, path);
-
-    assertThat(gap(watches)).as("the pause between watches").isGreaterThan(Duration.ofMillis(200));
-  }
-
-  @Test
-  void relistsWhenTheProbeFindsALowerVersion() {
+  void relistsWhenProbesKeepFindingALowerVersion() {
     int lists = route.requests(LIST).size();
 
-    route.answer(PROBE, Script.list(1));
+    route.answer(PROBE, Collections.nCopies(100, Script.list(1)).toArray(Script[]::new));
 
     route.await(LIST, lists + 1);
   }
 
   private List<Exchange> relist(Script... replies) {
-    return provoke(LIST, NOTHING.then(Script.drop()), replies);
+    return provoke(LIST, EXPIRED, replies);
   }
 
   private List<Exchange> rewatch(Script... replies) {

@@ -54,7 +54,7 @@ public final class ScriptedUpstream implements AutoCloseable {
   private ScriptedUpstream(HttpServer server) throws IOException {
     onList(Script.list(1));
     onWatch(live());
-    script(Call.PROBE, Script.list(Integer.MAX_VALUE));
+    onProbe(ScriptedUpstream::sayNothing);
     script(Call.OTHER, ScriptedUpstream::discover);
     this.server = server;
     server.bind(new InetSocketAddress(Scratch.LOOPBACK, 0), 0);
@@ -117,6 +117,11 @@ public final class ScriptedUpstream implements AutoCloseable {
 
   public void onList(Script... next) {
     script(Call.LIST, next);
+  }
+
+  /** For lists with {@code limit=1}. Left alone, they give nothing to compare. */
+  public void onProbe(Script... next) {
+    script(Call.PROBE, next);
   }
 
   public void onWatch(Script... next) {
@@ -195,6 +200,12 @@ public final class ScriptedUpstream implements AutoCloseable {
 
   private static Call kindOf(Exchange request) {
     return COLLECTION.matcher(request.path()).matches() ? request.call() : Call.OTHER;
+  }
+
+  /** A page with no count, or for one object a reply from before all others. */
+  private static void sayNothing(Exchange probe) throws IOException, InterruptedException {
+    long version = probe.query("fieldSelector") == null ? Integer.MAX_VALUE : 1;
+    Script.page(version, "more").play(probe);
   }
 
   private static void discover(Exchange exchange) throws IOException, InterruptedException {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
 
@@ -37,6 +38,7 @@ public final class ScriptedWidgets implements AutoCloseable {
 
   public ScriptedWidgets() {
     upstream.onList(exchange -> page(exchange).play(exchange));
+    upstream.onProbe(exchange -> probe(exchange).play(exchange));
     upstream.onWatch(this::watch);
   }
 
@@ -84,7 +86,7 @@ public final class ScriptedWidgets implements AutoCloseable {
         .forEach(key -> delete(namespace, key.substring(prefix.length())));
   }
 
-  /** Drops the open watch, and makes writes that only a new list will show. */
+  /** Ends the open watch with a 410, and makes writes that only a new list will show. */
   public void whileDisconnected(Runnable writes) {
     Eventually.await().until(() -> disconnect(writes));
   }
@@ -100,6 +102,7 @@ public final class ScriptedWidgets implements AutoCloseable {
     }
     watcher = null;
     writes.run();
+    events.clear();
     notifyAll();
     return true;
   }
@@ -125,7 +128,7 @@ public final class ScriptedWidgets implements AutoCloseable {
   /** The continue token is the key that the page begins with. */
   private synchronized Script page(Exchange request) {
     String from = request.query("continue");
-    int limit = Integer.parseInt(request.query("limit"));
+    int limit = Integer.parseInt(Objects.toString(request.query("limit"), "-1"));
     List<String> items = new ArrayList<>();
     String next = "";
     for (Map.Entry<String, String> entry : objects.tailMap(from == null ? "" : from).entrySet()) {
@@ -136,6 +139,20 @@ public final class ScriptedWidgets implements AutoCloseable {
       items.add(entry.getValue());
     }
     return Script.page(version, next, items.toArray(String[]::new));
+  }
+
+  /** It has no past versions, and no selector but that for one object. */
+  private synchronized Script probe(Exchange request) {
+    if (request.query("resourceVersion") != null) {
+      return Script.status(410, "Expired");
+    }
+    String selector = request.query("fieldSelector");
+    if (selector == null) {
+      return page(request);
+    }
+    String namespace = request.path().split("/", -1)[5];
+    String object = objects.get(namespace + "/" + selector.replace("metadata.name=", ""));
+    return object == null ? Script.list(version) : Script.list(version, object);
   }
 
   private void watch(Exchange exchange) throws IOException, InterruptedException {
@@ -163,6 +180,7 @@ public final class ScriptedWidgets implements AutoCloseable {
       }
       wait(millis + 1);
     }
-    throw new IOException("the watch was dropped");
+    Script.errorEvent(410, "Expired").play(exchange);
+    return null;
   }
 }

@@ -1,0 +1,181 @@
+package dev.kubeskim.upstream;
+
+import static dev.kubeskim.upstream.ListerWatcher.NOW;
+
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.Relist;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.upstream.ListerWatcher.ListOptions;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Knows whether a store needs a list, and reads it in the way that is cheapest and still safe. */
+final class Lister {
+  private static final Logger LOG = Logger.getLogger(Lister.class);
+
+  private static final int PAGE_RETRIES = 5;
+  private static final int EXPIRIES_TO_STOP_PAGING = 2;
+  private static final long MAX_JITTER_MILLIS = 5000;
+  private static final Duration PROGRESS_EVERY = Duration.ofSeconds(5);
+
+  /** The apiserver gives up on a list after a minute. */
+  private static final long MAX_LIST_MILLIS = 65_000;
+
+  /** Why a store that has content must be listed again. A later one overrules an earlier. */
+  enum Need {
+    NONE,
+    /** The watch cache has left our version behind, so a list from it cannot take us back. */
+    EXPIRED,
+    /** Watching does not help, or a restore of etcd cannot be ruled out. */
+    UNSURE,
+    /** The store's versions are of a history that etcd has lost. */
+    RESTORED
+  }
+
+  /** A list that is under way. It holds a turn. */
+  private final class Listing {
+    final Relist relist = new Relist(store);
+    final long startedAt = clock.read();
+    long loggedAt = startedAt;
+    ListOptions next = firstPage();
+    int retries;
+  }
+
+  private final ListerWatcher source;
+  private final StoreWriter sink;
+  private final Freshness freshness;
+  private final ListTurns turns;
+  private final Ticker clock;
+  private final Store store;
+  private final ResourceSpec spec;
+
+  private Need need = Need.NONE;
+  private @Nullable Listing listing;
+  private int brokenLists;
+  private int expiries;
+
+  Lister(
+      ListerWatcher source, StoreWriter sink, Freshness freshness, ListTurns turns, Ticker clock) {
+    this.source = source;
+    this.sink = sink;
+    this.freshness = freshness;
+    this.turns = turns;
+    this.clock = clock;
+    this.store = sink.store();
+    this.spec = store.resource().spec();
+  }
+
+  void require(Need cause) {
+    need = cause.compareTo(need) > 0 ? cause : need;
+  }
+
+  boolean isNeeded(ResourceType type) {
+    View view = store.view();
+    return need != Need.NONE || view == null || !view.type().equals(type);
+  }
+
+  /** The pause before a list. What makes one process list again makes a whole fleet do so. */
+  Duration jitter() {
+    long most = Math.min(MAX_JITTER_MILLIS, spec.heartbeat().toMillis() / 6);
+    return Duration.ofMillis(store.view() == null ? 0 : ThreadLocalRandom.current().nextLong(most));
+  }
+
+  boolean usesWatchCache() {
+    return need == Need.EXPIRED && store.view() != null;
+  }
+
+  private ListOptions firstPage() {
+    // With a limit, older apiservers would pass over their watch cache.
+    return usesWatchCache()
+        ? new ListOptions(false, null, sink.version())
+        : new ListOptions(expiries < EXPIRIES_TO_STOP_PAGING, null, NOW);
+  }
+
+  /** Reads a page. If it is the last, swaps the list into the store and returns true. */
+  boolean readPage(ResourceType type) throws UpstreamException {
+    if (listing == null) {
+      store.sync().noteActivity();
+      if (!turns.take()) {
+        return false;
+      }
+      listing = new Listing();
+    }
+    Listing list = listing;
+    // A list with selectors is silent while the apiserver scans, so each retry waits longer.
+    long millis = Math.min(spec.freshFor().toMillis() * (1 + brokenLists), MAX_LIST_MILLIS);
+    ListMeta page =
+        source.list(
+            type,
+            list.next,
+            Duration.ofMillis(millis),
+            item -> list.relist.add(sink.trim(type, item)));
+    if (page.continueToken() == null) {
+      commit(type, list, page.version());
+      return true;
+    }
+    list.next = new ListOptions(true, page.continueToken(), NOW);
+    list.retries = PAGE_RETRIES;
+    if (since(list.loggedAt).compareTo(PROGRESS_EVERY) > 0) {
+      LOG.infof("%s: listing, %d objects so far", store, list.relist.size());
+      list.loggedAt = clock.read();
+    }
+    return false;
+  }
+
+  private void commit(ResourceType type, Listing list, long version) throws UpstreamException {
+    boolean consistent = !usesWatchCache();
+    try {
+      list.relist.commit(type, version, need == Need.RESTORED);
+    } catch (IllegalArgumentException e) {
+      throw UpstreamException.broken("list", e);
+    }
+    if (consistent) {
+      freshness.listed(list.startedAt);
+    }
+    long millis = since(list.startedAt).toMillis();
+    LOG.infof("%s: listed %d objects in %d ms", store, list.relist.size(), millis);
+    need = Need.NONE;
+    brokenLists = expiries = 0;
+    abort();
+  }
+
+  /** Learns from a page that failed, and says whether to ask for that page again. */
+  boolean retries(UpstreamException failure) {
+    int code = failure.code();
+    if (listing == null) {
+      return false;
+    }
+    if (code == 429) {
+      // A later page is asked for again, so that the pages before it were not read in vain.
+      return listing.retries-- > 0;
+    }
+    brokenLists += code == UpstreamException.BROKEN ? 1 : 0;
+    if (listing.next.paged()) {
+      expiries += code == 410 ? 1 : 0;
+    } else if (code != 403 && code != 404) {
+      // One reply may be more than the link carries in the apiserver's minute. Pages may do.
+      require(Need.UNSURE);
+      expiries = 0;
+    }
+    return false;
+  }
+
+  /** Gives back the turn and the memory of any list that is under way. */
+  void abort() {
+    if (listing != null) {
+      listing.relist.abort();
+      listing = null;
+      turns.giveBack();
+    }
+  }
+
+  private Duration since(long then) {
+    return Duration.ofNanos(clock.read() - then);
+  }
+}

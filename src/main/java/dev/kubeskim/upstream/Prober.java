@@ -1,0 +1,80 @@
+package dev.kubeskim.upstream;
+
+import static dev.kubeskim.upstream.ListerWatcher.NOW;
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.upstream.ListerWatcher.Sample;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a store's probes, and tells {@link Freshness} what they show. */
+final class Prober {
+  private static final Duration LONGEST_LAG = Duration.ofSeconds(30);
+
+  private final ListerWatcher source;
+  private final StoreWriter sink;
+  private final Freshness freshness;
+  private final Ticker clock;
+  private final ProbeComparison comparison;
+  private final Duration patience;
+
+  private @Nullable Sample latest;
+
+  /** When the upstream was first found below our version, if it still is. */
+  private @Nullable Long behindSince;
+
+  Prober(ListerWatcher source, StoreWriter sink, Freshness freshness, Ticker clock) {
+    this.source = source;
+    this.sink = sink;
+    this.freshness = freshness;
+    this.clock = clock;
+    this.comparison = new ProbeComparison(source, sink);
+    this.patience = Collections.min(List.of(sink.spec().heartbeat(), LONGEST_LAG));
+  }
+
+  /** Throws if the upstream is below our version. It may only lag, so it gets some time. */
+  void probe(ResourceType type) throws UpstreamException {
+    long sentAt = clock.read();
+    Sample reply = source.probe(type, NOW);
+    if (reply.version() >= sink.version()) {
+      behindSince = null;
+      latest = reply;
+      freshness.probed(reply.version(), sentAt);
+      return;
+    }
+    behindSince = behindSince == null ? sentAt : behindSince;
+    String evidence = "probe: the apiserver is below our version " + sink.version();
+    if (sentAt - behindSince < patience.toNanos()) {
+      throw new UpstreamException(UpstreamException.BEHIND, evidence);
+    }
+    behindSince = null;
+    throw UpstreamException.restored(evidence);
+  }
+
+  /**
+   * After a quiet watch, presumes the latest probe if it agrees with the store.
+   *
+   * @param isLast whether the watch has had all the time that writes in flight could need
+   */
+  void compare(boolean isLast) throws UpstreamException {
+    if (freshness.isCaughtUp()) {
+      return;
+    }
+    if (freshness.mayPresume(sink.version())) {
+      OptionalLong missed = comparison.findMissed(requireNonNull(latest));
+      if (missed.isEmpty()) {
+        freshness.presume();
+      } else if (isLast) {
+        freshness.lacks(sink.version(), missed.getAsLong());
+      }
+    }
+    if (isLast) {
+      freshness.expectNoEarlierEvent();
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.kubeskim.upstream;
+
+import static dev.kubeskim.upstream.ListerWatcher.NOW;
+
+import dev.kubeskim.cache.Removal;
+import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.View;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.upstream.ListerWatcher.Sample;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks whether the apiserver still has the writes that a store has applied. A restore of etcd loses
+ * the newest writes and uses their versions again, so a resumed watch would never tell.
+ */
+record RestoreCheck(ListerWatcher source, StoreWriter sink) {
+  /** More than one, since a controller may make the same write again at the same version. */
+  private static final int NEWEST_OBJECTS = 2;
+
+  /**
+   * Throws unless the newest writes are still there. The apiserver must have reached our version.
+   *
+   * @return the check that the resumed watch has yet to make
+   */
+  Replay run() throws UpstreamException {
+    View view = sink.view();
+    List<StoredObject> newest = view.snapshot().newest(NEWEST_OBJECTS);
+    List<ObjectKey> keys = new ArrayList<>(newest.stream().map(StoredObject::key).toList());
+    long lastWrite = newest.isEmpty() ? 1 : newest.get(0).version();
+    Removal removal = view.lastRemoval();
+    if (removal != null) {
+      keys.add(removal.key());
+      lastWrite = Math.max(lastWrite, removal.version());
+    }
+    for (ObjectKey key : keys) {
+      checkObject(view, key);
+    }
+    if (!sink.spec().hasSelectors()) {
+      checkCount(view);
+    }
+    return new Replay(view, lastWrite);
+  }
+
+  private void checkObject(View view, ObjectKey key) throws UpstreamException {
+    Sample then = unlessUnavailable(() -> source.find(view.type(), key, view.version()));
+    // If our version has been compacted away, an object that is unchanged proves just as much.
+    Sample found = then != null ? then : source.find(view.type(), key, NOW);
+    StoredObject held = view.snapshot().get(key.namespace(), key.name());
+    byte[] theirs =
+        found.item().exists() ? sink.trim(view.type(), found.item().bytes()).json() : null;
+    if (Arrays.equals(theirs, held == null ? null : held.json())) {
+      return;
+    }
+    throw found.version() == view.version()
+        ? UpstreamException.restored("an object differs from ours at version " + view.version())
+        : UpstreamException.unsure("version " + view.version() + " can no longer be read");
+  }
+
+  private void checkCount(View view) throws UpstreamException {
+    Sample then = unlessUnavailable(() -> source.probe(view.type(), view.version()));
+    Long count = then == null || then.version() != view.version() ? null : then.count();
+    if (count != null && count != view.snapshot().size()) {
+      throw UpstreamException.restored("the count differs from ours at version " + view.version());
+    }
+  }
+
+  private interface Read {
+    Sample get() throws UpstreamException;
+  }
+
+  private static @Nullable Sample unlessUnavailable(Read read) throws UpstreamException {
+    try {
+      return read.get();
+    } catch (UpstreamException e) {
+      if (e.isVersionUnavailable()) {
+        return null;
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.kubeskim.upstream;
+
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.EventType;
+import dev.kubeskim.meta.ResourceType;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a store's watches, one at a time, and says how each ended. */
+final class Watcher {
+  private static final Duration QUIET = Duration.ofSeconds(1);
+
+  enum End {
+    /** On time, and after a silence. So whatever the apiserver had to send has arrived. */
+    QUIET,
+    /** On time, with events to the last. There may be more. */
+    BUSY,
+    /** Before its time, as when the CRD is edited or the apiserver stops. */
+    EARLY,
+    /** The replay began too far back. The next watch begins later. */
+    TOO_OLD
+  }
+
+  private final ListerWatcher source;
+  private final StoreWriter sink;
+  private final Freshness freshness;
+  private final Ticker clock;
+
+  private @Nullable Replay replay;
+  private long lastEventAt;
+
+  Watcher(ListerWatcher source, StoreWriter sink, Freshness freshness, Ticker clock) {
+    this.source = source;
+    this.sink = sink;
+    this.freshness = freshness;
+    this.clock = clock;
+  }
+
+  /** Has the next watch begin with a replay, or for null at the store's version. */
+  void beginWith(@Nullable Replay check) {
+    replay = check;
+  }
+
+  End watch(ResourceType type, long seconds) throws UpstreamException {
+    lastEventAt = clock.read() - QUIET.toNanos();
+    long from = replay == null ? sink.version() : replay.from();
+    Duration lasted;
+    try {
+      lasted =
+          source.watch(
+              type, from, seconds, (event, version, object) -> apply(type, event, version, object));
+    } catch (UpstreamException e) {
+      if (e.code() == 410 && replay != null && replay.skipExpired(e)) {
+        return End.TOO_OLD;
+      }
+      throw e;
+    }
+    if (lasted.toMillis() < Math.max(seconds * 500, (seconds - 1) * 1000)) {
+      return End.EARLY;
+    }
+    boolean quiet = clock.read() - lastEventAt >= QUIET.toNanos();
+    if (quiet) {
+      finishReplay();
+    }
+    confirmIfChecked();
+    return quiet ? End.QUIET : End.BUSY;
+  }
+
+  /** Tells {@link Freshness} the store's version, unless that may be of a lost history. */
+  void confirmIfChecked() {
+    if (replay == null) {
+      freshness.reached(sink.version());
+    }
+  }
+
+  private void apply(ResourceType type, EventType event, long version, JsonValue object)
+      throws UpstreamException {
+    if (replay == null || !replay.takes(event, version, StoreWriter.keyOf(object))) {
+      finishReplay();
+      long before = sink.version();
+      sink.apply(type, event, version, object);
+      if (version > before) {
+        freshness.advanced(event, version);
+      }
+    }
+    if (event != EventType.BOOKMARK) {
+      lastEventAt = clock.read();
+    }
+  }
+
+  private void finishReplay() throws UpstreamException {
+    if (replay != null) {
+      replay.finish();
+      replay = null;
+    }
+  }
+}
