@@ -167,7 +167,7 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
   }
 
   @Override
-  public Duration watch(ResourceType type, long version, long seconds, EventHandler events)
+  public void watch(ResourceType type, long version, long seconds, EventHandler events)
       throws UpstreamException {
     List<String> query = new ArrayList<>(List.of("watch=true", "allowWatchBookmarks=true"));
     query.addAll(List.of("resourceVersion=" + version, "timeoutSeconds=" + seconds));
@@ -177,12 +177,11 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
     Timeout forEvents = open -> Collections.max(List.of(limit.minus(open), LAST_WAIT));
     String path = path(type, store.namespace(), query);
     Request request = new Request("watch", path, false, spec.freshFor(), forEvents);
-    return client.get(request, reply -> readEvents(reply, events));
+    client.get(request, reply -> readEvents(reply, events));
   }
 
-  private static Duration readEvents(JsonParser reply, EventHandler events)
+  private static boolean readEvents(JsonParser reply, EventHandler events)
       throws IOException, UpstreamException {
-    long openedAt = System.nanoTime();
     while (reply.nextToken() != null) {
       JsonValue event = JsonValue.of(Json.compact(reply));
       String type = event.get("type").text();
@@ -197,7 +196,7 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
         default -> throw new IllegalArgumentException("the reply is not a watch event");
       }
     }
-    return Duration.ofNanos(System.nanoTime() - openedAt);
+    return true;
   }
 
   private static boolean hasVersion(JsonValue metadata) {

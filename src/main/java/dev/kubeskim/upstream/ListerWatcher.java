@@ -51,8 +51,8 @@ public interface ListerWatcher extends AutoCloseable {
   ListMeta list(ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items)
       throws UpstreamException;
 
-  /** Watches from a version until the apiserver ends it, and gives the time since its headers. */
-  Duration watch(ResourceType type, long version, long timeoutSeconds, EventHandler events)
+  /** Watches from a version, and returns when the apiserver ends the watch in good order. */
+  void watch(ResourceType type, long version, long timeoutSeconds, EventHandler events)
       throws UpstreamException;
 
   /** The collection at exactly this version. The store's selectors would make that a full scan. */

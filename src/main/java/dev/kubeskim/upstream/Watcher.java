@@ -43,11 +43,10 @@ final class Watcher {
   }
 
   End watch(ResourceType type, long seconds) throws UpstreamException {
-    lastEventAt = clock.read() - QUIET.toNanos();
+    long startedAt = clock.read();
+    lastEventAt = startedAt - QUIET.toNanos();
     long from = replay == null ? sink.version() : replay.from();
-    Duration lasted;
     try {
-      lasted =
           source.watch(
               type, from, seconds, (event, version, object) -> apply(type, event, version, object));
     } catch (UpstreamException e) {
@@ -56,6 +55,8 @@ final class Watcher {
       }
       throw e;
     }
+    // Not since the headers, which a proxy that buffers may hold back until the end.
+    Duration lasted = Duration.ofNanos(clock.read() - startedAt);
     if (lasted.toMillis() < Math.max(seconds * 500, (seconds - 1) * 1000)) {
       return End.EARLY;
     }

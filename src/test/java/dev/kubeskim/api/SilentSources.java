@@ -55,7 +55,7 @@ public final class SilentSources implements ListerWatcher.Factory {
       }
 
       @Override
-      public Duration watch(ResourceType type, long version, long seconds, EventHandler events) {
+      public void watch(ResourceType type, long version, long seconds, EventHandler events) {
         throw new UnsupportedOperationException();
       }
 

@@ -41,7 +41,7 @@ class FalseAnswersIT {
       upstream.onWatch(upstream.live());
 
       skim.awaitState("widgets", "synced");
-      assertThat(upstream.lists()).hasSize(2);
+      assertThat(upstream.lists()).hasSize(1);
     }
   }
 

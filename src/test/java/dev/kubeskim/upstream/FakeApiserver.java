@@ -149,7 +149,7 @@ final class FakeApiserver implements ListerWatcher {
   }
 
   @Override
-  public Duration watch(ResourceType type, long version, long seconds, EventHandler events)
+  public void watch(ResourceType type, long version, long seconds, EventHandler events)
       throws UpstreamException {
     calls.add("watch from " + version + " for " + seconds);
     Object reply = scripted(Call.WATCH);
@@ -175,7 +175,6 @@ final class FakeApiserver implements ListerWatcher {
     if (ending.failure() != null) {
       throw ending.failure();
     }
-    return ending.after();
   }
 
   private void deliver(Write write, EventHandler events) throws UpstreamException {
