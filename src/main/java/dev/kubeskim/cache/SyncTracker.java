@@ -2,6 +2,7 @@ package dev.kubeskim.cache;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a store's reflector has reported of its contact with the apiserver. */
@@ -44,6 +45,12 @@ public final class SyncTracker {
   /** The content has every write that was made longer ago than this. */
   public Duration staleness() {
     return Duration.ofNanos(clock.read() - currentAt);
+  }
+
+  /** The staleness of the present content from now on, which later confirmations are not about. */
+  public Supplier<Duration> stalenessOfPresentContent() {
+    long then = currentAt;
+    return () -> Duration.ofNanos(clock.read() - then);
   }
 
   /** The content has every write that was made longer ago than this, and is being kept current. */

@@ -33,6 +33,7 @@ record ListHandler(
       buffers.checkRoom();
     }
     workers.checkRoom(work.cost());
+    read.keepViews();
     ApiExchange exchange = read.exchange();
     Reservation oldObjects =
         writer.slowReaders().add(work.views(), () -> exchange.execute(() -> overtaken(exchange)));

@@ -8,6 +8,8 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
+import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,9 @@ public final class ApiExchange extends Exchange {
   private Verb verb = Verb.OTHER;
   private Supplier<Future<Void>> reauthorize = Future::succeededFuture;
   private @Nullable Runnable cacheHeaders;
+
+  /** The staleness of each view that a read has kept while it waits for a worker. */
+  List<Supplier<Duration>> keptViews = List.of();
 
   public ApiExchange(RoutingContext routing, RequestMetrics metrics) {
     super(routing);

@@ -11,6 +11,7 @@ import dev.kubeskim.request.Query;
 import dev.kubeskim.request.ReadOptions;
 import io.vertx.core.http.HttpHeaders;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A permitted get, list or watch: its exchange, the stores that it reads, and what it asks. */
@@ -18,6 +19,7 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
   private static final CharSequence TRIMMED = HttpHeaders.createOptimized("Skim-Trimmed");
   private static final CharSequence SCOPE = HttpHeaders.createOptimized("Skim-Scope");
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
+  private static final String WAITED = "the read waited for its turn";
   private static final String STALE =
       "kube-skim is out of contact with the apiserver, so this may be stale: ";
 
@@ -29,15 +31,31 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
     return exchange.header(HttpHeaders.IF_NONE_MATCH);
   }
 
+  /** The answer will come later from the present views, so no later confirmation applies to it. */
+  public void keepViews() {
+    exchange.keptViews =
+        scope.stores().stream().map(store -> store.sync().stalenessOfPresentContent()).toList();
+  }
+
+  private @Nullable Duration staleness(SyncStatus status) {
+    Duration highest = status.staleness();
+    for (Supplier<Duration> view : exchange.keptViews) {
+      Duration kept = view.get();
+      highest = highest == null || kept.compareTo(highest) > 0 ? kept : highest;
+    }
+    return highest;
+  }
+
   /** Refuses if the cache is staler than {@code maxStalenessSeconds} allows. */
   public void checkFreshness() {
     if (options.maxStalenessSeconds() > 0) {
       SyncStatus status = scope.status();
-      Duration staleness = requireNonNullElse(status.staleness(), Duration.ZERO);
+      Duration staleness = requireNonNullElse(staleness(status), Duration.ZERO);
       if (staleness.compareTo(Duration.ofSeconds(options.maxStalenessSeconds())) > 0) {
         throw StatusException.unavailable(
             "the cache was last confirmed %ss ago, which is over maxStalenessSeconds: %s"
-                .formatted(staleness.toSeconds(), status.reason()));
+                .formatted(
+                    staleness.toSeconds(), status.reason().isEmpty() ? WAITED : status.reason()));
       }
     }
   }
@@ -55,8 +73,9 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
       exchange.setHeader(SCOPE, shape.scope());
     }
     SyncStatus status = scope.status();
-    if (status.staleness() != null) {
-      exchange.setHeader(STALENESS, Long.toString(status.staleness().toSeconds()));
+    Duration staleness = staleness(status);
+    if (staleness != null) {
+      exchange.setHeader(STALENESS, Long.toString(staleness.toSeconds()));
     }
     if (status.state() == SyncState.STALE) {
       exchange.warn(STALE + status.reason());

@@ -29,7 +29,8 @@ public final class Workers {
   /** Behind so many, a request may stay as a watch does, and must leave room for other lanes. */
   private static final int LONG_QUEUE = 16;
 
-  private static final int THREADS =
+  /** How many threads each of the two cheaper lanes has. */
+  public static final int THREADS =
       Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors()));
 
   /** How many results of one thread may be waiting for an event loop. */

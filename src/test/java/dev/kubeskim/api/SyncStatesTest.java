@@ -6,19 +6,27 @@ import static dev.kubeskim.api.Api.names;
 import static dev.kubeskim.api.Api.ok;
 import static dev.kubeskim.api.Api.streaming;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.nullValue;
 import static org.hamcrest.Matchers.startsWith;
 
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.query.Cost;
+import dev.kubeskim.response.Workers;
+import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.Response;
 import jakarta.inject.Inject;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,6 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SyncStatesTest {
   @Inject Caches caches;
   @Inject FakeClock clock;
+  @Inject Workers workers;
 
   @ParameterizedTest
   @CsvSource({"SYNCING, 503, 1", "FAILED, 503,", "ABSENT, 404,"})
@@ -70,6 +79,47 @@ class SyncStatesTest {
         .header("Warning", startsWith("299 - \"kube-skim is out of contact"));
     widgets.store().sync().confirm(Duration.ZERO);
     ok(get(widgets.path())).then().header("Skim-Staleness", "0").header("Warning", nullValue());
+  }
+
+  @Test
+  void aReadThatWaitedForAWorkerIsAsStaleAsTheViewThatItRead() {
+    Feed widgets = caches.only("widgets");
+    widgets.put("a", Map.of("spec", "x".repeat(400_000)));
+    // The lane is left with room for one read, so it is full once that read is waiting.
+    List<Runnable> blockers = new ArrayList<>();
+    Semaphore running = new Semaphore(0);
+    try {
+      while (hasRoom()) {
+        blockers.add(workers.execute(Cost.LOW, () -> block(running)));
+        running.acquireUninterruptibly(blockers.size() <= Workers.THREADS ? 1 : 0);
+      }
+      blockers.remove(blockers.size() - 1).run();
+      CompletableFuture<Reply> read = streaming().getAsync(widgets.path(), "sortBy", "spec");
+      Eventually.await().until(() -> !hasRoom());
+
+      clock.passSeconds(20);
+      widgets.put("b", "{}");
+      widgets.store().sync().confirm(Duration.ZERO);
+      blockers.forEach(Runnable::run);
+
+      assertThat(read.join().names()).containsExactly("a");
+      assertThat(read.join().header("Skim-Staleness")).isEqualTo("20");
+    } finally {
+      blockers.forEach(Runnable::run);
+    }
+  }
+
+  private boolean hasRoom() {
+    return catchThrowable(() -> workers.checkRoom(Cost.LOW)) == null;
+  }
+
+  private static void block(Semaphore running) {
+    running.release();
+    try {
+      new CountDownLatch(1).await();
+    } catch (InterruptedException cancelled) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   @Test
