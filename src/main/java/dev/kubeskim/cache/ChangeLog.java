@@ -15,6 +15,7 @@ public final class ChangeLog {
 
   private final AtomicReferenceArray<@Nullable Change> ring;
   private final long maxBytes;
+  private final long lostUpTo;
   private final Object id = new Object();
   private long bytes;
   private long end;
@@ -23,7 +24,13 @@ public final class ChangeLog {
   /** Every change above this version is in the ring. */
   private volatile long floor;
 
-  ChangeLog(long version, int capacity, long maxBytes) {
+  /**
+   * Starts an empty log at the version of a list.
+   *
+   * @param lostUpTo how far a history went that a restore of etcd has undone, or zero
+   */
+  ChangeLog(long version, long lostUpTo, int capacity, long maxBytes) {
+    this.lostUpTo = lostUpTo;
     this.ring = new AtomicReferenceArray<>(capacity);
     this.maxBytes = maxBytes;
     this.floor = version;
@@ -39,22 +46,27 @@ public final class ChangeLog {
     return end;
   }
 
+  /** Whether so many entries of this total weight would all be in the ring at once. */
+  boolean couldHold(int entries, long weight) {
+    return entries <= ring.length() && weight <= maxBytes;
+  }
+
   void append(Change change) {
-    bytes += weight(change);
+    bytes += weight(change.previous());
     while (first < end && (end - first == ring.length() || bytes > maxBytes)) {
       Change oldest = requireNonNull(get(first));
       // The floor rises first, so that a reader who misses an entry also sees why.
-      floor = oldest.version();
+      floor = oldest.knownAt();
       ring.set(slot(first), null);
       first = oldest.position() + 1;
-      bytes -= weight(oldest);
+      bytes -= weight(oldest.previous());
     }
     ring.set(slot(end++), change);
   }
 
   /** What an entry alone keeps alive. Its new object is in the snapshot or in a later entry. */
-  private static long weight(Change change) {
-    return change.previous() == null ? 0 : change.previous().weight();
+  static long weight(@Nullable StoredObject previous) {
+    return previous == null ? 0 : previous.weight();
   }
 
   /** The entry at a position before a view's, or null if it has been dropped. */
@@ -69,14 +81,29 @@ public final class ChangeLog {
     while (low < high) {
       long middle = (low + high) >>> 1;
       Change change = get(middle);
-      if (change == null || change.version() <= version) {
+      if (change == null || change.knownAt() <= version) {
         low = middle + 1;
       } else {
         high = middle;
       }
     }
     Change next = low < end ? get(low) : null;
-    return version < floor || (next != null && version > next.seenUpTo()) ? GONE : low;
+    boolean inGap = next != null && next.relisted() && version > next.from();
+    return version < floor || inGap ? GONE : low;
+  }
+
+  /** Whether a lost history had this version, and the entries before the end show no sign of it. */
+  boolean isLost(long version, long end) {
+    if (version > lostUpTo || version == floor) {
+      return false;
+    }
+    long position = positionAfter(version, end);
+    if (position == GONE) {
+      return true;
+    }
+    Change last = position > 0 ? get(position - 1) : null;
+    Change next = position < end ? get(position) : null;
+    return (last == null || last.version() != version) && (next == null || next.from() != version);
   }
 
   private int slot(long position) {

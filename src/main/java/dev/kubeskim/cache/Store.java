@@ -7,8 +7,6 @@ import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
-import java.util.Arrays;
-import java.util.Iterator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +30,12 @@ public final class Store {
   private volatile @Nullable View view;
   private long churn;
   private @Nullable Removal lastRemoval;
+
+  /** The version of the latest view, which outlasts a {@link #drop}. */
+  private long lastVersion;
+
+  /** The highest version of any history that a restore of etcd has undone. */
+  private long lostUpTo;
 
   Store(CachedResource resource, @Nullable String namespace, Ticker clock) {
     this.resource = resource;
@@ -107,7 +111,8 @@ public final class Store {
             && next != null
             && ObjectMeta.equalApartFromVersion(previous.json(), next.json());
     ChangeLog log = current.log();
-    log.append(new Change(log.end(), version, version, previous, next, versionOnly));
+    log.append(
+        new Change(log.end(), current.version(), version, previous, next, versionOnly, false));
     churn += COPIED_BYTES + (previous == null ? 0 : previous.json().length);
     quota.setTo(snapshot.weight);
     publish(current.type(), snapshot, version, log);
@@ -121,45 +126,30 @@ public final class Store {
     }
   }
 
+  /** Takes a list's content. Watches go on if the difference can be logged, or else get a 410. */
   void swap(ResourceType type, Snapshot snapshot, long version, boolean restored) {
     View before = view;
+    Difference difference = null;
+    if (restored || version < lastVersion) {
+      lostUpTo = Math.max(lostUpTo, lastVersion);
+    } else if (before != null && before.type().isServedAs(type)) {
+      difference = Difference.between(before, snapshot, version);
+    }
     ChangeLog log;
-    if (before != null
-        && !restored
-        && before.type().isServedAs(type)
-        && before.version() <= version
-        && showsTheSame(before.snapshot(), snapshot)) {
+    if (before != null && difference != null) {
       log = before.log();
-      if (before.version() < version) {
-        log.append(new Change(log.end(), version, before.version(), null, null, false));
-      }
+      difference.log();
+      lastRemoval = difference.lastRemoval();
     } else {
       lastRemoval = null;
       int stores = resource.stores().size();
       long bytes = MemoryBudget.changeLog(resource.spec().maxBytes()) / stores;
-      log = new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
+      log = new ChangeLog(version, lostUpTo, Math.max(1024, LOG_ENTRIES / stores), bytes);
     }
     countAllAsReplaced();
     quota.setTo(snapshot.weight);
     publish(type, snapshot, version, log);
     resource.listed();
-  }
-
-  /** Whether a watcher that has seen one snapshot has missed nothing of the other. */
-  private boolean showsTheSame(Snapshot before, Snapshot after) {
-    if (before.size() != after.size()) {
-      return false;
-    }
-    Iterator<StoredObject> others = after.byKey.iterator();
-    for (StoredObject object : before.byKey) {
-      byte[] other = others.next().json();
-      if (!Arrays.equals(object.json(), other)
-          && !(resource.spec().skipUnchanged()
-              && ObjectMeta.equalApartFromVersion(object.json(), other))) {
-        return false;
-      }
-    }
-    return true;
   }
 
   private void countAllAsReplaced() {
@@ -168,6 +158,7 @@ public final class Store {
   }
 
   private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
+    lastVersion = version;
     publish(new View(this, type, snapshot, version, log, log.end(), churn, lastRemoval));
   }
 

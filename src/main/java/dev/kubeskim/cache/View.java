@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A store at one moment: a snapshot, and the position in the change log that follows it.
  *
- * @param log replaced by another when a relist finds other content
+ * @param log replaced by another when a relist cannot be logged as a difference
  * @param churn a running total of the bytes that writes have stopped sharing with earlier views
  * @param lastRemoval the latest removal that is known, of which the snapshot shows no trace
  */
@@ -24,6 +24,14 @@ public record View(
   /** The position of the first change above a version that this view has reached, or GONE. */
   public long positionAfter(long reached) {
     return log.positionAfter(reached, position);
+  }
+
+  /**
+   * Whether a client that holds this version must have it from before a restore of etcd: the lost
+   * history reached it, and the present one is not known to have been at it.
+   */
+  public boolean isOfLostHistory(long held) {
+    return held != version && log.isLost(held, position);
   }
 
   /** About how many stored bytes this keeps alive beyond a later view of its store, if any. */

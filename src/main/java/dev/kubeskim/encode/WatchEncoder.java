@@ -1,10 +1,13 @@
 package dev.kubeskim.encode;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.EventType;
+import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.request.OutputFormat;
@@ -18,6 +21,7 @@ public final class WatchEncoder {
   private final ResourceType resource;
   private final Encoder encoder;
   private final boolean skipsUnchanged;
+  private final boolean objectsCanReturn;
   private boolean columnsSent;
 
   public WatchEncoder(Query query, ResourceSpec spec, ResourceType resource) {
@@ -25,27 +29,46 @@ public final class WatchEncoder {
     this.resource = resource;
     this.encoder = Encoder.of(query, spec, resource);
     this.skipsUnchanged = spec.skipUnchanged() || !query.columns().isEmpty();
+    this.objectsCanReturn =
+        query.filter().dependsOnContent() || !spec.selectorParameters().isEmpty();
   }
 
   public Encoder encoder() {
     return encoder;
   }
 
+  /** Whether a write that would show only a new version is left out. */
+  public boolean skipsUnchanged() {
+    return skipsUnchanged;
+  }
+
+  /** Whether one object can leave the watcher's selectors, or the cache's, and come back. */
+  public boolean objectsCanReturn() {
+    return objectsCanReturn;
+  }
+
   public WatchEvent added(StoredObject object) {
     return event(EventType.ADDED, object.json());
   }
 
-  /** The event that this watcher is due for a change, if any. */
+  /** The event that this watcher is due for a write, if any. */
   public @Nullable WatchEvent of(Change change) {
+    EventType type = typeOf(change);
+    if (type == EventType.DELETED) {
+      return stamped(type, requireNonNull(change.previous()), Long.toString(change.version()));
+    }
+    return type == null ? null : event(type, requireNonNull(change.next()).json());
+  }
+
+  /** What a change is to this watcher, if anything. */
+  public @Nullable EventType typeOf(Change change) {
     StoredObject before = query.filter().matches(change.previous()) ? change.previous() : null;
     StoredObject after = query.filter().matches(change.next()) ? change.next() : null;
     if (after == null) {
-      return before == null
-          ? null
-          : event(EventType.DELETED, ObjectMeta.stamped(before.json(), change.version()));
+      return before == null ? null : EventType.DELETED;
     }
     if (before == null) {
-      return added(after);
+      return EventType.ADDED;
     }
     boolean unchanged =
         skipsUnchanged
@@ -53,7 +76,17 @@ public final class WatchEncoder {
                 || (!query.columns().isEmpty()
                     && ObjectMeta.equalApartFromVersion(
                         encoder.item(before.json()), encoder.item(after.json()))));
-    return unchanged ? null : event(EventType.MODIFIED, after.json());
+    return unchanged ? null : EventType.MODIFIED;
+  }
+
+  /** Whether a change is a {@code DELETED} to this watcher. It is cheaper than {@link #typeOf}. */
+  public boolean loses(Change change) {
+    return query.filter().matches(change.previous()) && !query.filter().matches(change.next());
+  }
+
+  /** An event whose object has this version in place of its own. */
+  public WatchEvent stamped(EventType type, StoredObject object, String version) {
+    return event(type, ObjectMeta.stamped(object.json(), version));
   }
 
   public WatchEvent bookmark(long version, boolean endsInitialEvents) {
@@ -73,11 +106,13 @@ public final class WatchEncoder {
         EventType.BOOKMARK, metadataOnly ? ObjectEncoder.metadataOf(object) : object);
   }
 
-  private WatchEvent event(EventType type, byte[] object) {
+  public WatchEvent event(EventType type, byte[] object) {
     byte[] item = encoder.item(object);
     if (encoder instanceof TableEncoder table) {
+      String version = ObjectMeta.version(object).text();
       // As on the apiserver, only the first table of a stream defines the columns.
-      item = table.event(Long.parseLong(ObjectMeta.version(object).text()), item, !columnsSent);
+      item = table.event(Long.parseLong(version), item, !columnsSent);
+      item = InterimVersion.is(version) ? ObjectMeta.stamped(item, version) : item;
       columnsSent = true;
     }
     return new WatchEvent(type, item);

@@ -110,8 +110,9 @@ final class WatchStream implements OpenRequests.Client {
     boolean initial = cursor.phase() == Phase.INITIAL_EVENTS;
     if (refusal != null) {
       end(WatchEvent.error(refusal));
-    } else if (timeIsUp && !initial) {
+    } else if (timeIsUp && !initial && !cursor.isInDifference()) {
       // Initial events are never cut short: a client would resume as if it had them all.
+      // Nor is a difference: a client that resumed from within it would have to list again.
       end(cursor.bookmark());
     } else if (hasRoom()) {
       enter(State.ENCODING);

@@ -48,7 +48,7 @@ public final class ObjectMeta {
   }
 
   /** A copy of the object with another {@code metadata.resourceVersion}. */
-  public static byte[] stamped(byte[] object, long version) {
+  public static byte[] stamped(byte[] object, String version) {
     return version(object).replacedBy(("\"" + version + "\"").getBytes(UTF_8));
   }
 

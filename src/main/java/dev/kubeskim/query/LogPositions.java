@@ -31,7 +31,7 @@ public final class LogPositions {
       for (long position = positions[i]; position < now.position(); position++) {
         Change change = now.log().get(position);
         bytes += change == null ? 0 : change.bytes();
-        if (change == null || change.isRelist() || bytes > maxBytes || matters.test(change)) {
+        if (change == null || change.relisted() || bytes > maxBytes || matters.test(change)) {
           return false;
         }
       }

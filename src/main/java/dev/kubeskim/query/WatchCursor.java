@@ -11,6 +11,7 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.WatchEncoder;
 import dev.kubeskim.encode.WatchEvent;
 import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.ReadOptions;
 import java.util.ArrayList;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One watcher's place in a store. It yields the watcher's events in order, with no gap and none
- * twice, or else throws a 410. Past the initial events it holds a position and no objects.
+ * twice, or else throws a 410. A relist's events come from a {@link DifferenceCursor}. Past the
+ * initial events it holds a position and no objects.
  */
 public final class WatchCursor {
   /** A cursor only moves down this list. */
@@ -52,6 +54,9 @@ public final class WatchCursor {
   private @Nullable ChangeLog log;
   private long position;
 
+  /** Set while the position is within what a relist logged. */
+  private @Nullable DifferenceCursor difference;
+
   /** Every event up to this version has been yielded, once the initial ones have. */
   private long version;
 
@@ -81,6 +86,7 @@ public final class WatchCursor {
     if (phase != Phase.WAITING) {
       return null;
     }
+    checkResumable(view);
     if (view.version() < options.version()) {
       if (System.nanoTime() - startedAt > store.resource().spec().freshFor().toNanos()) {
         throw notReached();
@@ -104,6 +110,26 @@ public final class WatchCursor {
     initial = selection.iterator();
     initialCost = Cost.of(options.query(), events.encoder(), selection, EVENTS_A_CHUNK);
     return view;
+  }
+
+  /** Refuses at once a version that does not say which state the client has. */
+  private void checkResumable(View view) {
+    long asked = options.version();
+    if (watch.fromInterim()) {
+      throw StatusException.expired(
+          "resource version %s was sent within the changes of a relist: list again"
+              .formatted(InterimVersion.of(asked)));
+    }
+    boolean needsIt = watch.initialEvents() ? asked > view.version() : asked > 0;
+    if (needsIt && view.isOfLostHistory(asked)) {
+      throw StatusException.expired(
+          "resource version %s is from before etcd went back: list again".formatted(asked));
+    }
+  }
+
+  /** Whether some of a relist's events may have been yielded, and others not yet. */
+  public boolean isInDifference() {
+    return difference != null;
   }
 
   public StatusException notReached() {
@@ -158,10 +184,11 @@ public final class WatchCursor {
   private void nextChanges(List<WatchEvent> batch) {
     View view = view();
     if (!view.log().equals(log)) {
-      throw StatusException.expired("the cache was listed again and had changed: list again");
+      throw StatusException.expired(
+          "the cache was listed again and cannot tell what changed: list again");
     }
     long cost = 0;
-    for (int bytes = 0; position < view.position(); position++) {
+    for (int bytes = 0; position < view.position(); ) {
       Change change = view.log().get(position);
       if (change == null && batch.isEmpty()) {
         throw tooOld(view);
@@ -169,21 +196,45 @@ public final class WatchCursor {
       if (change == null || bytes >= BufferLimit.CHUNK_BYTES || cost > Cost.TRIVIAL.most()) {
         return;
       }
-      WatchEvent event = events.of(change);
-      version = change.version();
+      WatchEvent event = change.relisted() ? stepInDifference(change) : step(change);
       cost += (long) effort * change.bytes();
       if (event != null) {
         batch.add(event);
         bytes += event.length();
-        announced = version;
       }
     }
     version = view.version();
   }
 
+  private @Nullable WatchEvent step(Change write) {
+    WatchEvent event = events.of(write);
+    position++;
+    version = write.version();
+    announced = event == null ? announced : version;
+    return event;
+  }
+
+  /**
+   * The events of a difference may leave the resume point within the gap, so a bookmark follows.
+   */
+  private @Nullable WatchEvent stepInDifference(Change change) {
+    DifferenceCursor within =
+        difference != null ? difference : new DifferenceCursor(events, position);
+    WatchEvent event = within.step(change);
+    position = within.position();
+    if (!within.isDone()) {
+      difference = within;
+      return event;
+    }
+    difference = null;
+    version = change.version();
+    announced = version;
+    return watch.bookmarks() ? events.bookmark(version, false) : null;
+  }
+
   /** A bookmark for what has been yielded, if the watcher wants one and it would be news. */
   public @Nullable WatchEvent bookmark() {
-    if (!watch.bookmarks() || phase != Phase.CHANGES || version <= announced) {
+    if (!watch.bookmarks() || phase != Phase.CHANGES || isInDifference() || version <= announced) {
       return null;
     }
     announced = version;

@@ -24,7 +24,12 @@ public record ReadOptions(
    *
    * @param initialEvents whether the present objects come first
    * @param initialEventsEnd whether a bookmark follows them
+   * @param fromInterim whether it would resume from an {@link dev.kubeskim.meta.InterimVersion}
    */
   public record Watch(
-      boolean initialEvents, boolean initialEventsEnd, boolean bookmarks, long timeoutSeconds) {}
+      boolean initialEvents,
+      boolean initialEventsEnd,
+      boolean fromInterim,
+      boolean bookmarks,
+      long timeoutSeconds) {}
 }

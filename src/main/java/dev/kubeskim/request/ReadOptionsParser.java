@@ -2,6 +2,7 @@ package dev.kubeskim.request;
 
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.selector.LabelSelector;
@@ -44,7 +45,9 @@ record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters
     boolean bookmarks = parameters.flag("allowWatchBookmarks");
     boolean asked = verb == Verb.WATCH && parameters.flag(INITIAL);
     boolean initialEvents = parameters.has(INITIAL) ? asked : version == 0;
-    var watch = new ReadOptions.Watch(initialEvents, asked, bookmarks, timeoutSeconds);
+    boolean fromInterim =
+        !initialEvents && version > 0 && InterimVersion.is(parameters.text("resourceVersion"));
+    var watch = new ReadOptions.Watch(initialEvents, asked, fromInterim, bookmarks, timeoutSeconds);
     return new ReadOptions(
         query(accept),
         version,

@@ -90,6 +90,20 @@ public final class Feed {
     commit(relist, store());
   }
 
+  /** Finishes a list that finds just these objects, one version after the latest write. */
+  void relist(StoredObject... objects) {
+    Relist relist = new Relist(store());
+    List.of(objects).forEach(relist::add);
+    version++;
+    commit(relist, store());
+  }
+
+  /** Finishes a list that finds nothing, at a version that etcd has gone back to. */
+  void restore(long earlier) {
+    version = earlier;
+    commit(new Relist(store()), store());
+  }
+
   private void commit(Relist relist, Store store) {
     relist.commit(type, version, false);
     store.sync().confirm(Duration.ZERO);
@@ -98,21 +112,27 @@ public final class Feed {
   /** Adds or replaces an object, and gives its version. The body is what {@code json} takes. */
   @CanIgnoreReturnValue
   public long put(String key, Object body) {
+    StoredObject stored = unseen(key, body);
+    store(stored.namespace()).put(stored, version);
+    return version;
+  }
+
+  /** An object as it is after a write that the cache does not hear of. */
+  @CanIgnoreReturnValue
+  StoredObject unseen(String key, Object body) {
     ObjectKey parsed = key(key);
     ObjectNode object = (ObjectNode) json(body);
     ObjectNode metadata =
         object
             .withObjectProperty("metadata")
             .put("name", parsed.name())
-            .put("uid", "uid-" + parsed.name())
+            .put("uid", object.path("metadata").path("uid").asText("uid-" + parsed.name()))
             .put("creationTimestamp", "2020-01-01T00:00:00Z")
             .put("resourceVersion", Long.toString(++version));
     if (type.namespaced()) {
       metadata.put("namespace", parsed.namespace());
     }
-    StoredObject stored = resource.transform().apply(type, object.toString().getBytes(UTF_8));
-    store(parsed.namespace()).put(stored, version);
-    return version;
+    return resource.transform().apply(type, object.toString().getBytes(UTF_8));
   }
 
   void delete(String key) {

@@ -155,15 +155,6 @@ class WatchTest {
   }
 
   @Test
-  void anyOtherRelistEndsAWatchWith410() {
-    try (Watch watch = watch("resourceVersion=103")) {
-      widgets.relist("a");
-
-      assertEndsWith410(watch);
-    }
-  }
-
-  @Test
   void aRemovedCrdEndsAWatchWith410() {
     try (Watch watch = watch("resourceVersion=103")) {
       widgets.store().drop(SyncState.ABSENT, "its CRD is gone");

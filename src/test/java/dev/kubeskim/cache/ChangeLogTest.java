@@ -19,16 +19,15 @@ class ChangeLogTest {
   @CsvSource({"1, 100000", "8, 100000", "64, 1000", "8, 500", "8, 0"})
   void holdsTheNewestChangesThatFitAndResumesOnlyWhereNoneIsMissed(int capacity, int maxBytes) {
     Random random = new Random(1);
-    ChangeLog log = new ChangeLog(START, capacity, maxBytes);
+    ChangeLog log = new ChangeLog(START, 0, capacity, maxBytes);
     List<Change> all = new ArrayList<>();
     long version = START;
     for (int position = 0; position < 100; position++) {
       long before = version;
-      version += 1 + random.nextInt(3);
-      all.add(
-          random.nextInt(5) == 0
-              ? new Change(position, version, before, null, null, false)
-              : new Change(position, version, version, object(random.nextInt(200)), null, false));
+      boolean relist = random.nextInt(5) == 0;
+      version += (relist ? 1 : 0) + random.nextInt(3);
+      StoredObject previous = relist ? null : object(random.nextInt(200));
+      all.add(new Change(position, before, version, previous, null, false, relist));
       log.append(all.get(position));
 
       int first = firstThatFits(all, capacity, maxBytes);
@@ -43,14 +42,14 @@ class ChangeLogTest {
 
   @Test
   void aReaderRacingTheWriterGetsTheRightPositionOrNone() {
-    ChangeLog log = new ChangeLog(START, 16, Long.MAX_VALUE);
+    ChangeLog log = new ChangeLog(START, 0, 16, Long.MAX_VALUE);
     AtomicLong published = new AtomicLong();
     CompletableFuture<Void> writer =
         CompletableFuture.runAsync(
             () -> {
               for (long position = 0; position < 2_000_000; position++) {
                 long version = START + position + 1;
-                log.append(new Change(position, version, version, null, null, false));
+                log.append(new Change(position, version - 1, version, null, null, false, false));
                 published.set(position + 1);
               }
             },
@@ -74,8 +73,11 @@ class ChangeLogTest {
   }
 
   private static long resumption(List<Change> all, int first, long version) {
-    int next = (int) all.stream().filter(change -> change.version() <= version).count();
-    boolean unseen = next < all.size() && version > all.get(next).seenUpTo();
+    // Whoever holds a version may lack the changes that came when the store was already at it.
+    int next =
+        (int) all.stream().filter(it -> it.version() <= version && it.from() < version).count();
+    boolean unseen =
+        next < all.size() && all.get(next).relisted() && version > all.get(next).from();
     return version < START || next < first || unseen ? ChangeLog.GONE : next;
   }
 

@@ -15,7 +15,7 @@ import java.util.List;
 
 /** A store that a test writes to as a reflector would. */
 public final class Widgets {
-  private static final ResourceType TYPE =
+  public static final ResourceType TYPE =
       new ResourceType(
           "example.com",
           "v1",
@@ -32,20 +32,34 @@ public final class Widgets {
   private long version;
 
   public Widgets(Retention retention, String indexes) {
-    ResourceSpec spec =
-        new ResourceSpec(
-            "widgets",
-            ResourceName.parse("widgets.example.com"),
-            List.of(),
-            "",
-            "",
-            retention,
-            FieldPath.parseList(indexes),
-            false,
-            false,
-            64 << 20,
-            Duration.ofSeconds(30));
+    ResourceSpec spec = spec(retention, FieldPath.parseList(indexes), "", false, 64 << 20);
     store = new CachedResource(spec, Ticker.systemTicker()).stores().get(0);
+  }
+
+  /** The settings of a cache of whole objects. */
+  public static ResourceSpec spec(String labelSelector, boolean skipUnchanged, long maxBytes) {
+    Retention all = new Retention(List.of(), List.of(), false);
+    return spec(all, List.of(), labelSelector, skipUnchanged, maxBytes);
+  }
+
+  private static ResourceSpec spec(
+      Retention retention,
+      List<FieldPath> indexes,
+      String selector,
+      boolean skipUnchanged,
+      long maxBytes) {
+    return new ResourceSpec(
+        "widgets",
+        ResourceName.parse("widgets.example.com"),
+        List.of(),
+        selector,
+        "",
+        retention,
+        indexes,
+        skipUnchanged,
+        false,
+        maxBytes,
+        Duration.ofSeconds(30));
   }
 
   public Store store() {
