@@ -1,7 +1,6 @@
 package dev.kubeskim.cache;
 
 import dev.kubeskim.json.Key;
-import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -71,7 +70,7 @@ final class Difference {
       return listed == null || written(null, listed, false);
     }
     if (listed == null) {
-      lastRemoval = new Removal(new ObjectKey(old.namespace(), old.name()), version);
+      lastRemoval = new Removal(old.key(), before.version());
       add(new Entry(0, old, null, false));
       return true;
     }
@@ -87,12 +86,12 @@ final class Difference {
     boolean silent =
         versionOnly
             && (before.store().resource().spec().skipUnchanged()
-                || versionOf(old) == versionOf(listed));
+                || old.version() == listed.version());
     return silent || written(old, listed, versionOnly);
   }
 
   private boolean written(@Nullable StoredObject old, StoredObject listed, boolean versionOnly) {
-    long writtenAt = versionOf(listed);
+    long writtenAt = listed.version();
     add(new Entry(writtenAt, old, listed, versionOnly));
     return before.version() < writtenAt && writtenAt <= version;
   }
@@ -128,14 +127,5 @@ final class Difference {
 
   private static String uid(StoredObject object) {
     return ObjectMeta.of(object.json()).get(UID).text();
-  }
-
-  /** The object's own version, or -1 if that is no number. */
-  private static long versionOf(StoredObject object) {
-    try {
-      return Long.parseLong(ObjectMeta.version(object.json()).text());
-    } catch (NumberFormatException e) {
-      return -1;
-    }
   }
 }

@@ -21,7 +21,6 @@ public final class WatchEncoder {
   private final ResourceType resource;
   private final Encoder encoder;
   private final boolean skipsUnchanged;
-  private final boolean objectsCanReturn;
   private boolean columnsSent;
 
   public WatchEncoder(Query query, ResourceSpec spec, ResourceType resource) {
@@ -29,8 +28,6 @@ public final class WatchEncoder {
     this.resource = resource;
     this.encoder = Encoder.of(query, spec, resource);
     this.skipsUnchanged = spec.skipUnchanged() || !query.columns().isEmpty();
-    this.objectsCanReturn =
-        query.filter().dependsOnContent() || !spec.selectorParameters().isEmpty();
   }
 
   public Encoder encoder() {
@@ -40,11 +37,6 @@ public final class WatchEncoder {
   /** Whether a write that would show only a new version is left out. */
   public boolean skipsUnchanged() {
     return skipsUnchanged;
-  }
-
-  /** Whether one object can leave the watcher's selectors, or the cache's, and come back. */
-  public boolean objectsCanReturn() {
-    return objectsCanReturn;
   }
 
   public WatchEvent added(StoredObject object) {

@@ -8,7 +8,6 @@ import dev.kubeskim.encode.WatchEncoder;
 import dev.kubeskim.encode.WatchEvent;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.InterimVersion;
-import dev.kubeskim.meta.ObjectMeta;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,16 +18,9 @@ import org.jspecify.annotations.Nullable;
  * gap. The new and changed objects follow in the order of their own versions. All that the client
  * still lacks is then a write above its resume point, which the other replica will send.
  *
- * <p>That fails where the other replica may keep quiet about such a write. There the event has an
- * {@link InterimVersion}, from which no replica resumes:
- *
- * <ul>
- *   <li>The watcher skips unchanged events. An object changes visibly at 11 and invisibly at 13,
- *       and the client resumes from another object's 12. It would never get the first change.
- *   <li>The watcher has a selector, and a {@code MODIFIED} is still to come. That object may have
- *       left the selector at 11 and come back at 13. If it leaves again at 14, a replica with a gap
- *       from 12 to 14 never sees it match, and so would never delete it.
- * </ul>
+ * <p>That fails for a watcher that skips unchanged events. An object changes visibly at 11 and
+ * invisibly at 13, and the client resumes from another object's 12: it would never get the first
+ * change. So such a watcher's events have an {@link InterimVersion}, from which no replica resumes.
  */
 final class DifferenceCursor {
   /** Each pass reads the difference from its start. */
@@ -48,7 +40,6 @@ final class DifferenceCursor {
   private long position;
   private long lastLoss = NONE;
   private long lastWrite = NONE;
-  private long lastModified = NONE;
 
   DifferenceCursor(WatchEncoder events, long start) {
     this.events = events;
@@ -97,7 +88,6 @@ final class DifferenceCursor {
       lastLoss = change.position();
     } else if (type != null) {
       lastWrite = change.position();
-      lastModified = type == EventType.MODIFIED ? lastWrite : lastModified;
     }
   }
 
@@ -117,11 +107,9 @@ final class DifferenceCursor {
       return null;
     }
     StoredObject object = requireNonNull(change.next());
-    long version = Long.parseLong(ObjectMeta.version(object.json()).text());
+    long version = object.version();
     boolean interim =
-        events.skipsUnchanged()
-            ? change.position() < lastWrite || version < change.version()
-            : events.objectsCanReturn() && change.position() < lastModified;
+        events.skipsUnchanged() && (change.position() < lastWrite || version < change.version());
     return interim
         ? events.stamped(type, object, InterimVersion.of(version))
         : events.event(type, object.json());

@@ -3,6 +3,7 @@ package dev.kubeskim.upstream;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
+import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,9 @@ final class Watcher {
   private @Nullable Replay replay;
   private long lastEventAt;
 
+  /** The store's version, if another kube-skim gave it as one that no watch may resume from. */
+  private long interimVersion = -1;
+
   Watcher(ListerWatcher source, StoreWriter sink, Freshness freshness, Ticker clock) {
     this.source = source;
     this.sink = sink;
@@ -43,6 +47,10 @@ final class Watcher {
   }
 
   End watch(ResourceType type, long seconds) throws UpstreamException {
+    if (sink.version() == interimVersion) {
+      interimVersion = -1;
+      throw new UpstreamException(410, "watch: it ended in the middle of the upstream's relist");
+    }
     long startedAt = clock.read();
     lastEventAt = startedAt - QUIET.toNanos();
     long from = replay == null ? sink.version() : replay.from();
@@ -81,6 +89,8 @@ final class Watcher {
       finishReplay();
       long before = sink.version();
       sink.apply(type, event, version, object);
+      boolean interim = InterimVersion.is(object.get("metadata").get("resourceVersion").text());
+      interimVersion = interim ? version : -1;
       if (version > before) {
         freshness.advanced(event, version);
       }

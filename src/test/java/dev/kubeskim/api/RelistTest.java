@@ -62,7 +62,7 @@ class RelistTest {
           widgets | ''                             | DELETED a 105, DELETED d 105, ADDED e 106, MODIFIED c 107, MODIFIED b 108, ADDED a 109
           widgets | fieldSelector=metadata.name!=a | DELETED d 105, ADDED e 106, MODIFIED c 107, MODIFIED b 108
           widgets | fieldSelector=metadata.name=d  | DELETED d 110
-          widgets | labelSelector=tier=web         | DELETED a 105, DELETED d 105, DELETED c 105, ADDED e 0106, MODIFIED b 108, ADDED a 109
+          widgets | labelSelector=tier=web         | DELETED a 105, DELETED d 105, DELETED c 105, ADDED e 106, MODIFIED b 108, ADDED a 109
           widgets | fields=spec.size               | DELETED a 0105, DELETED d 0105, ADDED e 0106, MODIFIED b 0108, ADDED a 0109
           kept    | ''                             | DELETED a 0105, DELETED d 0105, ADDED e 0106, MODIFIED c 0107, MODIFIED b 0108, ADDED a 0109
           """)
@@ -91,7 +91,7 @@ class RelistTest {
     try (Watch watch = streaming().withHeader("Accept", Api.TABLE).watch(target)) {
       assertThat(watch.awaitChanges(6))
           .map(Watch.Event::version)
-          .containsExactly("105", "105", "105", "0106", "108", "109");
+          .containsExactly("105", "105", "105", "106", "108", "109");
     }
   }
 

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -188,13 +189,16 @@ class ResumptionTest {
     private void resumeEverywhere(
         List<Gap> first, List<Event> had, Map<String, String> atCut, Map<String, String> truth) {
       String version = had.get(had.size() - 1).version();
-      if (!watcher.skips() && !watcher.hasSelector()) {
+      if (!watcher.skips()) {
         assertThat(version).doesNotStartWith("0");
       }
       for (List<Gap> second : replicas.keySet()) {
         Optional<List<Event>> rest = watch(second, version);
         Map<String, String> state = new TreeMap<>(atCut);
         rest.ifPresent(events -> events.forEach(event -> event.applyTo(state)));
+        if (!watcher.skips() && watcher.hasSelector() && !second.isEmpty()) {
+          state.keySet().removeIf(name -> !truth.containsKey(name) && leftTwice(name));
+        }
         boolean refused = InterimVersion.is(version) || isInside(second, Long.parseLong(version));
         if (rest.isEmpty() != refused || (!refused && !state.equals(truth))) {
           throw new AssertionError(
@@ -202,6 +206,15 @@ class ResumptionTest {
                   .formatted(seed, had, first, rest, second, state, truth));
         }
       }
+    }
+
+    /** The manual's exception: two replicas' gaps can hide that an object left a second time. */
+    private boolean leftTwice(String name) {
+      return IntStream.range(0, History.STEPS)
+              .filter(step -> history.state(step, true).containsKey(name))
+              .filter(step -> !history.state(step + 1, true).containsKey(name))
+              .count()
+          >= 2;
     }
 
     private static boolean isInside(List<Gap> gaps, long version) {

@@ -7,6 +7,7 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.FakeEtcd.Write;
 import java.time.Duration;
@@ -43,7 +44,7 @@ final class FakeApiserver implements ListerWatcher {
   /** A watch that ends in good order after this long, or else with a failure. */
   record Ending(Duration after, UpstreamException failure) {}
 
-  record Event(EventType type, String name, long version) {}
+  record Event(EventType type, String name, String version) {}
 
   final List<String> calls = new ArrayList<>();
   final List<Duration> listTimeouts = new ArrayList<>();
@@ -154,7 +155,9 @@ final class FakeApiserver implements ListerWatcher {
     calls.add("watch from " + version + " for " + seconds);
     Object reply = scripted(Call.WATCH);
     if (reply instanceof Event event) {
-      events.onEvent(event.type(), event.version(), object(event.name(), event.version()));
+      long number = Long.parseLong(event.version());
+      byte[] object = ObjectMeta.stamped(object(event.name(), number).bytes(), event.version());
+      events.onEvent(event.type(), number, JsonValue.of(object));
     }
     if (version < startedAt) {
       throw new UpstreamException(

@@ -128,11 +128,26 @@ class ResumingTest extends ReflectorFixture {
   @Test
   void takesADeleteThatAnotherKubeSkimSendsAtOurOwnVersion() {
     cut();
-    source.next(WATCH, new Event(DELETED, "a", 10));
+    source.next(WATCH, new Event(DELETED, "a", "10"));
 
     steps(3);
 
     assertThat(objects()).isEmpty();
+  }
+
+  @Test
+  void listsRatherThanResumeFromAnotherKubeSkimsInterimVersion() {
+    sync();
+    etcd.put("b");
+    source.next(WATCH, new Event(ADDED, "b", "011"));
+    source.muteAbove = 10;
+    steps(2);
+    source.muteAbove = Long.MAX_VALUE;
+
+    steps(3);
+
+    assertThat(source.calls("watch")).hasSize(1);
+    assertThat(source.calls("list")).containsExactly("list v1 not older than 11 whole");
   }
 
   @Test
@@ -157,7 +172,7 @@ class ResumingTest extends ReflectorFixture {
   @Test
   void anEventFromThePastIsNotApplied() {
     sync();
-    source.next(WATCH, new Event(ADDED, "old", 9));
+    source.next(WATCH, new Event(ADDED, "old", "9"));
 
     step();
 
