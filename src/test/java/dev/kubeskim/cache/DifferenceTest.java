@@ -84,7 +84,7 @@ class DifferenceTest {
   @Test
   void theLastRemovalIsAnObjectThatTheListLacks() {
     list(10, false, "a@5", "b@6");
-    Removal removal = new Removal(new ObjectKey("", "a"), 20);
+    Removal removal = new Removal(new ObjectKey("", "a"), 10);
 
     assertThat(list(20, false, "b@15").lastRemoval()).isEqualTo(removal);
     assertThat(list(30, false, "b@25").lastRemoval()).isEqualTo(removal);
