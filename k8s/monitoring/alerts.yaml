@@ -68,6 +68,15 @@ groups:
           summary: "{{ $labels.instance }} keeps relisting {{ $labels.resource }}."
           description: Each relist loads the apiserver. Look for a proxy that cuts watches, or a restarting apiserver.
 
+      - alert: KubeSkimSnapshotNotWritten
+        expr: increase(skim_resource_snapshot_errors_total[10m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its snapshot of {{ $labels.resource }}."
+          description: Reads are not affected, but a restart would find old data or none. The log gives the cause.
+
       - alert: KubeSkimServerErrors
         expr: |
           sum without (resource, verb, code) (rate(skim_requests_total{code=~"5.."}[5m]))

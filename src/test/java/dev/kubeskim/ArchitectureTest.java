@@ -30,7 +30,8 @@ class ArchitectureTest {
       config    json selector meta memory cache
       kubeconfig json config
       client    json kubeconfig
-      upstream  json selector meta cache config client
+      persist   json meta cache config kubeconfig client
+      upstream  json selector meta cache config client persist
       auth      json meta config client
       request   json selector meta memory cache
       encode    json jsonpath meta memory cache request
@@ -39,7 +40,7 @@ class ArchitectureTest {
       response  json meta memory cache request encode query transport
       handler   json meta memory cache config request encode query transport response
       server    meta memory config auth request query transport response handler
-      ops       json meta cache upstream
+      ops       json meta cache config upstream
       cli       json selector meta cache config kubeconfig upstream
       """;
 

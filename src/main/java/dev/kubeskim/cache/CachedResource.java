@@ -5,6 +5,8 @@ import dev.kubeskim.meta.ResourceType;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.ToLongFunction;
@@ -21,6 +23,8 @@ public final class CachedResource {
     public final LongAdder events = new LongAdder();
     public final LongAdder relists = new LongAdder();
     public final LongAdder errors = new LongAdder();
+    public final LongAdder snapshotWrites = new LongAdder();
+    public final LongAdder snapshotErrors = new LongAdder();
     public final LongAdder watchers = new LongAdder();
     public final LongAdder heldRequests = new LongAdder();
   }
@@ -32,7 +36,8 @@ public final class CachedResource {
   private final List<Store> stores;
   private final CacheShape shape;
   private final Counters counters = new Counters();
-  private volatile boolean hasSynced;
+  private final Set<Store> loaded = ConcurrentHashMap.newKeySet();
+  private volatile boolean wasFilled;
   private volatile @Nullable ResourceType type;
   private volatile @Nullable Failure lastFailure;
 
@@ -80,9 +85,19 @@ public final class CachedResource {
     return SyncStatus.of(stores);
   }
 
-  /** Whether every store has had a snapshot at one time. */
-  public boolean hasSynced() {
-    return hasSynced;
+  /**
+   * Whether every store has had content at one time. Content from disk counts once it has caught
+   * up, or once the apiserver has proved out of reach, so that there is nothing better to wait for.
+   *
+   * @param servesInOutage false if no caller can be admitted without the apiserver
+   */
+  public boolean isReady(boolean servesInOutage) {
+    return wasFilled && loaded.stream().allMatch(store -> isSettled(store, servesInOutage));
+  }
+
+  private static boolean isSettled(Store store, boolean servesInOutage) {
+    return store.sync().hasBeen(Contact.CAUGHT_UP)
+        || (servesInOutage && store.sync().hasBeen(Contact.OUT_OF_REACH) && store.view() != null);
   }
 
   public @Nullable Failure lastFailure() {
@@ -100,13 +115,21 @@ public final class CachedResource {
 
   /** The configured paths that no object has had. Nothing can be said until there are objects. */
   public List<Transform.SettingPath> unmatchedPaths() {
-    return hasSynced() && sum(Snapshot::size) > 0 ? transform.unseen() : List.of();
+    return wasFilled && sum(Snapshot::size) > 0 ? transform.unseen() : List.of();
   }
 
   void listed() {
     counters.relists.increment();
+    filled();
+  }
+
+  void loading(Store store) {
+    loaded.add(store);
+  }
+
+  void filled() {
     if (snapshots().size() == stores.size()) {
-      hasSynced = true;
+      wasFilled = true;
     }
   }
 

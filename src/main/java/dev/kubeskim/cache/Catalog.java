@@ -42,6 +42,20 @@ public final class Catalog {
     return null;
   }
 
+  /**
+   * Takes what an earlier process discovered, where this one knows nothing yet. False if discovery
+   * has found the resource at another path, or another resource has this one.
+   */
+  public synchronized boolean presume(
+      CachedResource resource, ResourceType type, @Nullable JsonValue version) {
+    ResourceType known = resource.type();
+    boolean fits = known == null ? assign(resource, type) == null : known.isServedAs(type);
+    if (fits && serverVersion == null) {
+      serverVersion = version;
+    }
+    return fits;
+  }
+
   /** The apiserver's answer to {@code /version}, once it has been reached. */
   public @Nullable JsonValue serverVersion() {
     return serverVersion;

@@ -42,12 +42,17 @@ public final class Relist {
    * @param restored whether etcd was restored, so that the store's versions are of a lost history
    */
   public void commit(ResourceType type, long version, boolean restored) {
+    store.swap(type, toSnapshot(), version, restored);
+  }
+
+  /** The objects with their indexes, or {@link IllegalArgumentException} if two have one key. */
+  public Snapshot toSnapshot() {
     objects.sort(StoredObject.KEY_ORDER);
     for (int i = 1; i < objects.size(); i++) {
       if (StoredObject.KEY_ORDER.compare(objects.get(i - 1), objects.get(i)) == 0) {
         throw new IllegalArgumentException("the list has one object twice");
       }
     }
-    store.swap(type, new Snapshot(objects, store.resource().spec().indexes()), version, restored);
+    return new Snapshot(objects, store.resource().spec().indexes());
   }
 }

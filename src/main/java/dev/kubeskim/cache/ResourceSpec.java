@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ResourceName;
+import dev.kubeskim.meta.ResourceType;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The checked settings of one cached resource.
@@ -15,6 +17,7 @@ import java.util.List;
  * @param name the NAME in {@code skim.resources.NAME}
  * @param namespaces empty for all
  * @param labelSelector as it is sent upstream; empty for none, like {@code fieldSelector}
+ * @param persist null if it is not set
  */
 public record ResourceSpec(
     String name,
@@ -26,6 +29,7 @@ public record ResourceSpec(
     List<FieldPath> indexes,
     boolean skipUnchanged,
     boolean optional,
+    @Nullable Boolean persist,
     long maxBytes,
     Duration heartbeat) {
 
@@ -37,6 +41,16 @@ public record ResourceSpec(
   /** The longest that a healthy cache goes unconfirmed. */
   public Duration freshFor() {
     return heartbeat.plusSeconds(5);
+  }
+
+  /** False if the settings alone keep the resource off the disk. */
+  public boolean mayPersist() {
+    return persist == null || persist;
+  }
+
+  /** Whether it goes to disk. Secrets have many names, so only their type gives them away. */
+  public boolean persists(ResourceType type) {
+    return persist != null ? persist : !type.qualifiedName().equals("secrets");
   }
 
   /** The upstream selectors as encoded query parameters. */

@@ -82,6 +82,11 @@ public final class Snapshot {
     return byKey.find(object -> object.compareKey(namespace, name));
   }
 
+  /** In key order. */
+  public Iterable<StoredObject> objects() {
+    return byKey;
+  }
+
   public int size() {
     return byKey.size();
   }

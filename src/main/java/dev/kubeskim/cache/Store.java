@@ -79,6 +79,20 @@ public final class Store {
     publish(null);
   }
 
+  /** Gives an empty store the content that an earlier process had. */
+  public void load(ResourceType type, Snapshot snapshot, long version, @Nullable Removal removal) {
+    lastRemoval = removal;
+    resource.loading(this);
+    publish(type, snapshot, version, newLog(version));
+    resource.filled();
+  }
+
+  private ChangeLog newLog(long version) {
+    int stores = resource.stores().size();
+    long bytes = MemoryBudget.changeLog(resource.spec().maxBytes()) / stores;
+    return new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
+  }
+
   /** Adds or replaces an object, or throws {@link OverBudgetException}. */
   public void put(StoredObject object, long version) {
     View current = requireNonNull(view);
@@ -135,9 +149,7 @@ public final class Store {
       }
     } else {
       lastRemoval = null;
-      int stores = resource.stores().size();
-      long bytes = MemoryBudget.changeLog(resource.spec().maxBytes()) / stores;
-      log = new ChangeLog(version, Math.max(1024, LOG_ENTRIES / stores), bytes);
+      log = newLog(version);
     }
     countAllAsReplaced();
     quota.setTo(snapshot.weight);

@@ -2,6 +2,8 @@ package dev.kubeskim.cache;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
 
 /** What a store's reflector has reported of its contact with the apiserver. */
@@ -14,6 +16,7 @@ public final class SyncTracker {
 
   private final Ticker clock;
   private final Duration freshFor;
+  private final Set<Contact> contacts = new CopyOnWriteArraySet<>();
   private volatile @Nullable SyncStatus failure;
   private volatile String doubt = UNCONFIRMED;
   private volatile Contact contact = Contact.UNKNOWN;
@@ -74,7 +77,13 @@ public final class SyncTracker {
   }
 
   public void contact(Contact learned) {
+    contacts.add(learned);
     contact = learned;
+  }
+
+  /** Whether the reflector has learned this at any time. */
+  boolean hasBeen(Contact learned) {
+    return contacts.contains(learned);
   }
 
   /** The reflector has sent a request or received bytes, so it is not stuck. */

@@ -26,7 +26,11 @@ public final class Transform {
   private static final Key LABELS_KEY = new Key("labels");
 
   /** A path in one of the settings {@code keep}, {@code drop} and {@code indexes}. */
-  public record SettingPath(String setting, FieldPath path) {}
+  public record SettingPath(String setting, FieldPath path) {
+    private boolean trims() {
+      return !setting.equals("indexes");
+    }
+  }
 
   private final Interner<Term> knownTerms = Interner.newWeakInterner();
   private final Interner<String> knownStrings = Interner.newWeakInterner();
@@ -56,16 +60,30 @@ public final class Transform {
 
   /** Trims compact JSON, or throws {@link IllegalArgumentException} if it is no object of ours. */
   public StoredObject apply(ResourceType type, byte[] received) {
-    JsonValue metadata = ObjectMeta.of(received);
-    JsonValue name = metadata.get(NAME);
-    if (!name.isString() || !ObjectMeta.version(received).isString()) {
+    inspect(received);
+    byte[] json = typed(type, drop.drop(keep == null ? received : keep.keep(received)));
+    return stored(json, received.length);
+  }
+
+  /** As {@link #apply}, for JSON that it has already trimmed under the same settings. */
+  public StoredObject restore(byte[] trimmed, int receivedSize) {
+    inspect(trimmed);
+    return stored(trimmed, receivedSize);
+  }
+
+  private void inspect(byte[] object) {
+    if (!ObjectMeta.of(object).get(NAME).isString() || !ObjectMeta.version(object).isString()) {
       throw new IllegalArgumentException("an object has no name or no resourceVersion");
     }
     if (!unseen.isEmpty()) {
-      unseen.removeIf(setting -> setting.path().existsIn(JsonValue.of(received)));
+      unseen.removeIf(setting -> setting.path().existsIn(JsonValue.of(object)));
     }
-    byte[] json = typed(type, drop.drop(keep == null ? received : keep.keep(received)));
-    JsonValue labelsJson = ObjectMeta.of(json).get(LABELS_KEY);
+  }
+
+  private StoredObject stored(byte[] trimmed, int receivedSize) {
+    byte[] json = trimmed;
+    JsonValue metadata = ObjectMeta.of(json);
+    JsonValue labelsJson = metadata.get(LABELS_KEY);
     Map<String, String> labels = new LinkedHashMap<>();
     if (!readLabels(labelsJson, labels)) {
       json = labelsJson.replacedBy(Json.encode(labels));
@@ -79,7 +97,8 @@ public final class Transform {
     for (FieldPath path : indexes) {
       indexedValues += path.scalars(JsonValue.of(json)).size();
     }
-    return new StoredObject(namespace, name.text(), terms, json, received.length, indexedValues);
+    String name = metadata.get(NAME).text();
+    return new StoredObject(namespace, name, terms, json, receivedSize, indexedValues);
   }
 
   private static byte[] typed(ResourceType type, byte[] object) {
@@ -103,6 +122,16 @@ public final class Transform {
           }
         });
     return odd.isEmpty() && (json.isObject() || json.isNull());
+  }
+
+  /** The paths of {@code keep} and {@code drop} that no object has had. */
+  public List<String> unmatchedTrimming() {
+    return unseen.stream().filter(SettingPath::trims).map(each -> each.path().toString()).toList();
+  }
+
+  /** Takes over an earlier {@link #unmatchedTrimming}, since trimmed objects cannot show it. */
+  public void matchedAllBut(List<String> unmatched) {
+    unseen.removeIf(each -> each.trims() && !unmatched.contains(each.path().toString()));
   }
 
   List<SettingPath> unseen() {

@@ -48,6 +48,10 @@ public final class ClusterCredentials implements AutoCloseable {
     return cluster.server().toString();
   }
 
+  public Cluster cluster() {
+    return cluster;
+  }
+
   /** A client with at most this many connections, which are its own. */
   public ClusterClient newClient(int maxConnections) {
     return new ClusterClient(

@@ -47,6 +47,7 @@ final class ResourceSpecs {
         parse(key + "indexes", set.indexes(), FieldPath::parseList).orElse(List.of()),
         set.skipUnchanged(),
         set.optional(),
+        set.persist().orElse(null),
         set.maxBytes().orElse(share),
         skim.heartbeat());
   }

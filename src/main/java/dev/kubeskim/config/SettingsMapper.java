@@ -5,6 +5,7 @@ import static io.smallrye.config.ConfigMappings.ConfigClass.configClass;
 import io.smallrye.config.ConfigValidationException;
 import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfigBuilder;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -58,6 +59,7 @@ final class SettingsMapper {
           .withConverter(Integer.class, 200, SettingValues::count)
           .withConverter(Long.class, 200, SettingValues::size)
           .withConverter(Duration.class, 200, SettingValues::time)
+          .withConverter(Path.class, 200, text -> text.isBlank() ? null : Path.of(text.strip()))
           .withMapping(SkimConfig.class)
           .build()
           .getConfigMapping(SkimConfig.class);

@@ -2,6 +2,7 @@ package dev.kubeskim.config;
 
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,8 @@ public interface SkimConfig {
 
   @WithDefault("30s")
   Duration heartbeat();
+
+  Optional<Path> snapshotDir();
 
   Auth auth();
 
@@ -43,6 +46,8 @@ public interface SkimConfig {
 
     @WithDefault("false")
     boolean optional();
+
+    Optional<Boolean> persist();
 
     Optional<Long> maxBytes();
   }

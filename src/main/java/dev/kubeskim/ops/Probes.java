@@ -3,6 +3,7 @@ package dev.kubeskim.ops;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.config.Settings;
 import dev.kubeskim.upstream.ResourceManager;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
@@ -19,11 +20,11 @@ final class Probes {
   @Produces
   @Singleton
   @Readiness
-  HealthCheck resources(Catalog catalog) {
+  HealthCheck resources(Catalog catalog, Settings settings) {
     return () -> {
       HealthCheckResponseBuilder check = HealthCheckResponse.named("resources").up();
       for (CachedResource resource : catalog.resources()) {
-        if (!resource.hasSynced() && !resource.spec().optional()) {
+        if (!resource.isReady(!settings.authenticates()) && !resource.spec().optional()) {
           check.down();
         }
         check.withData(resource.spec().name(), resource.status().toString());

@@ -47,6 +47,8 @@ record ResourceMetrics(MeterRegistry registry) {
     counter(tags, "events", "Watch events applied", counters.events);
     counter(tags, "relists", "Completed lists, the first included", counters.relists);
     counter(tags, "errors", "Failed attempts to list, watch or confirm", counters.errors);
+    counter(tags, "snapshot.writes", "Whole snapshots written to disk", counters.snapshotWrites);
+    counter(tags, "snapshot.errors", "Failed updates of the disk", counters.snapshotErrors);
   }
 
   private static double staleness(CachedResource resource) {

@@ -11,6 +11,7 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Transform;
 import dev.kubeskim.config.Settings;
+import dev.kubeskim.persist.Persistence;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import jakarta.enterprise.event.Event;
@@ -37,14 +38,20 @@ public final class ResourceManager {
 
   private final Catalog catalog;
   private final ListerWatcher.Factory sources;
+  private final Persistence disk;
   private final Ticker clock;
   private final Event<Changed> changes;
   private final Map<Store, Thread> threads = new ConcurrentHashMap<>();
 
   ResourceManager(
-      Catalog catalog, ListerWatcher.Factory sources, Ticker clock, Event<Changed> changes) {
+      Catalog catalog,
+      ListerWatcher.Factory sources,
+      Persistence disk,
+      Ticker clock,
+      Event<Changed> changes) {
     this.catalog = catalog;
     this.sources = sources;
+    this.disk = disk;
     this.clock = clock;
     this.changes = changes;
   }
@@ -53,7 +60,9 @@ public final class ResourceManager {
     reconcile(settings.resources());
   }
 
-  void stop(@Observes ShutdownEvent event) {
+  void stop(@Observes ShutdownEvent event) throws InterruptedException {
+    // First, because a reflector that is stopped empties its store.
+    disk.stop();
     threads.values().forEach(Thread::interrupt);
   }
 
@@ -70,6 +79,7 @@ public final class ResourceManager {
     for (CachedResource resource : removed) {
       resource.stores().forEach(store -> requireNonNull(threads.remove(store)).interrupt());
     }
+    disk.sweep();
     added.forEach(this::startReflectors);
     changes.fire(new Changed(removed, added));
   }
@@ -96,6 +106,7 @@ public final class ResourceManager {
   }
 
   private void run(Store store, Set<Transform.SettingPath> warned) {
+    disk.attach(store);
     try (ListerWatcher source = sources.open(store)) {
       Reflector reflector = new Reflector(source, new StoreWriter(catalog, store), clock);
       while (true) {

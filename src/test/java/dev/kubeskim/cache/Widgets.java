@@ -43,6 +43,7 @@ public final class Widgets {
             FieldPath.parseList(indexes),
             false,
             false,
+            null,
             64 << 20,
             Duration.ofSeconds(30));
     store = new CachedResource(spec, Ticker.systemTicker()).stores().get(0);

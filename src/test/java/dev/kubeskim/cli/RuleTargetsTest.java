@@ -83,6 +83,7 @@ class RuleTargetsTest {
         List.of(),
         false,
         false,
+        null,
         1,
         Duration.ofSeconds(30));
   }

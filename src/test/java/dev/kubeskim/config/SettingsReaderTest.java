@@ -63,6 +63,7 @@ class SettingsReaderTest {
           @namespaces=Not_One                | @namespaces                | namespace names
           @namespaces=,                      | @namespaces                | namespace names
           @optional=yes                      | @optional                  | true or false
+          @persist=never                     | @persist                   | true or false
           @max-bytes=lots                    | @max-bytes                 | 64M
           @max-bytes=0                       | @max-bytes                 | 64M
           empty=;@namespaces=${empty}        | @namespaces                | ${empty}
@@ -114,6 +115,7 @@ class SettingsReaderTest {
     assertThat(spec.retention()).isEqualTo(new Retention(List.of(), List.of(), true));
     assertThat(List.of(spec.optional(), spec.skipUnchanged())).containsOnly(false);
     assertThat(spec.heartbeat()).hasSeconds(30);
+    assertThat(settings.skim().snapshotDir()).isEmpty();
     assertThat(spec.maxBytes()).isBetween(1L, Runtime.getRuntime().maxMemory() / 2);
     assertThat(settings.authenticates()).isFalse();
     SkimConfig.Limits limits = settings.skim().limits();
@@ -161,7 +163,7 @@ class SettingsReaderTest {
         @resource = Widgets.V1.Example.com ;@namespaces = a , b ;@label-selector = a in (b, c) ;\
         @field-selector = spec.nodeName=${NODE_NAME} ;@keep = spec , metadata.annotations['a,b'] ;\
         @drop = spec.a ;@strip-bookkeeping = false ;@indexes = spec.b ;@skip-unchanged = true ;\
-        @optional = true ;@max-bytes = 64Mi ;skim.heartbeat = 1m ;\
+        @optional = true ;@persist = false ;@max-bytes = 64Mi ;skim.heartbeat = 1m ;\
         """;
 
     assertThat(read(lines, Map.of("NODE_NAME", "node-1")).resources())
@@ -179,6 +181,7 @@ class SettingsReaderTest {
                 List.of(FieldPath.of("spec", "b")),
                 true,
                 true,
+                false,
                 64 << 20,
                 Duration.ofMinutes(1)));
   }

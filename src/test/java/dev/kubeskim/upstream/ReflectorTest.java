@@ -514,6 +514,7 @@ class ReflectorTest {
         List.of(),
         false,
         false,
+        null,
         maxBytes,
         ofSeconds(30));
   }

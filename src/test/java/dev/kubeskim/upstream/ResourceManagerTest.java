@@ -186,6 +186,7 @@ class ResourceManagerTest {
         spec.indexes(),
         spec.skipUnchanged(),
         spec.optional(),
+        spec.persist(),
         spec.maxBytes(),
         spec.heartbeat());
   }

@@ -1,0 +1,119 @@
+package dev.kubeskim.persist;
+
+import dev.kubeskim.cache.Removal;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.meta.ResourceType.PrinterColumn;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a file holds beside its stamp and its objects, and its form as JSON.
+ *
+ * @param origin see {@link Origin#describe}
+ * @param unmatched the paths of {@code keep} and {@code drop} that no object has had
+ * @param objects how many follow
+ */
+record Header(
+    JsonValue origin,
+    ResourceType type,
+    @Nullable JsonValue serverVersion,
+    @Nullable Removal lastRemoval,
+    List<String> unmatched,
+    long objects) {
+
+  byte[] encode() {
+    return Json.encode(
+        Json.object(
+            "origin", origin,
+            "type", encode(type),
+            "serverVersion", serverVersion,
+            "lastRemoval", lastRemoval == null ? null : encode(lastRemoval),
+            "unmatched", unmatched,
+            "objects", objects));
+  }
+
+  private static Map<String, Object> encode(Removal removal) {
+    return Json.object(
+        "namespace", removal.key().namespace(),
+        "name", removal.key().name(),
+        "version", removal.version());
+  }
+
+  private static Map<String, Object> encode(ResourceType type) {
+    return Json.object(
+        "group", type.group(),
+        "version", type.version(),
+        "plural", type.plural(),
+        "singular", type.singular(),
+        "kind", type.kind(),
+        "listKind", type.listKind(),
+        "namespaced", type.namespaced(),
+        "shortNames", type.shortNames(),
+        "categories", type.categories(),
+        "columns", type.columns().stream().map(Header::encode).toList());
+  }
+
+  private static Map<String, Object> encode(PrinterColumn column) {
+    return Json.object(
+        "name", column.name(),
+        "type", column.type(),
+        "format", column.format(),
+        "description", column.description(),
+        "priority", column.priority(),
+        "jsonPath", column.jsonPath());
+  }
+
+  static Header decode(byte[] bytes) throws UnusableFileException {
+    JsonValue json = Json.parse(bytes);
+    if (!json.get("type").isObject() || json.get("objects").number() == null) {
+      throw UnusableFileException.damaged();
+    }
+    JsonValue serverVersion = json.get("serverVersion");
+    return new Header(
+        json.get("origin"),
+        type(json.get("type")),
+        serverVersion.exists() ? JsonValue.of(serverVersion.bytes()) : null,
+        removal(json.get("lastRemoval")),
+        json.get("unmatched").texts(),
+        number(json.get("objects")));
+  }
+
+  private static @Nullable Removal removal(JsonValue json) {
+    ObjectKey key = new ObjectKey(json.get("namespace").text(), json.get("name").text());
+    return json.exists() ? new Removal(key, number(json.get("version"))) : null;
+  }
+
+  private static ResourceType type(JsonValue json) {
+    return new ResourceType(
+        json.get("group").text(),
+        json.get("version").text(),
+        json.get("plural").text(),
+        json.get("singular").text(),
+        json.get("kind").text(),
+        json.get("listKind").text(),
+        json.get("namespaced").isTrue(),
+        json.get("shortNames").texts(),
+        json.get("categories").texts(),
+        json.get("columns").elements().stream().map(Header::column).toList());
+  }
+
+  private static PrinterColumn column(JsonValue json) {
+    return new PrinterColumn(
+        json.get("name").text(),
+        json.get("type").text(),
+        json.get("format").text(),
+        json.get("description").text(),
+        (int) number(json.get("priority")),
+        json.get("jsonPath").text());
+  }
+
+  private static long number(JsonValue json) {
+    BigDecimal number = json.number();
+    return number == null ? 0 : number.longValueExact();
+  }
+}

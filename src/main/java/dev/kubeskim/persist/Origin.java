@@ -1,0 +1,75 @@
+package dev.kubeskim.persist;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.kubeconfig.Cluster;
+import dev.kubeskim.kubeconfig.Pem;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * The cluster that objects come from. With a store's settings, it decides which bytes the store
+ * holds at any version, so a file is loaded only where all of that is as it was.
+ *
+ * @param authority the SHA-256 of the trusted certificates; empty if the kubeconfig names none
+ */
+record Origin(String server, String tlsServerName, String authority) {
+  static Origin of(Cluster cluster) throws IOException {
+    Pem pem = cluster.authority();
+    byte[] hash =
+        pem == null ? new byte[0] : Fingerprint.sha256(pem.read().data().strip().getBytes(UTF_8));
+    return new Origin(
+        cluster.server().toString(), cluster.tlsServerName(), HexFormat.of().formatHex(hash));
+  }
+
+  /** What a file of this store records. */
+  JsonValue describe(Store store) {
+    ResourceSpec spec = store.resource().spec();
+    Map<String, Object> members =
+        Json.object(
+            "server", server,
+            "tls-server-name", tlsServerName,
+            "authority", authority,
+            "resource", spec.resource().toString(),
+            "namespace", Objects.toString(store.namespace(), ""),
+            "label-selector", spec.labelSelector(),
+            "field-selector", spec.fieldSelector(),
+            "keep", sorted(spec.retention().keep()),
+            "drop", sorted(spec.retention().drop()),
+            "strip-bookkeeping", spec.retention().stripBookkeeping());
+    return JsonValue.of(Json.encode(members));
+  }
+
+  private static List<String> sorted(List<FieldPath> paths) {
+    return paths.stream().map(FieldPath::toString).sorted().distinct().toList();
+  }
+
+  /** Refuses a file that was made for anything but this store of this cluster. */
+  void check(JsonValue recorded, Store store) throws UnusableFileException {
+    List<String> others = new ArrayList<>();
+    describe(store)
+        .forEachMember(
+            (key, value) -> {
+              if (!value.toString().equals(recorded.get(key).toString())) {
+                others.add(key);
+              }
+            });
+    if (!others.isEmpty()) {
+      throw new UnusableFileException("it was made with another " + String.join(" and ", others));
+    }
+  }
+
+  boolean hasServerOf(JsonValue recorded) {
+    return recorded.get("server").text().equals(server);
+  }
+}
