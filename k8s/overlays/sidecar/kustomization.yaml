@@ -10,6 +10,8 @@ labels:
     includeSelectors: true
 resources:
   - ../../base
+# To restart from a snapshot on disk, even while the apiserver is down:
+#components: [../../components/snapshot]
 # In this order: kube-skim leaves `containers` before the application takes its place.
 patches:
   - path: native-sidecar.yaml

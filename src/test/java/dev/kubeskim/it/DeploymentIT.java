@@ -2,13 +2,16 @@ package dev.kubeskim.it;
 
 import static dev.kubeskim.testbed.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.kubeskim.testbed.Account;
+import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
@@ -80,11 +83,15 @@ class DeploymentIT {
     kubectl("create", "secret", "generic", "kube-skim-tls", "--from-file=" + tls);
 
     for (String overlay : OVERLAYS) {
-      kubectl("apply", "--warnings-as-errors", "-k", "k8s/overlays/" + overlay);
-      // Pod Security refuses Pods; about a Deployment it only warns.
-      JsonNode template = get("deployment", nameOf(overlay)).at("/spec/template");
-      cluster.resource("v1", "Pod", "pods").create(NAMESPACE, nameOf(overlay), template);
+      apply("k8s/overlays/" + overlay, overlay);
     }
+  }
+
+  private static void apply(String folder, String overlay) {
+    kubectl("apply", "--warnings-as-errors", "-k", folder);
+    // Pod Security refuses Pods; about a Deployment it only warns.
+    JsonNode template = get("deployment", nameOf(overlay)).at("/spec/template");
+    cluster.resource("v1", "Pod", "pods").create(NAMESPACE, nameOf(overlay), template);
   }
 
   @AfterAll
@@ -151,6 +158,43 @@ class DeploymentIT {
     assertThat(sidecar.pod().getSpec().getContainers())
         .flatMap(Container::getVolumeMounts)
         .noneMatch(mount -> mount.getMountPath().equals(CREDENTIALS));
+  }
+
+  @Test
+  void sidecarWithTheSnapshotComponentRestartsWhileTheApiserverIsOutOfReach() throws IOException {
+    Path copy = Scratch.folder("k8s");
+    Command.of("cp", "-R", "k8s/.", copy.toString()).run().ok();
+    Path overlay = copy.resolve("overlays/sidecar/kustomization.yaml");
+    Files.writeString(
+        overlay,
+        Files.readString(overlay)
+            .replace("#components:", "components:")
+            .replace("-sidecar", "-snapshot"));
+    apply(overlay.getParent().toString(), "snapshot");
+    AdmittedPod pod = AdmittedPod.of("snapshot");
+    assertThat(pod.pod().getSpec().getContainers())
+        .flatMap(Container::getVolumeMounts)
+        .noneMatch(mount -> mount.getName().equals("snapshots"));
+    assertThat(pod.container().getVolumeMounts())
+        .filteredOn(mount -> mount.getName().equals("snapshots"))
+        .extracting(mount -> tuple("SKIM_SNAPSHOT_DIR", mount.getMountPath()))
+        .singleElement()
+        .isIn(
+            pod.container().getEnv().stream().map(v -> tuple(v.getName(), v.getValue())).toList());
+
+    try (Relay relay = Relay.to(cluster)) {
+      // As with a restarted container, both processes get the same volumes.
+      Skim.Builder container = pod.onLoopback().env("KUBERNETES_SERVICE_PORT", relay.port());
+      try (Skim first = container.start()) {
+        first.eventually(
+            () -> assertThat(first.metric("skim_resource_snapshot_writes_total")).isPositive());
+      }
+      relay.refuse();
+      try (Skim second = container.start()) {
+        assertServesTrimmed(second.api());
+        assertProbesPass(pod, second);
+      }
+    }
   }
 
   @ParameterizedTest
@@ -246,14 +290,17 @@ class DeploymentIT {
       return files("settings").get("access.properties").lines().toList();
     }
 
-    /** Starts it on loopback, on the ports that the testbed chooses. */
     Skim start() throws IOException {
+      return onLoopback().start();
+    }
+
+    /** On the ports that the testbed chooses. */
+    Skim.Builder onLoopback() throws IOException {
       return launcher(
-              text ->
-                  text.replace("0.0.0.0", "127.0.0.1")
-                      .replaceAll("quarkus\\.http\\.port=\\d+", "")
-                      .replaceAll("ssl-port=\\d+", "ssl-port=\\${quarkus.http.port}"))
-          .start();
+          text ->
+              text.replace("0.0.0.0", "127.0.0.1")
+                  .replaceAll("quarkus\\.http\\.port=\\d+", "")
+                  .replaceAll("ssl-port=\\d+", "ssl-port=\\${quarkus.http.port}"));
     }
 
     /** Lays the volumes out under a scratch root, and points every setting's paths there. */
