@@ -5,7 +5,6 @@ import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Contact;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.View;
-import dev.kubeskim.meta.ResourceType;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -118,11 +117,9 @@ final class Saver {
   }
 
   private Header header(View view) {
-    // Discovery may have found other columns since the objects were listed.
-    ResourceType found = resource.type();
     return new Header(
         origin.describe(store),
-        found != null && found.isServedAs(view.type()) ? found : view.type(),
+        view.type(),
         catalog.serverVersion(),
         view.lastRemoval(),
         resource.transform().unmatchedTrimming(),

@@ -41,6 +41,7 @@ public final class ResourceManager {
   private final Persistence disk;
   private final Ticker clock;
   private final Event<Changed> changes;
+  private final ListTurns listTurns = new ListTurns();
   private final Map<Store, Thread> threads = new ConcurrentHashMap<>();
 
   ResourceManager(
@@ -97,18 +98,20 @@ public final class ResourceManager {
 
   private void startReflectors(CachedResource resource) {
     Set<Transform.SettingPath> warned = ConcurrentHashMap.newKeySet();
+    ListTurns turns = listTurns.forAnotherResource();
     for (Store store : resource.stores()) {
-      Thread thread = new Thread(() -> run(store, warned), "reflector " + store);
+      Thread thread = new Thread(() -> run(store, turns, warned), "reflector " + store);
       thread.setDaemon(true);
       thread.start();
       threads.put(store, thread);
     }
   }
 
-  private void run(Store store, Set<Transform.SettingPath> warned) {
+  private void run(Store store, ListTurns turns, Set<Transform.SettingPath> warned) {
     disk.attach(store);
-    try (ListerWatcher source = sources.open(store)) {
-      Reflector reflector = new Reflector(source, new StoreWriter(catalog, store), clock);
+    try (ListerWatcher source = sources.open(store);
+        Reflector reflector =
+            new Reflector(source, new StoreWriter(catalog, store), turns, clock)) {
       while (true) {
         Duration pause = reflector.step();
         for (Transform.SettingPath unmatched : store.resource().unmatchedPaths()) {
