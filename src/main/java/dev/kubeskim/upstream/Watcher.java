@@ -47,8 +47,8 @@ final class Watcher {
     lastEventAt = startedAt - QUIET.toNanos();
     long from = replay == null ? sink.version() : replay.from();
     try {
-          source.watch(
-              type, from, seconds, (event, version, object) -> apply(type, event, version, object));
+      source.watch(
+          type, from, seconds, (event, version, object) -> apply(type, event, version, object));
     } catch (UpstreamException e) {
       if (e.code() == 410 && replay != null && replay.skipExpired(e)) {
         return End.TOO_OLD;

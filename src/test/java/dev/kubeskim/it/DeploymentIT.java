@@ -169,7 +169,7 @@ class DeploymentIT {
         overlay,
         Files.readString(overlay)
             .replace("#components:", "components:")
-            .replace("-sidecar", "-snapshot"));
+            .replace("-sidecar\n", "-snapshot\n"));
     apply(overlay.getParent().toString(), "snapshot");
     AdmittedPod pod = AdmittedPod.of("snapshot");
     assertThat(pod.pod().getSpec().getContainers())

@@ -44,9 +44,12 @@ class ListingIT {
       Path kubeconfig =
           Kubeconfig.write(
               Map.of(
-                  "server", "https://kubernetes.default.svc",
-                  "certificate-authority", cluster.authority().toString(),
-                  "proxy-url", "http://" + proxy.address()),
+                  "server",
+                  "https://kubernetes.default.svc",
+                  "certificate-authority",
+                  cluster.authority().toString(),
+                  "proxy-url",
+                  "http://" + proxy.address()),
               Map.of("token", cluster.adminToken()));
       try (Skim skim = Skim.on(kubeconfig).resource("widgets", widgets).start()) {
         skim.awaitEqualTo(widgets, path);
