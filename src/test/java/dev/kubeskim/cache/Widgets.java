@@ -58,6 +58,7 @@ public final class Widgets {
         indexes,
         skipUnchanged,
         false,
+        null,
         maxBytes,
         Duration.ofSeconds(30));
   }
