@@ -69,8 +69,10 @@ public final class SyncTracker {
     currentAt = clock.read() - staleness.toNanos();
   }
 
-  /** Gives the reason to report, should the next confirmation not come in time. */
+  /** Gives the reason to report, unless the next confirmation comes in time. */
   public void doubt(String reason) {
+    SyncStatus earlier = failure;
+    failure = earlier == null ? null : new SyncStatus(earlier.state(), reason, null);
     doubt = reason;
   }
 

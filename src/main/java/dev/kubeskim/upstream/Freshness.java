@@ -8,6 +8,7 @@ import dev.kubeskim.meta.EventType;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides up to what time a store has every write.
@@ -21,12 +22,16 @@ final class Freshness {
   private static final int MAX_PROBES = 32;
   private static final int PROOFS_TO_RELY_ON_BOOKMARKS = 3;
 
-  /** How long after a probe an earlier write may still be on its way down a healthy watch. */
+  /** How long a healthy watch may take over a write that was made before it began. */
   private static final Duration IN_FLIGHT = Duration.ofSeconds(2);
 
   private static final class Probe {
     final long version;
     final long sentAt;
+
+    /** When the first watch after it began. */
+    @Nullable Long watchedAt;
+
     boolean compared;
     boolean presumed;
 
@@ -48,6 +53,7 @@ final class Freshness {
 
   private long provedAt;
   private long probedAt;
+  private long probes;
   private long confirmations;
 
   /** How many probes in a row a bookmark has proved before the next was sent. */
@@ -78,6 +84,11 @@ final class Freshness {
 
   void postponeProbe(Duration pause) {
     probedAt = clock.read() + pause.minus(heartbeat).toNanos();
+  }
+
+  /** How many probes have been answered. */
+  long probes() {
+    return probes;
   }
 
   /** How often the store has been confirmed, by proof or by presumption. */
@@ -111,8 +122,21 @@ final class Freshness {
     if (ahead.size() == MAX_PROBES) {
       ahead.removeFirst();
     }
+    probes++;
     ahead.addLast(new Probe(version, sentAt));
     probedAt = sentAt;
+  }
+
+  void watchBegins() {
+    Probe latest = ahead.peekLast();
+    if (latest != null && latest.watchedAt == null) {
+      latest.watchedAt = clock.read();
+    }
+  }
+
+  /** The apiserver may be another from here on, whose bookmarks do not advance. */
+  void resumed() {
+    bookmarkProofs = 0;
   }
 
   /** An event or a bookmark has moved the store on. */
@@ -126,9 +150,11 @@ final class Freshness {
   }
 
   private boolean isLate(long version) {
-    long sentBy = clock.read() - IN_FLIGHT.toNanos();
     for (Probe probe : ahead) {
-      if (probe.compared && version <= probe.version && sentBy - probe.sentAt > 0) {
+      if (probe.compared
+          && version <= probe.version
+          && probe.watchedAt != null
+          && clock.read() - probe.watchedAt > IN_FLIGHT.toNanos()) {
         return true;
       }
     }

@@ -2,6 +2,7 @@ package dev.kubeskim.upstream;
 
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
 
+import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.ObjectKey;
@@ -12,14 +13,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Looks for a write that a store lacks, given a probe whose version the store has not reached. It
- * compares the count, the first object, and one more object that moves on each time that it agrees.
+ * compares the count, the first object, the last one written, and one more object that moves on
+ * each time that it agrees.
  */
 final class ProbeComparison {
+  /** For so many probes, the last event is recent. */
+  private static final int RECENT = 4;
+
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final boolean hasSelectors;
 
   private @Nullable ObjectKey sampled;
+
+  // The end of the change log, and how many probes have agreed since it last grew.
+  private long position;
+  private int quietProbes;
 
   // How many objects the collection had at a version, whether or not they match the selectors.
   private long countedAt = -1;
@@ -44,20 +53,44 @@ final class ProbeComparison {
         return OptionalLong.of(first.version());
       }
     }
-    StoredObject held = view.snapshot().after(sampled);
-    if (held == null || (view.snapshot().size() == 1 && !hasSelectors)) {
+    StoredObject next = view.snapshot().after(sampled);
+    if (next == null || (view.snapshot().size() == 1 && !hasSelectors)) {
       return OptionalLong.empty();
     }
-    Sample found = source.find(view.type(), held.key(), NOW);
-    long written =
-        found.item().exists()
-            ? sink.trim(view.type(), found.item().bytes()).version()
-            : found.version();
-    if (written > held.version()) {
-      return OptionalLong.of(written);
+    StoredObject active = lastWritten(view);
+    OptionalLong missed = findMissed(view, next);
+    if (missed.isEmpty() && active != null && !active.equals(next)) {
+      missed = findMissed(view, active);
     }
-    sampled = held.key();
-    return OptionalLong.empty();
+    if (missed.isEmpty()) {
+      sampled = next.key();
+      quietProbes++;
+    }
+    return missed;
+  }
+
+  private OptionalLong findMissed(View view, StoredObject held) throws UpstreamException {
+    Sample found = source.find(view.type(), held.key(), NOW);
+    if (!found.item().exists()) {
+      return newer(found.version(), held);
+    }
+    StoredObject theirs = sink.trim(view.type(), found.item().bytes());
+    // An aggregated API may ignore the selector on the name.
+    return theirs.key().equals(held.key()) ? newer(theirs.version(), held) : OptionalLong.empty();
+  }
+
+  private static OptionalLong newer(long written, StoredObject held) {
+    return written > held.version() ? OptionalLong.of(written) : OptionalLong.empty();
+  }
+
+  /** The object of the last event, if that was recent: it is the likeliest to be written again. */
+  private @Nullable StoredObject lastWritten(View view) {
+    if (view.position() != position) {
+      position = view.position();
+      quietProbes = 0;
+    }
+    Change last = position > 0 && quietProbes < RECENT ? view.log().get(position - 1) : null;
+    return last == null ? null : last.next();
   }
 
   /**

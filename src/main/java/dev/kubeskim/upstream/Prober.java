@@ -52,8 +52,12 @@ final class Prober {
     if (sentAt - behindSince < patience.toNanos()) {
       throw new UpstreamException(UpstreamException.BEHIND, evidence);
     }
-    behindSince = null;
     throw UpstreamException.restored(evidence);
+  }
+
+  /** A lag is timed only while nothing else goes wrong. */
+  void failed(UpstreamException failure) {
+    behindSince = failure.code() == UpstreamException.BEHIND ? behindSince : null;
   }
 
   /**

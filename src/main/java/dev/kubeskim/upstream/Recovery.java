@@ -44,6 +44,7 @@ final class Recovery {
   private final Run behind = new Run();
 
   private long confirmations;
+  private boolean wasOut;
   private String lastLogged = "";
 
   Recovery(StoreWriter sink, Freshness freshness, Ticker clock) {
@@ -63,6 +64,16 @@ final class Recovery {
     return backoff.next(Duration.ZERO);
   }
 
+  /** The pause after a 410, which is what a restarted apiserver says first. */
+  Duration afterExpiry() {
+    if (wasOut) {
+      // The apiserver answers again, and the outage's pauses have spread a fleet out already.
+      backoff.reset();
+      wasOut = false;
+    }
+    return pause();
+  }
+
   /** The pause after a failure that is not the apiserver's. */
   Duration afterOwnFailure(String reason) {
     report(SyncState.FAILED, reason);
@@ -75,6 +86,7 @@ final class Recovery {
     notFound.count(code == 404, attemptedAt);
     refused.count(code == 403 || code == 404, attemptedAt);
     behind.count(code == UpstreamException.BEHIND, attemptedAt);
+    wasOut |= failure.isOutage();
     unanswered.count(failure.isOutage(), attemptedAt);
     if (notFound.length >= IN_A_ROW) {
       String reason = "the apiserver does not serve " + spec.resource() + ": is its CRD installed?";

@@ -35,6 +35,9 @@ final class Reflector implements AutoCloseable {
   /** A watch that lasts this long shows that the failures before it are over. */
   private static final Duration LASTING_WATCH = Duration.ofSeconds(10);
 
+  /** No restore of etcd fits into a pause as short as this. */
+  private static final Duration SHORT_PAUSE = Duration.ofSeconds(10);
+
   private enum Phase {
     /** Find out the resource's path and columns. */
     DISCOVER,
@@ -143,8 +146,16 @@ final class Reflector implements AutoCloseable {
   }
 
   private Duration verify(ResourceType resumed) throws UpstreamException {
+    freshness.resumed();
     prober.probe(resumed);
-    watcher.beginWith(new RestoreCheck(source, sink).run());
+    try {
+      watcher.beginWith(new RestoreCheck(source, sink).run());
+    } catch (UpstreamException e) {
+      if (setbacks.failed(e)) {
+        lister.require(Need.UNSURE);
+      }
+      throw e;
+    }
     return catchUpBy(AFTER_A_GAP);
   }
 
@@ -156,7 +167,8 @@ final class Reflector implements AutoCloseable {
     return switch (end) {
       case TOO_OLD -> Duration.ZERO;
       case EARLY -> endedEarly();
-      case QUIET, BUSY -> freshness.isCaughtUp() ? go(Phase.PROBE) : notCaughtUp();
+      case QUIET, BUSY ->
+          freshness.isCaughtUp() || !setbacks.hasNewProbe() ? go(Phase.PROBE) : notCaughtUp();
     };
   }
 
@@ -218,31 +230,37 @@ final class Reflector implements AutoCloseable {
       return Backoff.first(failure.retryAfter());
     }
     int code = failure.code();
-    boolean watching = phase.watches();
+    Phase failed = phase;
     wasIdle = false;
     forgiveIfLasted();
-    // Throttling breaks no connection, so it leaves no gap in which etcd could be restored.
-    if (code != 429 || phase == Phase.LIST) {
-      startOver();
-    }
+    prober.failed(failure);
+    startOver();
     if (Thread.currentThread().isInterrupted()) {
       return Duration.ZERO;
     }
-    if (watching && code == 410) {
+    if (failed.watches() && code == 410) {
       LOG.infof("%s: %s", store, failure.getMessage());
       lister.require(Need.EXPIRED);
-      return recovery.pause();
+      return recovery.afterExpiry();
     }
     if (code == UpstreamException.RESTORED) {
       lister.require(Need.RESTORED);
-    } else if (code == UpstreamException.UNSURE || (watching && setbacks.failed(failure))) {
+    } else if (code == UpstreamException.UNSURE || (failed.watches() && setbacks.failed(failure))) {
       lister.require(Need.UNSURE);
     }
     Duration pause = recovery.after(failure, steppedAt);
-    if (phase == Phase.PROBE) {
+    return code == 429 ? throttled(failed, pause) : pause;
+  }
+
+  /** Throttling breaks no connection, so there is no gap to check unless the pause makes one. */
+  private Duration throttled(Phase failed, Duration pause) {
+    if (failed == Phase.PROBE) {
       // Events can flow while the probe waits.
       freshness.postponeProbe(pause.plusSeconds(1));
       return go(Phase.WATCH);
+    }
+    if (failed != Phase.LIST && (!failed.watches() || pause.compareTo(SHORT_PAUSE) < 0)) {
+      phase = failed;
     }
     return pause;
   }

@@ -49,14 +49,21 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
     // If our version has been compacted away, an object that is unchanged proves just as much.
     Sample found = then != null ? then : source.find(view.type(), key, NOW);
     StoredObject held = view.snapshot().get(key.namespace(), key.name());
-    byte[] theirs =
-        found.item().exists() ? sink.trim(view.type(), found.item().bytes()).json() : null;
-    if (Arrays.equals(theirs, held == null ? null : held.json())) {
+    StoredObject theirs =
+        found.item().exists() ? sink.trim(view.type(), found.item().bytes()) : null;
+    if (theirs != null && !theirs.key().equals(key)) {
+      throw UpstreamException.unsure("this API does not select by name");
+    }
+    if (Arrays.equals(theirs == null ? null : theirs.json(), held == null ? null : held.json())) {
       return;
     }
-    throw found.version() == view.version()
-        ? UpstreamException.restored("an object differs from ours at version " + view.version())
-        : UpstreamException.unsure("version " + view.version() + " can no longer be read");
+    if (found.version() != view.version()) {
+      throw UpstreamException.unsure("version " + view.version() + " can no longer be read");
+    }
+    boolean sameWrite = theirs != null && held != null && theirs.version() == held.version();
+    throw UpstreamException.restored(
+        "an object differs from ours at version " + view.version(),
+        sameWrite ? " or a change of the CRD's defaults or conversion" : "");
   }
 
   private void checkCount(View view) throws UpstreamException {

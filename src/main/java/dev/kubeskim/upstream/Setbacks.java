@@ -12,6 +12,7 @@ final class Setbacks {
   private final Freshness freshness;
   private long version;
   private long confirmations;
+  private long probes;
   private int earlyEnds;
   private int fruitless;
 
@@ -26,7 +27,7 @@ final class Setbacks {
     return ++earlyEnds >= EARLY_ENDS_TO_FAIL;
   }
 
-  /** Counts a failed watch, and says whether only a list is left to try. */
+  /** Counts a failure to resume, and says whether only a list is left to try. */
   boolean failed(UpstreamException failure) {
     forgetIfProgressed();
     // A list may get past an event that cannot be sent or read. It mends no refusal or overload.
@@ -34,9 +35,15 @@ final class Setbacks {
     return mendable && ++fruitless >= WATCHES_TO_LIST;
   }
 
-  /** Counts a heartbeat without a confirmation, and says whether only a list is left to try. */
+  /** Whether a probe has been answered since the last that was counted as unconfirmed. */
+  boolean hasNewProbe() {
+    return probes != freshness.probes();
+  }
+
+  /** Counts a probe that was not confirmed, and says whether only a list is left to try. */
   boolean notCaughtUp() {
     forgetIfProgressed();
+    probes = freshness.probes();
     return ++fruitless >= (confirmations == 0 ? FIRST_HEARTBEATS_TO_LIST : WATCHES_TO_LIST);
   }
 

@@ -54,7 +54,11 @@ public final class UpstreamException extends Exception {
   }
 
   static UpstreamException restored(String evidence) {
-    return new UpstreamException(RESTORED, evidence + ", as after a restore of etcd");
+    return restored(evidence, "");
+  }
+
+  static UpstreamException restored(String evidence, String otherCause) {
+    return new UpstreamException(RESTORED, evidence + ", as after a restore of etcd" + otherCause);
   }
 
   static UpstreamException unsure(String why) {
@@ -104,7 +108,7 @@ public final class UpstreamException extends Exception {
 
   /** Whether a read at an exact version failed since that is compacted, or is not supported. */
   boolean isVersionUnavailable() {
-    return code == 410 || code == 400 || code == 422;
+    return code == 410 || code == 400 || code == 422 || code == 501;
   }
 
   @Override

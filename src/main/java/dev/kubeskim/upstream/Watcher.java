@@ -51,6 +51,7 @@ final class Watcher {
       interimVersion = -1;
       throw new UpstreamException(410, "watch: it ended in the middle of the upstream's relist");
     }
+    freshness.watchBegins();
     long startedAt = clock.read();
     lastEventAt = startedAt - QUIET.toNanos();
     long from = replay == null ? sink.version() : replay.from();

@@ -1,13 +1,17 @@
 package dev.kubeskim.upstream;
 
+import static dev.kubeskim.upstream.FakeApiserver.Call.FIND;
 import static dev.kubeskim.upstream.FakeApiserver.Call.PROBE;
+import static dev.kubeskim.upstream.FakeApiserver.Call.WATCH;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
+import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -116,6 +120,60 @@ class FreshnessTest extends ReflectorFixture {
     source.muteAbove = Long.MAX_VALUE;
     assertCatchesUp();
     assertThat(source.calls).contains("disconnect").noneMatch(call -> call.startsWith("list"));
+  }
+
+  @Test
+  void aWriteDuringASlowProbeIsNoSignOfLag() {
+    sync();
+    Runnable slowly =
+        () -> {
+          etcd.put("d");
+          clock.pass(ofSeconds(3));
+        };
+    source.next(PROBE, slowly);
+    clock.after(ofSeconds(31), () -> etcd.writeElsewhere(1));
+    clock.every(FakeClock.TICK, () -> assertThat(store.status().reason()).isEmpty());
+
+    runFor(ofMinutes(2));
+
+    assertEqualToEtcd();
+  }
+
+  @Test
+  void aMissedUpdateOfTheLastObjectWrittenDoesNotWaitForItsTurn() {
+    IntStream.range(0, 50).forEach(i -> etcd.put("object-" + i));
+    sync();
+    clock.every(ofSeconds(8), () -> etcd.put("object-7"));
+    runFor(ofMinutes(2));
+
+    source.lag = ofSeconds(200);
+
+    assertStaleFrom(STALE_WITHIN, ofMinutes(4));
+  }
+
+  @Test
+  void stopsRelyingOnBookmarksWhenItResumes() {
+    start(false, true);
+    runFor(ofMinutes(3));
+    source.next(WATCH, failure(0));
+    runUntil(() -> !isSynced());
+    source.reportsProgress = false;
+    runUntil(this::isSynced);
+    clock.every(FakeClock.TICK, () -> assertThat(store.status().reason()).isEmpty());
+
+    runFor(ofMinutes(3));
+  }
+
+  @Test
+  void throttledProbesAreNotHeldAgainstTheWatch() {
+    sync();
+    source.next(FIND, throttled(1));
+    steps(2);
+    source.next(PROBE, nCopies(30, throttled(1)).toArray());
+
+    assertCatchesUp();
+
+    assertThat(source.calls("list")).isEmpty();
   }
 
   @Test

@@ -4,6 +4,7 @@ import static dev.kubeskim.meta.EventType.ADDED;
 import static dev.kubeskim.meta.EventType.DELETED;
 import static dev.kubeskim.upstream.FakeApiserver.Call.FIND;
 import static dev.kubeskim.upstream.FakeApiserver.Call.PROBE;
+import static dev.kubeskim.upstream.FakeApiserver.Call.VERSION;
 import static dev.kubeskim.upstream.FakeApiserver.Call.WATCH;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -123,6 +124,51 @@ class ResumingTest extends ReflectorFixture {
     assertStale("below our version 10");
 
     assertResumes();
+  }
+
+  @Test
+  void aLagBeforeAnOutageAndOneAfterItAreNotOneLongLag() {
+    cut();
+    Sample behind = new Sample(9, 1L, JsonValue.MISSING);
+    source.next(PROBE, behind, (Runnable) () -> clock.pass(ofMinutes(1)), failure(0), behind);
+
+    assertResumes();
+  }
+
+  @Test
+  void listsIfTheCheckCanNeverBeMade() {
+    cut();
+    source.next(FIND, nCopies(100, failure(500)).toArray());
+
+    assertCatchesUp();
+
+    assertThat(source.calls("find")).as("tries after the cut itself").hasSize(9);
+  }
+
+  @Test
+  void doesNotPayForAnOutageAgainBeforeTheListThatFollowsIt() {
+    cut();
+    source.next(VERSION, nCopies(8, failure(0)).toArray());
+    etcd.writeElsewhere(1);
+    source.restart();
+    runUntil(() -> source.calls("watch").size() == 1);
+
+    assertThat(step()).isLessThan(ofSeconds(1));
+    assertCatchesUp();
+  }
+
+  @Test
+  void noticesARestoreDuringALongPauseForThrottling() {
+    sync();
+    etcd.put("ghost");
+    steps(2);
+    source.next(WATCH, throttled(60));
+    step();
+
+    restore(10);
+    etcd.writeElsewhere(20);
+
+    assertNoticesTheRestore();
   }
 
   @Test
