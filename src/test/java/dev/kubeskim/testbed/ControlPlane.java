@@ -2,6 +2,7 @@ package dev.kubeskim.testbed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,7 +28,11 @@ public final class ControlPlane implements AutoCloseable {
   private final String adminToken;
   private final Http anonymous;
 
-  private ControlPlane(String... apiserverFlags) {
+  /** Null if the apiserver talks straight to etcd. */
+  private final EtcdRelay etcdRelay;
+
+  private ControlPlane(boolean relayed, String... apiserverFlags) {
+    etcdRelay = relayed ? new EtcdRelay(() -> URI.create(read("etcd.url")).getPort()) : null;
     Runtime.getRuntime().addShutdownHook(stopAtExit);
     launcher(
         "start", Stream.concat(THRIFT.stream(), Stream.of(apiserverFlags)).toArray(String[]::new));
@@ -38,14 +43,19 @@ public final class ControlPlane implements AutoCloseable {
   /** The one that tests share. Keep to namespaces and CRDs of your own, and do not break it. */
   public static synchronized ControlPlane shared() {
     if (shared == null) {
-      shared = new ControlPlane();
+      shared = new ControlPlane(false);
     }
     return shared;
   }
 
   /** A private one, to break and then to close. */
   public static ControlPlane start(String... apiserverFlags) {
-    return new ControlPlane(apiserverFlags);
+    return new ControlPlane(false, apiserverFlags);
+  }
+
+  /** A private one whose apiserver reaches etcd through an {@link #etcdRelay}. */
+  public static ControlPlane startWithEtcdRelay() {
+    return new ControlPlane(true);
   }
 
   static synchronized Path program(String name) {
@@ -107,6 +117,17 @@ public final class ControlPlane implements AutoCloseable {
     return new Metrics(admin().get("/metrics").ok().text());
   }
 
+  /** How many lists of a resource the apiserver has answered with more than 10 kB. */
+  public long longLists(Resource resource) {
+    Metrics metrics = metrics();
+    String[] lists = {"verb", "LIST", "group", resource.group(), "resource", resource.plural()};
+    String[] shortLists =
+        Stream.concat(Stream.of(lists), Stream.of("le", "10000")).toArray(String[]::new);
+    return Math.round(
+        metrics.value("apiserver_response_sizes_count", lists)
+            - metrics.value("apiserver_response_sizes_bucket", shortLists));
+  }
+
   /** Creates a namespace with a name of its own. */
   public String namespace() {
     return namespace(Scratch.name("test"));
@@ -161,6 +182,11 @@ public final class ControlPlane implements AutoCloseable {
     disturb("revive", "etcd");
   }
 
+  public EtcdRelay etcdRelay() {
+    assertThat(etcdRelay).withFailMessage("use startWithEtcdRelay").isNotNull();
+    return etcdRelay;
+  }
+
   public void freezeEtcd() {
     signalEtcd("STOP");
   }
@@ -195,6 +221,9 @@ public final class ControlPlane implements AutoCloseable {
   public void close() {
     requirePrivate();
     stop();
+    if (etcdRelay != null) {
+      etcdRelay.close();
+    }
     Runtime.getRuntime().removeShutdownHook(stopAtExit);
   }
 
@@ -229,6 +258,7 @@ public final class ControlPlane implements AutoCloseable {
   private String launcher(String command, String... arguments) {
     return Command.of(LAUNCHER, command, folder.toString())
         .args(arguments)
+        .env("ETCD_RELAY", etcdRelay == null ? "" : etcdRelay.url())
         .env("GOGC", 300) // Memory for CPU, which the tests are short of.
         .env("GOMAXPROCS", 1) // Go's idle threads spin, on cores that other tests could use.
         .run(INSTALL_TIME)

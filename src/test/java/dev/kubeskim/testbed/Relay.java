@@ -11,8 +11,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntUnaryOperator;
 
 /** A loopback TCP relay that can fail as a network does. */
@@ -26,6 +28,7 @@ public final class Relay implements AutoCloseable {
   private ServerSocket listener;
   private Future<?> acceptor;
   private volatile boolean freezeNew;
+  private volatile long bytesPerSecond = UNLIMITED;
   private final AtomicLong bytesUntilFreeze = new AtomicLong(UNLIMITED);
 
   private Relay(ControlPlane cluster) {
@@ -82,6 +85,11 @@ public final class Relay implements AutoCloseable {
     bytesUntilFreeze.set(bytes);
   }
 
+  /** Lets each connection carry only this much in each direction. Nothing is lost. */
+  public void throttle(long bytesPerSecond) {
+    this.bytesPerSecond = bytesPerSecond;
+  }
+
   /** How many connections are frozen. */
   public long frozen() {
     return links.stream().filter(Link::isFrozen).count();
@@ -90,6 +98,7 @@ public final class Relay implements AutoCloseable {
   /** Ends every fault: frozen connections go on where they stopped, and new ones are accepted. */
   public synchronized void thaw() {
     freezeNew = false;
+    bytesPerSecond = UNLIMITED;
     bytesUntilFreeze.set(UNLIMITED);
     links.forEach(link -> link.setFrozen(false));
     if (listener == null) {
@@ -148,7 +157,8 @@ public final class Relay implements AutoCloseable {
       byte[] buffer = new byte[16 * 1024];
       try {
         int count;
-        while ((count = from.getInputStream().read(buffer)) >= 0) {
+        while ((count = from.getInputStream().read(buffer, 0, portion(buffer))) >= 0) {
+          LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(count) / bytesPerSecond);
           awaitThaw();
           int allowed = allowance.applyAsInt(count);
           to.getOutputStream().write(buffer, 0, allowed);
@@ -169,6 +179,11 @@ public final class Relay implements AutoCloseable {
         awaitThaw();
         reset();
       }
+    }
+
+    /** A slow link trickles, so it takes a tenth of a second's bytes at a time. */
+    private int portion(byte[] buffer) {
+      return (int) Math.min(buffer.length, 1 + bytesPerSecond / 10);
     }
 
     /** How many of these bytes may pass before {@link #freezeAfter} strikes, which it does once. */
