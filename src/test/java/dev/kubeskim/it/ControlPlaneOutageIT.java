@@ -11,9 +11,11 @@ import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -121,28 +123,56 @@ class ControlPlaneOutageIT {
   }
 
   @Test
-  void keepsNoGhostsWhenWritesToARestoredEtcdOvertakeItsVersion() {
-    Path backup = cluster.backUpEtcd();
-    widgets.create(namespace, "ghost");
-    widgets.delete(namespace, "first");
+  void showsTheOldSnapshotOrTheNewWhenARelistFreezesHalfway() {
+    String scope = cluster.namespace();
+    String path = widgets.path(scope);
+    widgets.createMany(scope, 100, i -> Map.of("spec", Map.of("padding", "x".repeat(10_000))));
     skim.awaitEqualTo(widgets);
-    Reply before = skim.api().get(widgets.path());
+    Reply before = skim.api().get(path);
+    double relists = skim.metric("skim_resource_relists_total");
 
     try (Watch watch = watchFrom(before)) {
       // Unlike a refusal, a silent network lets little back-off build up.
       relay.blackhole();
-      cluster.restoreEtcd(backup);
-      long reached;
-      do {
-        reached = Long.parseLong(Json.version(widgets.create(namespace, Scratch.name("new"))));
-      } while (reached <= Long.parseLong(before.version()) + 10);
+      widgets.patch(scope, "object-00000", "{'spec': {'size': 1}}");
+      widgets.delete(scope, "object-00050");
+      widgets.patch(scope, "object-00099", "{'spec': {'size': 2}}");
+      widgets.create(scope, "added");
+      List<String> after = versions(cluster.admin().get(path));
+      // A new apiserver has no events from before its start, so only a list can close the gap.
+      cluster.killApiserver();
+      cluster.startApiserver();
+      relay.refuse();
       relay.thaw();
+      relay.freezeAfter(500_000);
 
-      skim.awaitEqualTo(widgets);
-      assertThat(skim.api().get(widgets.path()).names()).contains("first").doesNotContain("ghost");
-      watch.awaitEnd();
-      assertThat(watch.summaries()).containsExactly("ERROR 410");
+      AtomicInteger readsWhileFrozen = new AtomicInteger();
+      Eventually.await()
+          .until(
+              () -> {
+                boolean frozen = relay.frozen() > 0;
+                List<String> seen = versions(skim.api().get(path));
+                assertThat(seen).isIn(versions(before), after);
+                if (frozen && !seen.equals(after) && readsWhileFrozen.incrementAndGet() == 5) {
+                  relay.cut();
+                }
+                return seen.equals(after);
+              });
+
+      assertThat(readsWhileFrozen).hasPositiveValue();
+      watch.awaitChanges(4);
+      assertThat(watch.summaries())
+          .containsExactlyInAnyOrder(
+              "MODIFIED object-00000",
+              "DELETED object-00050",
+              "MODIFIED object-00099",
+              "ADDED added");
+      assertThat(skim.metric("skim_resource_relists_total")).isEqualTo(relists + 1);
     }
+  }
+
+  private static List<String> versions(Reply list) {
+    return list.items().stream().map(item -> Json.name(item) + "@" + Json.version(item)).toList();
   }
 
   /** Checks every read and health probe from the first warning until the cache is 10 s stale. */
