@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Eventually;
+import dev.kubeskim.testbed.Freshness;
 import dev.kubeskim.testbed.Reply;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -19,8 +20,8 @@ import java.util.concurrent.LinkedBlockingQueue;
  * for five minutes. Answers given during an outage wait here until it is over.
  */
 final class Judge {
-  /** An event confirms the cache when it arrives, which may be a heartbeat and 5 s late. */
-  private static final Duration IN_FLIGHT = Duration.ofSeconds(10);
+  /** A heartbeat and 5 s. */
+  private static final Duration FRESH_FOR = Duration.ofSeconds(10);
 
   /** Enough for an outage. Beyond it readers wait, or a slow apiserver would never catch up. */
   private static final int MAX_PENDING = 100;
@@ -32,7 +33,6 @@ final class Judge {
   private final Writer writer;
   private final Report report;
   private final BlockingQueue<Answer> pending = new LinkedBlockingQueue<>(MAX_PENDING);
-  private volatile Instant crowdLeft = Instant.MIN;
 
   Judge(Crd widgets, Writer writer, Report report) {
     this.widgets = widgets;
@@ -45,21 +45,8 @@ final class Judge {
     pending.put(new Answer(style, question, version, items));
   }
 
-  void crowdGathers() {
-    crowdLeft = Instant.MAX;
-  }
-
-  void faultIsOver() {
-    crowdLeft = crowdLeft.equals(Instant.MAX) ? Instant.now() : crowdLeft;
-  }
-
-  /** A plain refusal, or a broken connection, is no wrong answer if a crowd was there. */
-  void refuse(Reader.Style style, Instant asked, Throwable reason) {
-    if (asked.isBefore(crowdLeft)) {
-      report.refused(style);
-    } else {
-      reject(style, reason);
-    }
+  void excuse(Reader.Style style) {
+    report.refused(style);
   }
 
   void reject(Reader.Style style, Throwable reason) {
@@ -67,14 +54,13 @@ final class Judge {
   }
 
   /** Asserts that a list is no older than it says, and that it warns if that is old. */
-  void checkStaleness(Instant asked, Reply list) {
-    Duration admitted =
-        Duration.ofMillis((long) (Double.parseDouble(list.header("Skim-Staleness")) * 1000));
+  void checkFreshness(Instant asked, Reply list) {
+    Freshness claim = Freshness.of(asked, list);
     assertThat(Long.parseLong(list.version()))
-        .as("the version of a list that is said to be %s old", admitted)
-        .isGreaterThanOrEqualTo(writer.versionAt(asked.minus(admitted).minus(IN_FLIGHT)));
-    if (admitted.compareTo(IN_FLIGHT) > 0) {
-      assertThat(list.header("Warning")).as("the warning after %s", admitted).isNotNull();
+        .as("overstated freshness: the version of a list with %s", claim)
+        .isGreaterThanOrEqualTo(writer.versionAt(claim.completeUntil()));
+    if (claim.staleness().compareTo(FRESH_FOR) > 0) {
+      assertThat(claim.warned()).as("the warning with %s", claim).isTrue();
     }
   }
 

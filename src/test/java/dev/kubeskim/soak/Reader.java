@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Http;
-import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,9 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -32,14 +30,15 @@ final class Reader {
   }
 
   private static final Duration HOLD = Duration.ofSeconds(3);
+  private static final String RELISTS = "skim_resource_relists_total";
 
-  private final Http skim;
+  private final Subject subject;
   private final Crd widgets;
   private final Judge judge;
   private final Random random;
 
-  Reader(Http skim, Crd widgets, Judge judge, Random random) {
-    this.skim = skim;
+  Reader(Subject subject, Crd widgets, Judge judge, Random random) {
+    this.subject = subject;
     this.widgets = widgets;
     this.judge = judge;
     this.random = random;
@@ -48,17 +47,18 @@ final class Reader {
   /** No fault upstream excuses an error: the last snapshot is always there to be served. */
   void read(Style style) throws InterruptedException {
     Instant asked = Instant.now();
+    Skim skim = subject.skim();
     try {
       switch (style) {
-        case LIST -> list(style, Question.EVERYTHING);
-        case SELECTOR -> list(style, Question.any(random));
-        case PAGES -> pages(Question.any(random));
-        case WATCH -> watch(Question.any(random));
-        case LONG_POLL -> longPoll(Question.oneBusyObject(random));
+        case LIST -> list(skim.api(), style, Question.EVERYTHING);
+        case SELECTOR -> list(skim.api(), style, Question.any(random));
+        case PAGES -> pages(skim.api(), Question.any(random));
+        case WATCH -> watch(skim, Question.any(random));
+        case LONG_POLL -> longPoll(skim.api(), Question.oneBusyObject(random));
       }
     } catch (AssertionError | RuntimeException e) {
-      if (isRefusal(e)) {
-        judge.refuse(style, asked, e);
+      if (isRefusal(e) && subject.mayRefuse(asked)) {
+        judge.excuse(style);
       } else {
         judge.reject(style, e);
       }
@@ -72,17 +72,22 @@ final class Reader {
             || isRefusal(failure.getCause()));
   }
 
-  private Reply list(Style style, Question question) throws InterruptedException {
-    Instant asked = Instant.now();
-    Reply reply = skim.get(question.target(widgets)).ok();
-    judge.checkStaleness(asked, reply);
+  private Reply list(Http skim, Style style, Question question) throws InterruptedException {
+    Reply reply = get(skim, question.target(widgets));
     judge.submit(style, question, reply.version(), reply.items());
     return reply;
   }
 
-  private void pages(Question question) throws InterruptedException {
+  private Reply get(Http skim, String target) {
+    Instant asked = Instant.now();
+    Reply reply = skim.get(target).ok();
+    judge.checkFreshness(asked, reply);
+    return reply;
+  }
+
+  private void pages(Http skim, Question question) throws InterruptedException {
     String target = question.target(widgets) + "&limit=" + random.nextInt(20, 200);
-    Reply page = skim.get(target);
+    Reply page = get(skim, target);
     String version = page.version();
     List<JsonNode> items = new ArrayList<>(page.items());
     while (!continueToken(page).isEmpty()) {
@@ -95,45 +100,34 @@ final class Reader {
   }
 
   /** Lists and then watches, as an informer does. Only a 410 may end the watch early. */
-  private void watch(Question question) throws InterruptedException {
-    Reply list = skim.get(question.target(widgets));
-    Map<String, JsonNode> objects = new TreeMap<>();
-    list.items().forEach(item -> objects.put(Json.key(item), item));
-    String version = list.version();
+  private void watch(Skim skim, Question question) throws InterruptedException {
+    double relists = skim.metric(RELISTS);
+    Reply list = get(skim.api(), question.target(widgets));
     String target =
-        question.target(widgets) + "&allowWatchBookmarks=true&resourceVersion=" + version;
-    try (Watch watch = skim.watch(target, "timeoutSeconds", "" + random.nextInt(1, 8))) {
+        question.target(widgets) + "&allowWatchBookmarks=true&resourceVersion=" + list.version();
+    try (Watch watch = skim.api().watch(target, "timeoutSeconds", "" + random.nextInt(1, 8))) {
       if (watch.awaitEnd() != Watch.End.CLEAN) {
         throw new UncheckedIOException(new IOException("the watch broke off"));
       }
+      WatchedObjects objects =
+          new WatchedObjects(
+              new WatchedObjects.State(list.version(), list.items()),
+              skim.metric(RELISTS) > relists);
       for (Watch.Event event : watch.events()) {
         if (event.type().equals("ERROR")) {
           assertThat(event.summary()).isEqualTo("ERROR 410");
           break;
         }
-        assertThat(Long.parseLong(event.version())).isGreaterThanOrEqualTo(Long.parseLong(version));
-        version = event.version();
-        apply(event, objects);
+        objects.apply(event);
       }
-    }
-    judge.submit(Style.WATCH, question, version, List.copyOf(objects.values()));
-  }
-
-  private static void apply(Watch.Event event, Map<String, JsonNode> objects) {
-    switch (event.type()) {
-      case "ADDED" -> assertThat(objects.put(event.key(), event.object())).isNull();
-      case "DELETED" -> assertThat(objects.remove(event.key())).isNotNull();
-      // Every write changes the spec, so a missed or repeated event shows in the generation.
-      case "MODIFIED" ->
-          assertThat(generation(objects.put(event.key(), event.object())))
-              .isEqualTo(generation(event.object()) - 1);
-      default -> assertThat(event.type()).isEqualTo("BOOKMARK");
+      judge.submit(Style.WATCH, question, objects.state().version(), objects.state().items());
     }
   }
 
-  private void longPoll(Question question) throws InterruptedException {
-    Reply first = list(Style.LONG_POLL, question);
-    Instant expiry = Instant.now().plus(HOLD);
+  private void longPoll(Http skim, Question question) throws InterruptedException {
+    Reply first = list(skim, Style.LONG_POLL, question);
+    Instant asked = Instant.now();
+    Instant expiry = asked.plus(HOLD);
     CompletableFuture<Reply> held =
         skim.withHeader("If-None-Match", first.header("ETag"))
             .getAsync(question.target(widgets), "waitSeconds", "" + HOLD.toSeconds());
@@ -149,15 +143,12 @@ final class Reader {
       assertThat(changedForGood).as("a change that the held request slept through").isFalse();
     } else {
       assertThat(reply.items()).isNotEqualTo(first.items());
+      judge.checkFreshness(asked, reply);
       judge.submit(Style.LONG_POLL, question, reply.version(), reply.items());
     }
   }
 
   private static String continueToken(Reply page) {
     return page.json().at("/metadata/continue").asText();
-  }
-
-  private static long generation(JsonNode object) {
-    return object.requiredAt("/metadata/generation").asLong();
   }
 }

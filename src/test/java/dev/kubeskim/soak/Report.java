@@ -51,7 +51,7 @@ final class Report {
   public synchronized String toString() {
     List<String> lines = new ArrayList<>();
     lines.add("Right answers: " + right);
-    lines.add("Refused or cut off during a crowd: " + refused);
+    lines.add("Refused or cut off during a crowd or a restart: " + refused);
     lines.add("Wrong answers: " + wrong.size());
     wrong.stream().limit(WRONG_ANSWERS_SHOWN).forEach(reason -> lines.add("  " + reason));
     lines.add("From the end of a fault until reads are current and carry no warning:");

@@ -34,6 +34,7 @@ final class Writer {
   private final Random random;
   private final NavigableMap<Instant, Long> acknowledged = new ConcurrentSkipListMap<>();
   private long serial;
+  private long lastVersion;
 
   /** Creates the first objects. */
   Writer(ControlPlane cluster, Crd widgets, Random random) {
@@ -65,7 +66,11 @@ final class Writer {
         reply = apiserver.post(widgets.path(namespace), body);
       }
       if (!deleting && reply.status() < 300) {
-        acknowledged.put(Instant.now(), Long.parseLong(reply.version()));
+        lastVersion = Long.parseLong(reply.version());
+        acknowledged.put(Instant.now(), lastVersion);
+      } else if (reply.status() < 300) {
+        // The answer to a delete has no version. It is at least the next one.
+        acknowledged.put(Instant.now(), ++lastVersion);
       }
     } catch (UncheckedIOException e) {
       // The apiserver is down.
