@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 
 import bulk
+import recovery
 import servers
 import streams
 from reads import GET, NEVER_REPEATED, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure, sample
@@ -30,7 +31,9 @@ PARTS = {
     "watch": "the cost and delay of events",
     "slim": "reads of trimmed objects, and memory",
     "sizing": "peak memory at the manifests' heap size",
+    "cut": "the apiserver's CPU for a cut connection",
     "scale": "10,000 against 100,000 objects",
+    "snapshot": "time to ready from a disk snapshot of 100,000 objects",
 }
 LIMIT_SECONDS = 3600
 
@@ -40,6 +43,7 @@ class Benchmark:
         self.cluster, self.report = cluster, report
         self.apiserver = servers.apiserver(cluster)
         self.baselines: dict[str, Cost] = {}
+        self.grown = False
 
     def read(self, case: str, skim: Skim, path: str, target: int, churn: int = 0) -> Cost:
         slim = "slim" in case
@@ -111,6 +115,12 @@ class Benchmark:
             measured = f"{skim.api.resident_mib('VmHWM'):.0f} MiB, with {full:.0%} of `max-bytes` held"
         self.report.other("peak resident memory at the manifests' heap size", measured)
 
+    def cut(self) -> None:
+        cut, listing = recovery.cut_and_list_cpu_seconds(self.cluster, self.apiserver)
+        measured = f"{cut * 1000:.0f} ms, {cut / listing:.3f} of the {listing:.2f} s of a list"
+        case = "the apiserver's CPU for a cut connection, 10,000 objects"
+        self.report.other(case, measured, "0.05", cut <= listing / 20)
+
     def scale(self) -> None:
         def figures() -> dict[str, float]:
             before = self.apiserver.cpu_seconds()
@@ -125,7 +135,7 @@ class Benchmark:
                 return found | {"burst": streams.slow_client_growth_mib(skim)}
 
         small = figures()
-        bulk.store(self.cluster, self.apiserver, 10_000, 100_000)
+        self.grow()
         large = figures()
         for name, unit, most in (
             ("select 100", "µs", 1.5),
@@ -146,6 +156,17 @@ class Benchmark:
             f"{of['burst']:+.1f} MiB on a list of {of['stored'] / 1e6:.0f} MB" for of in (small, large)
         )
         self.report.other("resident memory under 50 slow clients", measured)
+
+    def snapshot(self) -> None:
+        self.grow()
+        warm, cold = recovery.warm_and_cold_seconds_to_ready(self.cluster)
+        measured = f"{warm:.1f} s, {warm / cold:.2f} of the {cold:.1f} s of a cold start"
+        self.report.other("start to ready from a snapshot, slim, 100,000 objects", measured, "0.25", warm <= cold / 4)
+
+    def grow(self) -> None:
+        if not self.grown:
+            bulk.store(self.cluster, self.apiserver, 10_000, 100_000)
+            self.grown = True
 
 
 def java() -> str:

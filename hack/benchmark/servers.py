@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import ssl
 import subprocess
@@ -105,9 +106,20 @@ class Server:
                 self.get(path)
                 return
             except OSError:
-                if time.monotonic() > deadline or ") Z " in Path(f"/proc/{self.pid}/stat").read_text():
+                if time.monotonic() > deadline or self.has_exited():
                     raise
                 time.sleep(0.02)
+
+    def has_exited(self) -> bool:
+        return ") Z " in Path(f"/proc/{self.pid}/stat").read_text()
+
+
+def wait_until(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + 300
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.1)
 
 
 @dataclass
@@ -123,6 +135,11 @@ class Skim:
 
     def live_heap_bytes(self) -> int:
         return int(run(JAVA_BIN / "jcmd", str(self.api.pid), "GC.class_histogram").split()[-1])
+
+    def stop(self) -> None:
+        """Stop it in good order, so that it writes its snapshots."""
+        os.kill(self.api.pid, signal.SIGTERM)
+        wait_until(self.api.has_exited, "kube-skim to stop")
 
 
 @contextmanager
@@ -167,8 +184,8 @@ def skim(cluster: Path, cache: dict[str, str], secure: bool = False, command: li
     """Start kube-skim and wait until it is ready. A secure one takes the apiserver's certificate and token."""
     port, management_port = free_ports(2)
     environment = {name: os.environ[name] for name in ("PATH", "JAVA_HOME", "JAVA_OPTS") if name in os.environ}
+    environment["KUBECONFIG"] = str(cluster / "kubeconfig")
     environment |= cache | {
-        "KUBECONFIG": str(cluster / "kubeconfig"),
         "SKIM_RESOURCES_RELEASES_RESOURCE": "releases.fleet.example.com",
         "QUARKUS_HTTP_SSL_PORT" if secure else "QUARKUS_HTTP_PORT": str(port),
         "QUARKUS_MANAGEMENT_PORT": str(management_port),
