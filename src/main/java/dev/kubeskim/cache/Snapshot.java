@@ -85,6 +85,11 @@ public final class Snapshot {
     return byKey.find(object -> object.compareKey(namespace, name));
   }
 
+  /** In key order. */
+  public Iterable<StoredObject> objects() {
+    return byKey;
+  }
+
   /** The object that follows a key, or else the first. Null only if there are none. */
   public @Nullable StoredObject after(@Nullable ObjectKey key) {
     if (size() == 0) {

@@ -91,6 +91,7 @@ abstract class ReflectorFixture {
         List.of(),
         false,
         false,
+        null,
         maxBytes,
         HEARTBEAT);
   }
