@@ -107,6 +107,10 @@ class EtcdRestoreIT {
     ahead.cutOff();
 
     cluster.restoreEtcd(backup);
+    // A CRD's watch cache begins at its first request. A late one would refuse the old versions.
+    for (Crd widgets : resources.values()) {
+      Eventually.eventually(() -> cluster.admin().get(widgets.path(), "resourceVersion", "0").ok());
+    }
     JsonNode updated =
         resources.get(Damage.UPDATE_BELOW_OUR_VERSION).patch(namespace, VICTIM, "{'spec': {}}");
     advanceTo(overtaking);

@@ -38,7 +38,7 @@ public final class EtcdRelay {
   private static final Duration FOR_EVER = Duration.ofDays(1);
 
   private final IntSupplier etcdPort;
-  private final ServerSocket listener = Unchecked.get(() -> Scratch.listen(Scratch.port()));
+  private final ServerSocket listener = Unchecked.get(() -> Scratch.listen(0));
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
   private final Map<String, Duration> delaysByKeyPrefix = new ConcurrentHashMap<>();
