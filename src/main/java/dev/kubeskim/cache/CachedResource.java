@@ -95,6 +95,11 @@ public final class CachedResource {
     return wasFilled && loaded.stream().allMatch(store -> isSettled(store, servesInOutage));
   }
 
+  /** Whether it serves content from disk, because the apiserver has been out of reach all along. */
+  public boolean bridgesOutage() {
+    return isReady(true) && !isReady(false);
+  }
+
   private static boolean isSettled(Store store, boolean servesInOutage) {
     return store.sync().hasBeen(Contact.CAUGHT_UP)
         || (servesInOutage && store.sync().hasBeen(Contact.OUT_OF_REACH) && store.view() != null);

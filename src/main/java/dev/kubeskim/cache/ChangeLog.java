@@ -41,6 +41,11 @@ public final class ChangeLog {
     return id;
   }
 
+  /** How far a history went that a restore of etcd has undone, or zero. */
+  public long lostUpTo() {
+    return lostUpTo;
+  }
+
   /** The position of the next entry. For the writer alone: readers have it from a view. */
   long end() {
     return end;

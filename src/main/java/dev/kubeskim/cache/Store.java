@@ -28,6 +28,7 @@ public final class Store {
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
   private final SyncTracker sync;
   private volatile @Nullable View view;
+  private volatile @Nullable Census census;
   private long churn;
   private @Nullable Removal lastRemoval;
 
@@ -58,6 +59,15 @@ public final class Store {
     return view;
   }
 
+  /** For a store with selectors, the census at its latest list, if that could be taken. */
+  public @Nullable Census census() {
+    return census;
+  }
+
+  public void census(@Nullable Census taken) {
+    census = taken;
+  }
+
   public SyncTracker sync() {
     return sync;
   }
@@ -83,9 +93,11 @@ public final class Store {
     publish(null);
   }
 
-  /** Gives an empty store the content that an earlier process had. */
-  public void load(ResourceType type, Snapshot snapshot, long version, @Nullable Removal removal) {
+  /** Gives an empty store the content that an earlier process had, and what it knew of the past. */
+  public void load(
+      ResourceType type, Snapshot snapshot, long version, @Nullable Removal removal, long lost) {
     lastRemoval = removal;
+    lostUpTo = lost;
     resource.loading(this);
     publish(type, snapshot, version, newLog(version));
     resource.filled();

@@ -6,7 +6,7 @@ import java.util.Locale;
 public enum SyncState {
   /** Serving, and recently confirmed by the apiserver. */
   SYNCED,
-  /** Serving the last snapshot, out of contact. */
+  /** Serving the last snapshot, which is behind the apiserver or cannot be confirmed. */
   STALE,
   /** Nothing to serve yet, for a reason that should pass. */
   SYNCING,

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,9 @@ public final class SyncTracker {
 
   private static final String UNCONFIRMED = "the apiserver has not confirmed the cache";
 
+  private static final Duration ROUNDING = Duration.ofSeconds(1);
+
+  private final AtomicLong withdrawals = new AtomicLong();
   private final Ticker clock;
   private final Duration freshFor;
   private final Set<Contact> contacts = new CopyOnWriteArraySet<>();
@@ -66,7 +70,16 @@ public final class SyncTracker {
 
   /** Sets the staleness, and says nothing of whether the content is being kept current. */
   public void backdate(Duration staleness) {
+    long before = currentAt;
     currentAt = clock.read() - staleness.toNanos();
+    if (before - currentAt > ROUNDING.toNanos()) {
+      withdrawals.incrementAndGet();
+    }
+  }
+
+  /** How often the staleness has jumped up, because a confirmation proved wrong. */
+  public long withdrawals() {
+    return withdrawals.get();
   }
 
   /** Gives the reason to report, unless the next confirmation comes in time. */

@@ -81,6 +81,8 @@ public record RequestFailure(Kind kind, String message) {
   }
 
   private static String describe(Throwable cause) {
-    return requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    return cause instanceof ClosedChannelException
+        ? "the connection was closed"
+        : requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
   }
 }

@@ -124,13 +124,20 @@ public final class DiscoveryResource {
     return types().filter(type -> type.group().equals(group));
   }
 
-  /** Refuses while a required resource is undiscovered: clients would cache the short answer. */
+  /**
+   * Refuses while a required resource is undiscovered: clients would cache the short answer. But
+   * after a start in an outage, that would hide the resources that came from disk until it ends.
+   */
   private Stream<ResourceType> types() {
+    boolean waits = catalog.resources().stream().noneMatch(CachedResource::bridgesOutage);
     List<ResourceType> types = new ArrayList<>();
     for (CachedResource resource : catalog.resources()) {
       ResourceType type = resource.type();
       SyncStatus status = resource.status();
-      if (type == null && status.state() != SyncState.ABSENT && !resource.spec().optional()) {
+      if (waits
+          && type == null
+          && status.state() != SyncState.ABSENT
+          && !resource.spec().optional()) {
         throw ResourceScope.unserved(resource, status);
       }
       if (type != null && status.state() != SyncState.ABSENT) {

@@ -1,5 +1,6 @@
 package dev.kubeskim.persist;
 
+import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Removal;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * All that a file holds beside its stamp and its objects, and its form as JSON.
  *
  * @param origin see {@link Origin#describe}
+ * @param lostUpTo see {@link dev.kubeskim.cache.ChangeLog#lostUpTo}
  * @param unmatched the paths of {@code keep} and {@code drop} that no object has had
  * @param objects how many follow
  */
@@ -23,6 +25,8 @@ record Header(
     ResourceType type,
     @Nullable JsonValue serverVersion,
     @Nullable Removal lastRemoval,
+    @Nullable Census census,
+    long lostUpTo,
     List<String> unmatched,
     long objects) {
 
@@ -33,6 +37,8 @@ record Header(
             "type", encode(type),
             "serverVersion", serverVersion,
             "lastRemoval", lastRemoval == null ? null : encode(lastRemoval),
+            "census", census == null ? null : encode(census),
+            "lostUpTo", lostUpTo,
             "unmatched", unmatched,
             "objects", objects));
   }
@@ -42,6 +48,10 @@ record Header(
         "namespace", removal.key().namespace(),
         "name", removal.key().name(),
         "version", removal.version());
+  }
+
+  private static Map<String, Object> encode(Census census) {
+    return Json.object("version", census.version(), "count", census.count());
   }
 
   private static Map<String, Object> encode(ResourceType type) {
@@ -79,6 +89,8 @@ record Header(
         type(json.get("type")),
         serverVersion.exists() ? JsonValue.of(serverVersion.bytes()) : null,
         removal(json.get("lastRemoval")),
+        census(json.get("census")),
+        number(json.get("lostUpTo")),
         json.get("unmatched").texts(),
         number(json.get("objects")));
   }
@@ -86,6 +98,12 @@ record Header(
   private static @Nullable Removal removal(JsonValue json) {
     ObjectKey key = new ObjectKey(json.get("namespace").text(), json.get("name").text());
     return json.exists() ? new Removal(key, number(json.get("version"))) : null;
+  }
+
+  private static @Nullable Census census(JsonValue json) {
+    return json.exists()
+        ? new Census(number(json.get("version")), number(json.get("count")))
+        : null;
   }
 
   private static ResourceType type(JsonValue json) {

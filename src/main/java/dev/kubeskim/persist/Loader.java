@@ -58,7 +58,8 @@ record Loader(Folder folder, Origin origin, Catalog catalog, Supplier<Moment> cl
     Header header = file.header();
     if (!store.resource().spec().persists(header.type())) {
       folder.delete(folder.fileOf(store));
-      throw new UnusableFileException("the settings keep this resource off the disk");
+      throw new UnusableFileException(
+          "the settings keep this resource off the disk, so it is deleted");
     }
     origin.check(header.origin(), store);
     Transform transform = store.resource().transform();
@@ -71,7 +72,9 @@ record Loader(Folder folder, Origin origin, Catalog catalog, Supplier<Moment> cl
       throw new UnusableFileException("its resource is now served at another path, or twice");
     }
     store.sync().fail(SyncState.SYNCING, REASON);
-    store.load(header.type(), objects, file.stamp().version(), header.lastRemoval());
+    store.census(header.census());
+    store.load(
+        header.type(), objects, file.stamp().version(), header.lastRemoval(), header.lostUpTo());
     return new Saved(file.stamp(), header, objects);
   }
 }

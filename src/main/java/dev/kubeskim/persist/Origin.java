@@ -57,13 +57,19 @@ record Origin(String server, String tlsServerName, String authority) {
   /** Refuses a file that was made for anything but this store of this cluster. */
   void check(JsonValue recorded, Store store) throws UnusableFileException {
     List<String> others = new ArrayList<>();
-    describe(store)
-        .forEachMember(
-            (key, value) -> {
-              if (!value.toString().equals(recorded.get(key).toString())) {
-                others.add(key);
-              }
-            });
+    JsonValue ours = describe(store);
+    recorded.forEachMember(
+        (key, value) -> {
+          if (!ours.get(key).exists()) {
+            others.add("setting that this release lacks");
+          }
+        });
+    ours.forEachMember(
+        (key, value) -> {
+          if (!value.toString().equals(recorded.get(key).toString())) {
+            others.add(key);
+          }
+        });
     if (!others.isEmpty()) {
       throw new UnusableFileException("it was made with another " + String.join(" and ", others));
     }

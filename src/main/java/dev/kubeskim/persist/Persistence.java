@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Snapshots on disk, as the rest of the service sees them. One thread does all the writing, so a
- * slow disk delays no reflector and no request. Without {@code skim.snapshot-dir} it does nothing.
+ * slow write delays no reflector and no request. Without {@code skim.snapshot-dir} it does nothing.
  */
 @Singleton
 public final class Persistence {
@@ -75,7 +75,7 @@ public final class Persistence {
 
   /** Fills a new store from its file, and keeps the file current. Only its writer may call this. */
   public void attach(Store store) {
-    if (loader != null && store.resource().spec().mayPersist()) {
+    if (loader != null) {
       savers.put(store, new Saver(loader, store, loader.load(store)));
     }
   }

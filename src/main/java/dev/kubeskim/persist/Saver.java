@@ -30,6 +30,7 @@ final class Saver {
 
   private @Nullable Saved saved;
   private long dueAt;
+  private long withdrawals;
   private boolean refused;
   private boolean failing;
 
@@ -43,11 +44,15 @@ final class Saver {
     this.resource = store.resource();
     this.file = folder.fileOf(store);
     this.saved = loaded;
+    this.withdrawals = store.sync().withdrawals();
     this.dueAt = clock.get().ticks();
   }
 
   void step() {
-    save(clock.get().ticks() - dueAt >= 0);
+    // A confirmation that was withdrawn and soon replaced leaves no trace in the staleness.
+    long before = withdrawals;
+    withdrawals = store.sync().withdrawals();
+    save(withdrawals != before || clock.get().ticks() - dueAt >= 0);
   }
 
   /** Saves what there is, whether or not that is due. */
@@ -122,6 +127,8 @@ final class Saver {
         view.type(),
         catalog.serverVersion(),
         view.lastRemoval(),
+        store.census(),
+        view.log().lostUpTo(),
         resource.transform().unmatchedTrimming(),
         view.snapshot().size());
   }

@@ -185,7 +185,7 @@ public final class WatchCursor {
     View view = view();
     if (!view.log().equals(log)) {
       throw StatusException.expired(
-          "the cache was listed again and cannot tell what changed: list again");
+          "the cache was listed again, as after a restore of etcd, and cannot tell what changed: list again");
     }
     long cost = 0;
     for (int bytes = 0; position < view.position(); ) {

@@ -21,7 +21,7 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
   private static final String WAITED = "the read waited for its turn";
   private static final String STALE =
-      "kube-skim is out of contact with the apiserver, so this may be stale: ";
+      "kube-skim is out of contact with the apiserver or behind it, so this may be stale: ";
 
   public Query query() {
     return options.query();

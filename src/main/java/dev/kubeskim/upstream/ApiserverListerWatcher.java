@@ -99,6 +99,9 @@ record ApiserverListerWatcher(ApiserverClient client, Store store, ResourceSpec 
   }
 
   private static List<String> versionParameters(String match, long version) {
+    if (version == CACHED) {
+      return List.of("resourceVersion=0");
+    }
     return version == NOW
         ? List.of()
         : List.of("resourceVersion=" + version, "resourceVersionMatch=" + match);

@@ -44,6 +44,7 @@ final class Freshness {
   private final SyncTracker sync;
   private final Ticker clock;
   private final Duration heartbeat;
+  private final boolean hasSelectors;
 
   /** A narrower watch gets bookmarks for writes outside its scope, which may cease. */
   private final boolean watchesAll;
@@ -72,7 +73,8 @@ final class Freshness {
     this.sync = store.sync();
     this.clock = clock;
     this.heartbeat = spec.heartbeat();
-    this.watchesAll = store.namespace() == null && !spec.hasSelectors();
+    this.hasSelectors = spec.hasSelectors();
+    this.watchesAll = store.namespace() == null && !hasSelectors;
     this.provedAt = clock.read() - sync.staleness().toNanos();
     this.probedAt = provedAt;
     this.lagsUntil = provedAt;
@@ -202,7 +204,8 @@ final class Freshness {
 
   /** A store at one version lacks a write that was made at another, or before it. */
   void lacks(long version, long written) {
-    lacksAt = version;
+    // A write outside the selectors may reach the watch cache without ever moving the store on.
+    lacksAt = hasSelectors ? -1 : version;
     withdraw(written, "the watch has not delivered a change that the apiserver has");
   }
 

@@ -3,6 +3,7 @@ package dev.kubeskim.upstream;
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
@@ -10,6 +11,7 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.ListerWatcher.ListOptions;
+import dev.kubeskim.upstream.ListerWatcher.Sample;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jboss.logging.Logger;
@@ -130,6 +132,7 @@ final class Lister {
 
   private void commit(ResourceType type, Listing list, long version) throws UpstreamException {
     boolean consistent = !usesWatchCache();
+    store.census(spec.hasSelectors() ? census(type, version) : null);
     try {
       list.relist.commit(type, version, need == Need.RESTORED);
     } catch (IllegalArgumentException e) {
@@ -143,6 +146,17 @@ final class Lister {
     need = Need.NONE;
     brokenLists = expiries = 0;
     abort();
+  }
+
+  private @Nullable Census census(ResourceType type, long version) {
+    try {
+      Sample reply = source.probe(type, version);
+      Long count = reply.count();
+      return count == null || reply.version() != version ? null : new Census(version, count);
+    } catch (UpstreamException e) {
+      // It is one check among several, and not worth another list.
+      return null;
+    }
   }
 
   /** Learns from a page that failed, and says whether to ask for that page again. */

@@ -15,6 +15,9 @@ public interface ListerWatcher extends AutoCloseable {
   /** In place of a version: the present, which the apiserver can only tell while etcd answers. */
   long NOW = 0;
 
+  /** In place of a version: the one that the watch cache has reached. */
+  long CACHED = -1;
+
   /** Makes the source for a store. */
   interface Factory {
     ListerWatcher open(Store store);

@@ -1,12 +1,13 @@
 package dev.kubeskim.upstream;
 
+import static dev.kubeskim.upstream.ListerWatcher.CACHED;
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
 
+import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.ObjectKey;
-import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.ListerWatcher.Sample;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +31,11 @@ final class ProbeComparison {
   private long position;
   private int quietProbes;
 
-  // How many objects the collection had at a version, whether or not they match the selectors.
-  private long countedAt = -1;
-  private @Nullable Long count;
+  /** The count at the latest version up to which the watch is known to have had every write. */
+  private @Nullable Census baseline;
+
+  /** The store's version when the baseline was set. */
+  private long baselineFor = -1;
 
   ProbeComparison(ListerWatcher source, StoreWriter sink) {
     this.source = source;
@@ -43,7 +46,7 @@ final class ProbeComparison {
   /** The version of a write that the store lacks, or a later one. Empty if none shows. */
   OptionalLong findMissed(Sample probe) throws UpstreamException {
     View view = sink.view();
-    if (probe.count() != null && !probe.count().equals(expectedCount(view, probe))) {
+    if (probe.count() != null && !countAgrees(view, probe, probe.count())) {
       return OptionalLong.of(probe.version());
     }
     if (probe.item().exists()) {
@@ -94,34 +97,41 @@ final class ProbeComparison {
   }
 
   /**
-   * A probe counts objects outside the selectors too. But a create or delete of any of them moves
-   * the watch cache on, and the next bookmark with it. So the count must be as at our version.
+   * A probe counts objects outside the selectors too, whose creates and deletes the watch never
+   * shows. But each moves the watch cache on. So the count must be as at the watch cache's version.
    */
-  private @Nullable Long expectedCount(View view, Sample probe) throws UpstreamException {
-    if (!hasSelectors) {
-      return (long) view.snapshot().size();
+  private boolean countAgrees(View view, Sample probe, long count) throws UpstreamException {
+    if (!hasSelectors || !probe.item().exists()) {
+      return count == view.snapshot().size();
     }
-    if (!hasWatchCache(view.type())) {
-      return probe.count();
+    Census probed = new Census(probe.version(), count);
+    Census known = baseline;
+    if (known == null || baselineFor != view.version()) {
+      Census listed = sink.store().census();
+      known =
+          listed != null && listed.version() == view.version()
+              ? listed
+              : census(view, view.version(), probed);
     }
-    if (countedAt != view.version() || count == null) {
-      try {
-        count = source.probe(view.type(), view.version()).count();
-      } catch (UpstreamException e) {
-        if (!e.isVersionUnavailable()) {
-          throw e;
-        }
-        count = null;
-      }
-      count = count == null ? probe.count() : count;
-      countedAt = view.version();
+    if (known.count() != count) {
+      long cached = source.find(view.type(), StoreWriter.keyOf(probe.item()), CACHED).version();
+      known = cached > known.version() ? census(view, cached, probed) : known;
     }
-    return count;
+    baseline = known;
+    baselineFor = view.version();
+    return known.count() == count;
   }
 
-  /** The apiserver keeps none for Events, so their watches get no bookmarks. */
-  private static boolean hasWatchCache(ResourceType type) {
-    return !type.isServedAt("", "v1", "events")
-        && !type.isServedAt("events.k8s.io", "v1", "events");
+  /** The census at a version. The probe's stands in for one that cannot be read or is no older. */
+  private Census census(View view, long version, Census probed) throws UpstreamException {
+    try {
+      Long count = version < probed.version() ? source.probe(view.type(), version).count() : null;
+      return count == null ? probed : new Census(version, count);
+    } catch (UpstreamException e) {
+      if (e.isVersionUnavailable()) {
+        return probed;
+      }
+      throw e;
+    }
   }
 }

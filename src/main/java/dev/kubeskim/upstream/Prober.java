@@ -48,7 +48,7 @@ final class Prober {
       return;
     }
     behindSince = behindSince == null ? sentAt : behindSince;
-    String evidence = "probe: the apiserver is below our version " + sink.version();
+    String evidence = "probe: the apiserver has not reached the cache's version " + sink.version();
     if (sentAt - behindSince < patience.toNanos()) {
       throw new UpstreamException(UpstreamException.BEHIND, evidence);
     }

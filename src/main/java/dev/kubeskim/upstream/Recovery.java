@@ -85,6 +85,7 @@ final class Recovery {
     int code = failure.code();
     notFound.count(code == 404, attemptedAt);
     refused.count(code == 403 || code == 404, attemptedAt);
+    boolean wasBehind = behind.length > 0;
     behind.count(code == UpstreamException.BEHIND, attemptedAt);
     wasOut |= failure.isOutage();
     unanswered.count(failure.isOutage(), attemptedAt);
@@ -108,27 +109,40 @@ final class Recovery {
       backoff.reset();
       return Duration.ofSeconds(1);
     }
-    if (behind.length == 1) {
-      // The outage that came before is over.
+    if (behind.length == 1 || (wasBehind && code == UpstreamException.RESTORED)) {
+      // The outage that came before is over, or the wait for an apiserver that might only lag.
       backoff.reset();
     }
     return backoff.next(failure.retryAfter());
   }
 
-  private void forgetIfConfirmed() {
+  /** Logs that a whole heartbeat has passed with no failure, and with no confirmation either. */
+  void unconfirmed() {
+    warn("the watch has not caught up with the apiserver");
+  }
+
+  /** Ends every run of failures, if the store has been confirmed since the last call. */
+  void forgetIfConfirmed() {
     if (confirmations != freshness.confirmations()) {
       confirmations = freshness.confirmations();
       notFound.length = refused.length = unanswered.length = behind.length = 0;
+      if (!lastLogged.isEmpty()) {
+        LOG.infof("%s: caught up with the apiserver", store);
+      }
       lastLogged = "";
     }
   }
 
   private void report(SyncState withoutSnapshot, String reason) {
+    warn(reason);
+    sink.failed(withoutSnapshot, reason);
+  }
+
+  private void warn(String reason) {
     forgetIfConfirmed();
     if (!reason.equals(lastLogged)) {
       lastLogged = reason;
       LOG.warnf("%s: %s; retrying", store, reason);
     }
-    sink.failed(withoutSnapshot, reason);
   }
 }

@@ -91,6 +91,7 @@ final class Reflector implements AutoCloseable {
 
   Duration step() {
     steppedAt = clock.read();
+    recovery.forgetIfConfirmed();
     String reason;
     try {
       return switch (phase) {
@@ -209,6 +210,7 @@ final class Reflector implements AutoCloseable {
 
   /** A whole heartbeat has not confirmed the store. Another apiserver may serve us better. */
   private Duration notCaughtUp() {
+    recovery.unconfirmed();
     source.disconnect();
     if (setbacks.notCaughtUp()) {
       lister.require(Need.UNSURE);

@@ -2,6 +2,7 @@ package dev.kubeskim.upstream;
 
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
 
+import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Removal;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
@@ -38,8 +39,12 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
     for (ObjectKey key : keys) {
       checkObject(view, key);
     }
-    if (!sink.spec().hasSelectors()) {
-      checkCount(view);
+    Census census =
+        sink.spec().hasSelectors()
+            ? sink.store().census()
+            : new Census(view.version(), view.snapshot().size());
+    if (census != null && census.version() <= view.version()) {
+      checkCount(view, census);
     }
     return new Replay(view, lastWrite);
   }
@@ -66,11 +71,11 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
         sameWrite ? " or a change of the CRD's defaults or conversion" : "");
   }
 
-  private void checkCount(View view) throws UpstreamException {
-    Sample then = unlessUnavailable(() -> source.probe(view.type(), view.version()));
-    Long count = then == null || then.version() != view.version() ? null : then.count();
-    if (count != null && count != view.snapshot().size()) {
-      throw UpstreamException.restored("the count differs from ours at version " + view.version());
+  private void checkCount(View view, Census ours) throws UpstreamException {
+    Sample then = unlessUnavailable(() -> source.probe(view.type(), ours.version()));
+    Long count = then == null || then.version() != ours.version() ? null : then.count();
+    if (count != null && count != ours.count()) {
+      throw UpstreamException.restored("the count differs from ours at version " + ours.version());
     }
   }
 

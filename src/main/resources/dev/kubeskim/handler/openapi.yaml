@@ -247,7 +247,7 @@ components:
       description: "How many objects a first-N answer leaves out."
       schema: {type: integer}
     Warning:
-      description: "The apiserver is out of contact, a parameter was not used, or a column is left out."
+      description: "The cache is stale, a parameter was not used, or a column is left out."
       schema: {type: string}
     Retry-After:
       description: "Present when trying again soon is likely to help."

@@ -88,6 +88,14 @@ class DiscoveryTest {
   }
 
   @Test
+  void afterAStartInAnOutageDiscoveryHasWhatCameFromDisk() {
+    caches.onlyUnsynced("widgets").loadInOutage();
+    caches.add("kept");
+
+    get("/apis/example.com/v1").then().body("resources.name", contains("widgets"));
+  }
+
+  @Test
   void aResourceWhoseCrdIsGoneIsLeftOut() {
     widgets.store().drop(SyncState.ABSENT, "its CRD is gone");
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Contact;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
@@ -78,6 +79,13 @@ public final class Feed {
     version++;
     resource.stores().forEach(store -> commit(new Relist(store), store));
     return this;
+  }
+
+  /** Takes an empty snapshot from disk, and finds the apiserver out of reach. */
+  void loadInOutage() {
+    discover();
+    store().load(type, new Relist(store()).toSnapshot(), version, null, 0);
+    store().sync().contact(Contact.OUT_OF_REACH);
   }
 
   /** Finishes a list that finds just the objects that are held under these keys. */

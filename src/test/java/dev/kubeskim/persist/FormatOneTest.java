@@ -3,6 +3,7 @@ package dev.kubeskim.persist;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Removal;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.json.JsonValue;
@@ -62,6 +63,8 @@ class FormatOneTest {
     assertThat(view.snapshot().get("shop", "b").label("env")).isEqualTo("prod");
     assertThat(view.version()).isEqualTo(4711);
     assertThat(view.lastRemoval()).isEqualTo(new Removal(new ObjectKey("shop", "gone"), 4700));
+    assertThat(service.store.census()).isEqualTo(new Census(4600, 5));
+    assertThat(view.log().lostUpTo()).isEqualTo(3000);
     assertThat(service.staleness()).hasSeconds(67);
     assertThat(service.catalog.serverVersion()).hasToString("{\"major\":\"1\",\"minor\":\"34\"}");
     assertThat(service.resource.unmatchedPaths())

@@ -1,8 +1,11 @@
 package dev.kubeskim.persist;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Contact;
+import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ObjectKey;
@@ -49,6 +52,27 @@ class LoaderTest {
     assertThat(next.catalog.serverVersion()).hasToString("{\"major\":\"1\"}");
     assertThat(next.store.status().toString()).startsWith("stale: ").contains("on disk");
     assertThat(next.resource.counters().relists.sum()).isZero();
+  }
+
+  @Test
+  void keepsWhatHelpsToDetectARestore() {
+    new Relist(earlier.store).commit(Machine.WIDGETS, 50, true);
+    earlier.store.census(new Census(50, 7));
+    earlier.saver.flush();
+
+    Service next = machine.start();
+
+    assertThat(next.store.census()).isEqualTo(new Census(50, 7));
+    assertThat(next.store.view().log().lostUpTo()).isEqualTo(102);
+  }
+
+  @Test
+  void aFileMadeUnderASettingThatThisReleaseLacksIsIgnored() {
+    String ours = machine.origin.describe(earlier.store).toString();
+    byte[] later = ("{\"redact\":true," + ours.substring(1)).getBytes(StandardCharsets.UTF_8);
+
+    assertThatThrownBy(() -> machine.origin.check(Json.parse(later), earlier.store))
+        .hasMessageContaining("this release lacks");
   }
 
   @Test

@@ -80,17 +80,25 @@ class SaverTest {
   }
 
   @Test
-  void aWithdrawnConfirmationAgesTheFileAtOnceAndLeavesItsVersion() {
+  void aWithdrawnConfirmationAgesTheFileAtOnce() {
     Service service = machine.start().sync("a");
-    long version = service.store.view().version();
     service.put("b");
     service.store.sync().backdate(Duration.ofSeconds(60));
     service.saver.step();
 
     Service next = machine.start();
     assertThat(next.staleness()).hasSeconds(60);
-    assertThat(next.names()).containsExactly("a");
-    assertThat(next.store.view().version()).isEqualTo(version);
+    assertThat(next.names()).containsExactly("a", "b");
+  }
+
+  @Test
+  void aConfirmationThatWasWithdrawnAndReplacedDoesNotVouchForTheOldFile() {
+    Service service = machine.start().sync("a");
+    service.store.sync().backdate(Duration.ofSeconds(60));
+    service.put("missed");
+    service.saver.step();
+
+    assertThat(machine.start().names()).containsExactly("a", "missed");
   }
 
   @Test

@@ -29,7 +29,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -196,8 +195,10 @@ class ResumptionTest {
         Optional<List<Event>> rest = watch(second, version);
         Map<String, String> state = new TreeMap<>(atCut);
         rest.ifPresent(events -> events.forEach(event -> event.applyTo(state)));
-        if (!watcher.skips() && watcher.hasSelector() && !second.isEmpty()) {
-          state.keySet().removeIf(name -> !truth.containsKey(name) && leftTwice(name));
+        if (!watcher.skips() && watcher.hasSelector()) {
+          state
+              .keySet()
+              .removeIf(name -> !truth.containsKey(name) && leftTwice(name, first, second));
         }
         boolean refused = InterimVersion.is(version) || isInside(second, Long.parseLong(version));
         if (rest.isEmpty() != refused || (!refused && !state.equals(truth))) {
@@ -209,12 +210,24 @@ class ResumptionTest {
     }
 
     /** The manual's exception: two replicas' gaps can hide that an object left a second time. */
-    private boolean leftTwice(String name) {
-      return IntStream.range(0, History.STEPS)
-              .filter(step -> history.state(step, true).containsKey(name))
-              .filter(step -> !history.state(step + 1, true).containsKey(name))
-              .count()
-          >= 2;
+    private boolean leftTwice(String name, List<Gap> first, List<Gap> second) {
+      for (Gap one : first) {
+        for (Gap other : second) {
+          if (one.from() < other.from()
+              && other.from() < one.to()
+              && matches(name, one.from())
+              && !matches(name, other.from())
+              && matches(name, one.to())
+              && !matches(name, other.to())) {
+            return true;
+          }
+        }
+      }
+      return false;
+    }
+
+    private boolean matches(String name, int step) {
+      return history.state(step, true).containsKey(name);
     }
 
     private static boolean isInside(List<Gap> gaps, long version) {

@@ -164,6 +164,11 @@ final class FakeApiserver implements ListerWatcher {
           410, "too old resource version: %s (%s)".formatted(version, startedAt));
     }
     Ending ending = reply instanceof Ending scripted ? scripted : endsAfter(seconds);
+    // A real one sends no bookmark for a write that it found in its history and filtered out.
+    long replayed = cacheVersion();
+    while (replayed > version && etcd.write(replayed).name() == null) {
+      replayed--;
+    }
     long sent = version;
     for (long tick = 0; tick < ending.after().dividedBy(FakeClock.TICK); tick++) {
       boolean bookmark = tick == Duration.ofSeconds(seconds - 2).dividedBy(FakeClock.TICK);
@@ -171,7 +176,7 @@ final class FakeApiserver implements ListerWatcher {
       for (long reached = cacheVersion(); sent < reached; ) {
         deliver(etcd.write(++sent), events);
       }
-      if (bookmark && tick > 0 && cacheVersion() > version) {
+      if (bookmark && tick > 0 && cacheVersion() > Math.max(version, replayed)) {
         events.onEvent(EventType.BOOKMARK, cacheVersion(), object("", cacheVersion()));
       }
     }
@@ -218,7 +223,7 @@ final class FakeApiserver implements ListerWatcher {
   public Sample find(ResourceType type, ObjectKey key, long version) throws UpstreamException {
     calls.add("find " + key.name() + (version == NOW ? "" : " at " + version));
     scripted(Call.FIND);
-    long at = readable(version);
+    long at = version == CACHED ? cacheVersion() : readable(version);
     Write found = etcd.objectsAt(at, selects).get(key.name());
     return found == null ? new Sample(at, 0L, JsonValue.MISSING) : new Sample(at, 1L, found.json());
   }

@@ -54,6 +54,18 @@ class ResumingTest extends ReflectorFixture {
   }
 
   @Test
+  void resumesWhenTheLastWriteInTheGapIsOutsideTheSelector() {
+    useSelector(true);
+    cut();
+    etcd.putUnselected("outside");
+    etcd.writeElsewhere(1);
+
+    assertResumes();
+
+    assertThat(source.calls("watch")).hasSize(1);
+  }
+
+  @Test
   void resumesContentFromDisk() {
     startWithContent(ofMinutes(90));
     etcd.put("b");
@@ -121,7 +133,7 @@ class ResumingTest extends ReflectorFixture {
     source.next(PROBE, nCopies(4, new Sample(9, 1L, JsonValue.MISSING)).toArray());
 
     steps(2);
-    assertStale("below our version 10");
+    assertStale("has not reached the cache's version 10");
 
     assertResumes();
   }
@@ -250,8 +262,10 @@ class ResumingTest extends ReflectorFixture {
     assertNoticesTheRestore();
   }
 
-  @Test
-  void noticesALostDeleteFromBeforeOurList() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void noticesALostDeleteFromBeforeOurList(boolean selects) {
+    useSelector(selects);
     etcd.put("b");
     etcd.delete("a");
     cut();
