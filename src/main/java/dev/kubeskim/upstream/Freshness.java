@@ -65,7 +65,9 @@ final class Freshness {
   /** After a late event, quiet means nothing until this time. */
   private long lagsUntil;
 
-  /** The store is known to lack a write while it stays at this version. */
+  /**
+   * The store is known to lack a write at this version, unless the write is outside its selectors.
+   */
   private long lacksAt = -1;
 
   Freshness(Store store, Ticker clock) {
@@ -182,7 +184,7 @@ final class Freshness {
   /** Whether agreement with the latest probe would count for a store at this version. */
   boolean mayPresume(long version) {
     return clock.read() - lagsUntil >= 0
-        && version != lacksAt
+        && (hasSelectors || version != lacksAt)
         && !(reliesOnBookmarks() && ahead.size() > 1);
   }
 
@@ -190,8 +192,13 @@ final class Freshness {
     return bookmarkProofs >= PROOFS_TO_RELY_ON_BOOKMARKS;
   }
 
-  /** The watch is quiet, and the latest probe agrees with the store. */
-  void presume() {
+  /** The watch is quiet, and the latest probe agrees with the store at this version. */
+  void presume(long version) {
+    if (version == lacksAt) {
+      // The watch cache has moved on. The next watch shows whether the write is in the selectors.
+      lacksAt = -1;
+      return;
+    }
     Probe latest = ahead.getLast();
     latest.compared = latest.presumed = true;
     confirm();
@@ -204,8 +211,7 @@ final class Freshness {
 
   /** A store at one version lacks a write that was made at another, or before it. */
   void lacks(long version, long written) {
-    // A write outside the selectors may reach the watch cache without ever moving the store on.
-    lacksAt = hasSelectors ? -1 : version;
+    lacksAt = version;
     withdraw(written, "the watch has not delivered a change that the apiserver has");
   }
 

@@ -72,7 +72,7 @@ final class Prober {
     if (freshness.mayPresume(sink.version())) {
       OptionalLong missed = comparison.findMissed(requireNonNull(latest));
       if (missed.isEmpty()) {
-        freshness.presume();
+        freshness.presume(sink.version());
       } else if (isLast) {
         freshness.lacks(sink.version(), missed.getAsLong());
       }
