@@ -3,6 +3,7 @@ package dev.kubeskim.memory;
 import dev.kubeskim.meta.StatusException;
 import jakarta.inject.Singleton;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,7 @@ public final class ClientMemory {
   }
 
   private final long limit;
+  private final LongAdder shed = new LongAdder();
   private final AtomicLong used = new AtomicLong();
   private final AtomicLong lent = new AtomicLong();
 
@@ -112,5 +114,14 @@ public final class ClientMemory {
     public void set(long bytes) {
       lent.addAndGet(bytes - held.getAndSet(bytes));
     }
+  }
+
+  /** Counts a client that is cut off because memory is short. */
+  public void countShed() {
+    shed.increment();
+  }
+
+  public long shed() {
+    return shed.sum();
   }
 }

@@ -8,7 +8,7 @@ import dev.kubeskim.transport.Connections;
 import dev.kubeskim.transport.Laggard;
 import dev.kubeskim.transport.SocketWriter;
 import dev.kubeskim.transport.Ticks;
-import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.StartupEvent;
@@ -34,7 +34,6 @@ final class Shedder {
   private final SocketWriter socket;
   private final SlowReaders slowReaders;
   private final ContinueTokens tokens;
-  private final Counter shed;
   private final AtomicBoolean shedding = new AtomicBoolean();
   private long nextWarning;
 
@@ -54,10 +53,9 @@ final class Shedder {
     this.socket = socket;
     this.slowReaders = slowReaders;
     this.tokens = tokens;
-    this.shed =
-        Counter.builder("skim.clients.shed")
-            .description("Idle or stalled clients that were cut off because memory was short")
-            .register(registry);
+    FunctionCounter.builder("skim.clients.shed", memory, ClientMemory::shed)
+        .description("Clients that were cut off because memory was short")
+        .register(registry);
     Gauge.builder("skim.client.memory.bytes", memory::used)
         .description("Memory held for connections, requests, streams and responses on the heap")
         .register(registry);
@@ -126,7 +124,7 @@ final class Shedder {
             () -> {
               try {
                 if (laggard.shed().getAsBoolean()) {
-                  shed.increment();
+                  memory.countShed();
                 }
               } finally {
                 afterTurns(laggard.eventLoop(), 3, () -> shedWhile(isShort, laggards, then));

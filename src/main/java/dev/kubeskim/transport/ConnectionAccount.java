@@ -67,7 +67,7 @@ final class ConnectionAccount {
   /** Counts a change in what one thing takes. With no room for it, cuts the connection off. */
   void resize(long from, long to) {
     if (!hasRoom(to - from, to)) {
-      cutOff();
+      cutOffForRoom();
     }
     add(to - from);
   }
@@ -153,6 +153,13 @@ final class ConnectionAccount {
 
   boolean isPastDeadline() {
     return ticks.havePassed(Ticks.DEADLINE, unfinishedSince);
+  }
+
+  void cutOffForRoom() {
+    if (channel.isOpen()) {
+      memory.countShed();
+      cutOff();
+    }
   }
 
   /** With a reset, since after an ordinary close the kernel would keep its unsent bytes. */

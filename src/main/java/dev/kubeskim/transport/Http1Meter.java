@@ -106,7 +106,7 @@ final class Http1Meter extends ChannelDuplexHandler {
       context.write(message, promise.unvoid()).addListener(taken -> answered(bytes));
       // Requests that were let in cheaply must not pile up responses without limit.
       if (body > 0 && account.requests() > 1 && !account.hasRoom(1, 0)) {
-        account.cutOff();
+        account.cutOffForRoom();
       }
       return;
     }

@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -218,6 +217,7 @@ class CrowdIT {
     String list = widgets.path(own) + "?fields=spec";
     Map<String, String> headers =
         Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
+    double shed = skim.metric("skim_clients_shed_total");
     String plain;
     try (Multiplexed http2 = new Multiplexed(skim.api())) {
       var polls =
@@ -226,7 +226,13 @@ class CrowdIT {
 
       widgets.delete(own, "object-00000");
 
-      List<Multiplexed.Stream> replies = polls.stream().map(Supplier::get).toList();
+      List<Multiplexed.Stream> replies =
+          polls.stream().flatMap(poll -> poll.get().stream()).toList();
+      // On a busy machine, a stream may be shed before this client has read its headers.
+      skim.eventually(
+          () ->
+              assertThat(skim.metric("skim_clients_shed_total") - shed)
+                  .isGreaterThanOrEqualTo(800 - replies.size()));
       assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
           .containsOnly(200, 429);
       assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
@@ -234,9 +240,8 @@ class CrowdIT {
           replies.stream()
               .filter(reply -> reply.response().statusCode() == 200)
               .filter(reply -> reply.response().getHeader("Content-Encoding") == null)
+              .flatMap(reply -> reply.finish().stream())
               .findFirst()
-              .orElseThrow()
-              .finish()
               .orElseThrow();
     }
     skim.eventually(

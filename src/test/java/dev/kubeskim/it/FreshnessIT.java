@@ -101,6 +101,10 @@ class FreshnessIT {
     direct = near.start();
     distant = far.start();
     all().forEach(cache -> cache.skim = cache == slow ? distant : direct);
+    // Until its first late event, this watch is a mute one, where only an object that has been
+    // written of late is compared at every probe.
+    delayed.update(0);
+    direct.eventually(() -> assertThat(delayed.metric("events_total")).isOne());
 
     CompletableFuture<Void> over = new CompletableFuture<>();
     List<CompletableFuture<Void>> background = new ArrayList<>();

@@ -13,6 +13,7 @@ import dev.kubeskim.testbed.Interposer;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
@@ -65,9 +66,12 @@ class HealthyUpstreamIT {
 
   @Test
   void probesForOneObjectWithNeitherSelectorsNorAVersion() {
-    Exchange probe = interposer.route(selected.path()).await(PROBE, 1).get(0);
+    List<Exchange> probes = interposer.route(selected.path()).await(PROBE, 2);
 
-    assertThat(probe).hasToString("GET " + selected.path() + "?limit=1");
+    assertThat(probes.get(0).query("resourceVersionMatch"))
+        .as("the count at the list")
+        .isEqualTo("Exact");
+    assertThat(probes.get(1)).hasToString("GET " + selected.path() + "?limit=1");
   }
 
   @Test

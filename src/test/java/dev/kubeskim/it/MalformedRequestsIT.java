@@ -55,8 +55,10 @@ class MalformedRequestsIT {
   @Test
   void theLimitOnHeadersIsTheSameOverHttp2() {
     try (Multiplexed http2 = new Multiplexed(skim.api())) {
-      var within = http2.send(widgets.path(), Map.of("X-Padding", "x".repeat(30_000))).get();
-      var past = http2.send(widgets.path(), Map.of("X-Padding", "x".repeat(40_000))).get();
+      var within =
+          http2.send(widgets.path(), Map.of("X-Padding", "x".repeat(30_000))).get().orElseThrow();
+      var past =
+          http2.send(widgets.path(), Map.of("X-Padding", "x".repeat(40_000))).get().orElseThrow();
 
       assertThat(within.response().statusCode()).isEqualTo(200);
       assertThat(past.response().statusCode()).isEqualTo(431);

@@ -116,13 +116,15 @@ class StatusPageIT {
   @Test
   void aPathThatMatchesNoObjectIsFlaggedAndLoggedOnce() {
     List<String> typos = List.of("status.phaze", "spec.colur", "spec.ownr");
-    double relists = mistaken.metric("skim_resource_relists_total", "resource", "widgets");
+    double errors = mistaken.metric("skim_resource_errors_total", "resource", "widgets");
 
     relay.cut();
     mistaken.eventually(
-        () ->
-            assertThat(mistaken.metric("skim_resource_relists_total", "resource", "widgets"))
-                .isGreaterThan(relists));
+        () -> {
+          assertThat(mistaken.metric("skim_resource_errors_total", "resource", "widgets"))
+              .isGreaterThan(errors);
+          assertThat(widgetsStatus().path("state").asText()).isEqualTo("synced");
+        });
 
     assertThat(widgetsStatus().path("unmatchedPaths").findValuesAsText("path"))
         .containsExactlyInAnyOrderElementsOf(typos);

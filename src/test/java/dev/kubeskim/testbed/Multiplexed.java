@@ -38,11 +38,11 @@ public final class Multiplexed implements AutoCloseable {
   }
 
   public Stream get(String path) {
-    return send(path, Map.of()).get();
+    return send(path, Map.of()).get().orElseThrow();
   }
 
-  /** The result waits for the headers. */
-  public Supplier<Stream> send(String path, Map<String, String> headers) {
+  /** The result waits for the headers, and is empty if the stream is reset before them. */
+  public Supplier<Optional<Stream>> send(String path, Map<String, String> headers) {
     Future<Stream> stream =
         client
             .request(HttpMethod.GET, path)
@@ -51,7 +51,7 @@ public final class Multiplexed implements AutoCloseable {
                   request.headers().addAll(headers);
                   return request.send().map(Multiplexed::pause);
                 });
-    return () -> await(stream);
+    return () -> await(stream.map(Optional::of).otherwise(Optional.empty()));
   }
 
   private static Stream pause(HttpClientResponse response) {
