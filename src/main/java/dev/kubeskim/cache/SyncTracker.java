@@ -4,7 +4,7 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +18,7 @@ public final class SyncTracker {
 
   private static final Duration ROUNDING = Duration.ofSeconds(1);
 
-  private final AtomicLong withdrawals = new AtomicLong();
+  private final AtomicReference<@Nullable Long> withdrawnTo = new AtomicReference<>();
   private final Ticker clock;
   private final Duration freshFor;
   private final Set<Contact> contacts = new CopyOnWriteArraySet<>();
@@ -70,16 +70,23 @@ public final class SyncTracker {
 
   /** Sets the staleness, and says nothing of whether the content is being kept current. */
   public void backdate(Duration staleness) {
-    long before = currentAt;
-    currentAt = clock.read() - staleness.toNanos();
-    if (before - currentAt > ROUNDING.toNanos()) {
-      withdrawals.incrementAndGet();
+    long time = clock.read() - staleness.toNanos();
+    if (currentAt - time > ROUNDING.toNanos()) {
+      withdrawnTo.updateAndGet(before -> before != null && before - time < 0 ? before : time);
     }
+    currentAt = time;
   }
 
-  /** How often the staleness has jumped up, because a confirmation proved wrong. */
-  public long withdrawals() {
-    return withdrawals.get();
+  /**
+   * The staleness, had nothing been confirmed after the confirmations that have proved wrong since
+   * the last call. It applies to copies of the earlier content, and is for one caller.
+   */
+  public Duration takeWorstStaleness() {
+    Long time = withdrawnTo.getAndSet(null);
+    Duration present = staleness();
+    return time == null
+        ? present
+        : Duration.ofNanos(Math.max(present.toNanos(), clock.read() - time));
   }
 
   /** Gives the reason to report, unless the next confirmation comes in time. */

@@ -30,7 +30,6 @@ final class Saver {
 
   private @Nullable Saved saved;
   private long dueAt;
-  private long withdrawals;
   private boolean refused;
   private boolean failing;
 
@@ -44,15 +43,11 @@ final class Saver {
     this.resource = store.resource();
     this.file = folder.fileOf(store);
     this.saved = loaded;
-    this.withdrawals = store.sync().withdrawals();
     this.dueAt = clock.get().ticks();
   }
 
   void step() {
-    // A confirmation that was withdrawn and soon replaced leaves no trace in the staleness.
-    long before = withdrawals;
-    withdrawals = store.sync().withdrawals();
-    save(withdrawals != before || clock.get().ticks() - dueAt >= 0);
+    save(clock.get().ticks() - dueAt >= 0);
   }
 
   /** Saves what there is, whether or not that is due. */
@@ -75,7 +70,7 @@ final class Saver {
     }
     try {
       if (!unwanted) {
-        withdraw(now, staleness);
+        withdraw(now, store.sync().takeWorstStaleness());
         if (due && view != null) {
           write(view, now, staleness);
           recovered();

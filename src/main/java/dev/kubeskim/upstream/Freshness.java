@@ -44,7 +44,6 @@ final class Freshness {
   private final SyncTracker sync;
   private final Ticker clock;
   private final Duration heartbeat;
-  private final boolean hasSelectors;
 
   /** A narrower watch gets bookmarks for writes outside its scope, which may cease. */
   private final boolean watchesAll;
@@ -65,9 +64,7 @@ final class Freshness {
   /** After a late event, quiet means nothing until this time. */
   private long lagsUntil;
 
-  /**
-   * The store is known to lack a write at this version, unless the write is outside its selectors.
-   */
+  /** The store is known to lack a write while it stays at this version. */
   private long lacksAt = -1;
 
   Freshness(Store store, Ticker clock) {
@@ -75,8 +72,7 @@ final class Freshness {
     this.sync = store.sync();
     this.clock = clock;
     this.heartbeat = spec.heartbeat();
-    this.hasSelectors = spec.hasSelectors();
-    this.watchesAll = store.namespace() == null && !hasSelectors;
+    this.watchesAll = store.namespace() == null && !spec.hasSelectors();
     this.provedAt = clock.read() - sync.staleness().toNanos();
     this.probedAt = provedAt;
     this.lagsUntil = provedAt;
@@ -184,7 +180,7 @@ final class Freshness {
   /** Whether agreement with the latest probe would count for a store at this version. */
   boolean mayPresume(long version) {
     return clock.read() - lagsUntil >= 0
-        && (hasSelectors || version != lacksAt)
+        && !isLacking(version)
         && !(reliesOnBookmarks() && ahead.size() > 1);
   }
 
@@ -192,13 +188,8 @@ final class Freshness {
     return bookmarkProofs >= PROOFS_TO_RELY_ON_BOOKMARKS;
   }
 
-  /** The watch is quiet, and the latest probe agrees with the store at this version. */
-  void presume(long version) {
-    if (version == lacksAt) {
-      // The watch cache has moved on. The next watch shows whether the write is in the selectors.
-      lacksAt = -1;
-      return;
-    }
+  /** The watch is quiet, and the latest probe agrees with the store. */
+  void presume() {
     Probe latest = ahead.getLast();
     latest.compared = latest.presumed = true;
     confirm();
@@ -213,6 +204,15 @@ final class Freshness {
   void lacks(long version, long written) {
     lacksAt = version;
     withdraw(written, "the watch has not delivered a change that the apiserver has");
+  }
+
+  boolean isLacking(long version) {
+    return version == lacksAt;
+  }
+
+  /** The write may have been outside the selectors, so that no event will ever bring it. */
+  void forgetLack() {
+    lacksAt = -1;
   }
 
   private void withdraw(long written, String reason) {

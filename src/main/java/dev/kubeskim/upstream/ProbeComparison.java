@@ -72,6 +72,17 @@ final class ProbeComparison {
     return missed;
   }
 
+  /** Whether the watch cache has since had a write, which the selectors may have kept from us. */
+  boolean mayHavePassedUsBy(Sample probe) throws UpstreamException {
+    Census known = baseline;
+    return hasSelectors
+        && (known == null || !probe.item().exists() || watchCacheVersion(probe) > known.version());
+  }
+
+  private long watchCacheVersion(Sample probe) throws UpstreamException {
+    return source.find(sink.view().type(), StoreWriter.keyOf(probe.item()), CACHED).version();
+  }
+
   private OptionalLong findMissed(View view, StoredObject held) throws UpstreamException {
     Sample found = source.find(view.type(), held.key(), NOW);
     if (!found.item().exists()) {
@@ -114,7 +125,7 @@ final class ProbeComparison {
               : census(view, view.version(), probed);
     }
     if (known.count() != count) {
-      long cached = source.find(view.type(), StoreWriter.keyOf(probe.item()), CACHED).version();
+      long cached = watchCacheVersion(probe);
       known = cached > known.version() ? census(view, cached, probed) : known;
     }
     baseline = known;

@@ -69,10 +69,15 @@ final class Prober {
     if (freshness.isCaughtUp()) {
       return;
     }
-    if (freshness.mayPresume(sink.version())) {
+    if (freshness.isLacking(sink.version())) {
+      // One more watch comes before the next comparison, to deliver the write if it is ours.
+      if (comparison.mayHavePassedUsBy(requireNonNull(latest))) {
+        freshness.forgetLack();
+      }
+    } else if (freshness.mayPresume(sink.version())) {
       OptionalLong missed = comparison.findMissed(requireNonNull(latest));
       if (missed.isEmpty()) {
-        freshness.presume(sink.version());
+        freshness.presume();
       } else if (isLast) {
         freshness.lacks(sink.version(), missed.getAsLong());
       }

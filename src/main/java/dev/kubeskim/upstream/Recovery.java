@@ -126,10 +126,10 @@ final class Recovery {
     if (confirmations != freshness.confirmations()) {
       confirmations = freshness.confirmations();
       notFound.length = refused.length = unanswered.length = behind.length = 0;
-      if (!lastLogged.isEmpty()) {
+      if (!lastLogged.isEmpty() && freshness.isCaughtUp()) {
         LOG.infof("%s: caught up with the apiserver", store);
+        lastLogged = "";
       }
-      lastLogged = "";
     }
   }
 

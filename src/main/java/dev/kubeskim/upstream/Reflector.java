@@ -258,6 +258,7 @@ final class Reflector implements AutoCloseable {
   private Duration throttled(Phase failed, Duration pause) {
     if (failed == Phase.PROBE) {
       // Events can flow while the probe waits.
+      setbacks.excuseProbe();
       freshness.postponeProbe(pause.plusSeconds(1));
       return go(Phase.WATCH);
     }

@@ -40,6 +40,11 @@ final class Setbacks {
     return probes != freshness.probes();
   }
 
+  /** The latest probe could not be compared, which is not the watch's fault. */
+  void excuseProbe() {
+    probes = freshness.probes();
+  }
+
   /** Counts a probe that was not confirmed, and says whether only a list is left to try. */
   boolean notCaughtUp() {
     forgetIfProgressed();

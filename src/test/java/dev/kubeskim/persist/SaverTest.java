@@ -88,7 +88,7 @@ class SaverTest {
 
     Service next = machine.start();
     assertThat(next.staleness()).hasSeconds(60);
-    assertThat(next.names()).containsExactly("a", "b");
+    assertThat(next.names()).containsExactly("a");
   }
 
   @Test
@@ -98,7 +98,8 @@ class SaverTest {
     service.put("missed");
     service.saver.step();
 
-    assertThat(machine.start().names()).containsExactly("a", "missed");
+    assertThat(machine.start().staleness()).hasSeconds(60);
+    assertThat(service.writes()).isOne();
   }
 
   @Test

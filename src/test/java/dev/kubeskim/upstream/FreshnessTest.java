@@ -123,6 +123,44 @@ class FreshnessTest extends ReflectorFixture {
   }
 
   @Test
+  void aKnownGapIsNotMendedByACountThatHappensToAgree() {
+    start(true, false);
+    runFor(ofMinutes(1));
+    source.muteAbove = etcd.version();
+    etcd.put("unheard");
+    assertStaleFrom(STALE_WITHIN, ofSeconds(90));
+
+    etcd.delete("outside");
+
+    assertStaleFrom(Duration.ZERO, ofMinutes(2));
+  }
+
+  @Test
+  void aStalledWriteOutsideTheSelectorIsForgivenOnceTheWatchCacheHasIt() {
+    start(true, false);
+    source.muteAbove = etcd.version();
+    etcd.putUnselected("new-outside");
+    assertStaleFrom(STALE_WITHIN, ofSeconds(90));
+
+    source.muteAbove = Long.MAX_VALUE;
+
+    assertCatchesUp();
+    assertThat(source.calls("list")).isEmpty();
+  }
+
+  @Test
+  void throttledComparisonsLeadToNoList() {
+    start(false, false);
+    etcd.writeElsewhere(1);
+    IntStream.range(0, 30).forEach(i -> source.next(FIND, new UpstreamException(429, "slow down")));
+
+    runFor(ofMinutes(4));
+
+    assertCatchesUp();
+    assertThat(source.calls("list")).isEmpty();
+  }
+
+  @Test
   void aWriteDuringASlowProbeIsNoSignOfLag() {
     sync();
     Runnable slowly =
