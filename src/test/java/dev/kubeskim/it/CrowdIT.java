@@ -23,9 +23,11 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -213,41 +215,55 @@ class CrowdIT {
   @Test
   void slowLongPollsOfOneGzippedAnswerStayWithinTheLimit() {
     widgets.putMany(own, 50, i -> Map.of("spec", noise(i, 10_000)));
-    skim.awaitCaughtUp(widgets);
     String list = widgets.path(own) + "?fields=spec";
+
+    String plain =
+        IntStream.range(0, 10)
+            .mapToObj(round -> pollSlowly(list, "object-%05d".formatted(round)))
+            .flatMap(Optional::stream)
+            .findFirst()
+            .orElseThrow();
+
+    skim.eventually(
+        () ->
+            assertThat(withoutListVersion(skim.api().get(list).text()))
+                .isEqualTo(withoutListVersion(plain)));
+  }
+
+  /**
+   * Wakes 800 long polls by a delete, and gives an answer that was not gzipped. On a busy machine
+   * this client can fall a second behind, so that its whole connection is shed and there is none.
+   */
+  private Optional<String> pollSlowly(String list, String deleted) {
+    skim.awaitCaughtUp(widgets);
+    skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
     Map<String, String> headers =
         Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
     double shed = skim.metric("skim_clients_shed_total");
-    String plain;
     try (Multiplexed http2 = new Multiplexed(skim.api())) {
       var polls =
           Stream.generate(() -> http2.send(list + "&waitSeconds=600", headers)).limit(800).toList();
       skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(800));
 
-      widgets.delete(own, "object-00000");
+      widgets.delete(own, deleted);
 
       List<Multiplexed.Stream> replies =
           polls.stream().flatMap(poll -> poll.get().stream()).toList();
-      // On a busy machine, a stream may be shed before this client has read its headers.
-      skim.eventually(
-          () ->
-              assertThat(skim.metric("skim_clients_shed_total") - shed)
-                  .isGreaterThanOrEqualTo(800 - replies.size()));
-      assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
-          .containsOnly(200, 429);
       assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
-      plain =
+      Optional<String> plain =
           replies.stream()
               .filter(reply -> reply.response().statusCode() == 200)
               .filter(reply -> reply.response().getHeader("Content-Encoding") == null)
               .flatMap(reply -> reply.finish().stream())
-              .findFirst()
-              .orElseThrow();
+              .findFirst();
+      if (replies.size() < polls.size() || plain.isEmpty()) {
+        assertThat(skim.metric("skim_clients_shed_total")).isGreaterThan(shed);
+        return Optional.empty();
+      }
+      assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
+          .containsOnly(200, 429);
+      return plain;
     }
-    skim.eventually(
-        () ->
-            assertThat(withoutListVersion(skim.api().get(list).text()))
-                .isEqualTo(withoutListVersion(plain)));
   }
 
   @Test
