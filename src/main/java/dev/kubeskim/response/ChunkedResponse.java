@@ -56,9 +56,16 @@ final class ChunkedResponse {
     }
     ChunkEncoder chunks = rest.chunks();
     ByteBuf chunk = SocketWriter.allocate(exchange, BufferLimit.CHUNK_BYTES);
+    // Counted ahead, or a burst is let in on heap that its writes then need. Buffers may overrun.
+    Reservation write =
+        writer.buffers().reserve(exchange.writesFromHeap() ? BufferLimit.CHUNK_BYTES : 0);
     atWorker = true;
     Future<Boolean> isLast = writer.workers().run(exchange, cost, () -> chunks.next(chunk));
-    isLast.onComplete(made -> send(chunk, made));
+    isLast.onComplete(
+        made -> {
+          write.release();
+          send(chunk, made);
+        });
   }
 
   private void send(ByteBuf chunk, AsyncResult<Boolean> isLast) {

@@ -250,6 +250,8 @@ class CrowdIT {
       List<Multiplexed.Stream> replies =
           polls.stream().flatMap(poll -> poll.get().stream()).toList();
       assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
+      assertThat(skim.metric("skim_client_memory_bytes"))
+          .isLessThan(skim.metric("skim_client_memory_max_bytes"));
       Optional<String> plain =
           replies.stream()
               .filter(reply -> reply.response().statusCode() == 200)
