@@ -107,11 +107,16 @@ class CrowdIT {
     assertThat(stall(PAGE, 160)).as("served").isEqualTo(160);
   }
 
+  /** On a slow machine the first are shed before the last are read, and then none is refused. */
   @Test
   void slowClientsOfLargeObjectsThatAreCutToFields() throws IOException {
+    double shedBefore = skim.metric("skim_clients_shed_total");
+
     int served = stall(widgets.path(large) + "?fields=spec", 80);
 
-    assertThat(served).as("served").isGreaterThanOrEqualTo(ROOM_FOR_LARGE).isLessThan(80);
+    double shed = skim.metric("skim_clients_shed_total") - shedBefore;
+    assertThat(served).as("served").isGreaterThanOrEqualTo(ROOM_FOR_LARGE);
+    assertThat(served - shed).as("served and not shed").isLessThan(80);
   }
 
   @ParameterizedTest
