@@ -36,8 +36,8 @@ final class ChunkedResponse {
   void start(Body body, Cost firstChunk, boolean pretty, boolean gzip) {
     exchange.beginStream();
     ChunkEncoder chunks = new ChunkEncoder(body, pretty, gzip);
-    // A chunk is on the heap only where writes are, and a compressor never is.
-    long onHeap = body.workingBytes() + (exchange.writesFromHeap() ? BufferLimit.CHUNK_BYTES : 0);
+    // A compressor is never on the heap.
+    long onHeap = body.workingBytes() + chunkHeapBytes();
     Reservation buffers =
         writer
             .buffers()
@@ -57,8 +57,7 @@ final class ChunkedResponse {
     ChunkEncoder chunks = rest.chunks();
     ByteBuf chunk = SocketWriter.allocate(exchange, BufferLimit.CHUNK_BYTES);
     // Counted ahead, or a burst is let in on heap that its writes then need. Buffers may overrun.
-    Reservation write =
-        writer.buffers().reserve(exchange.writesFromHeap() ? BufferLimit.CHUNK_BYTES : 0);
+    Reservation write = writer.buffers().reserve(chunkHeapBytes());
     atWorker = true;
     Future<Boolean> isLast = writer.workers().run(exchange, cost, () -> chunks.next(chunk));
     isLast.onComplete(
@@ -66,6 +65,11 @@ final class ChunkedResponse {
           write.release();
           send(chunk, made);
         });
+  }
+
+  /** A chunk is on the heap only where writes are. */
+  private int chunkHeapBytes() {
+    return exchange.writesFromHeap() ? BufferLimit.CHUNK_BYTES : 0;
   }
 
   private void send(ByteBuf chunk, AsyncResult<Boolean> isLast) {
