@@ -39,7 +39,7 @@ class ArchitectureTest {
       transport json memory
       response  json meta memory cache request encode query transport
       handler   json meta memory cache config request encode query transport response
-      server    meta memory config auth request query transport response handler
+      server    meta memory cache config auth request query transport response handler
       ops       json meta cache config upstream
       cli       json selector meta cache config kubeconfig upstream
       """;

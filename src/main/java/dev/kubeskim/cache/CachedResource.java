@@ -1,6 +1,7 @@
 package dev.kubeskim.cache;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Instant;
 import java.util.List;
@@ -32,6 +33,7 @@ public final class CachedResource {
   final AtomicLong claimedBytes = new AtomicLong();
 
   private final ResourceSpec spec;
+  private final ObjectPool pool;
   private final Transform transform;
   private final List<Store> stores;
   private final CacheShape shape;
@@ -41,8 +43,14 @@ public final class CachedResource {
   private volatile @Nullable ResourceType type;
   private volatile @Nullable Failure lastFailure;
 
+  /** A resource with a pool of its own, which is as large as this process's heap allows. */
   public CachedResource(ResourceSpec spec, Ticker clock) {
+    this(spec, new ObjectPool(new MemoryBudget(Runtime.getRuntime().maxMemory(), 0)), clock);
+  }
+
+  public CachedResource(ResourceSpec spec, ObjectPool pool, Ticker clock) {
     this.spec = spec;
+    this.pool = pool;
     this.shape = CacheShape.of(spec);
     this.transform = new Transform(spec);
     this.stores =
@@ -53,6 +61,17 @@ public final class CachedResource {
 
   public ResourceSpec spec() {
     return spec;
+  }
+
+  /** The limit on its held bytes. */
+  public long maxBytes() {
+    Long own = spec.maxBytes();
+    return own != null ? own : pool.size();
+  }
+
+  /** The fields that weigh most. */
+  public FieldWeights fieldWeights() {
+    return FieldWeights.of(snapshots());
   }
 
   public CacheShape shape() {

@@ -12,8 +12,8 @@ final class QuotaClaim {
   /** Claims at least this much, or throws {@link OverBudgetException}. */
   void raiseTo(long bytes) {
     if (bytes > claimed) {
-      if (resource.claimedBytes.get() + bytes - claimed > resource.spec().maxBytes()) {
-        throw new OverBudgetException(resource.spec());
+      if (resource.claimedBytes.get() + bytes - claimed > resource.maxBytes()) {
+        throw new OverBudgetException(resource);
       }
       setTo(bytes);
     }

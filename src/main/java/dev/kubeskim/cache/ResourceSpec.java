@@ -14,15 +14,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * The checked settings of one cached resource.
  *
- * @param name the NAME in {@code skim.resources.NAME}
+ * @param name unique in the process; it is what logs, metrics and readiness call the resource
+ * @param entry the NAME in {@code skim.resources.NAME}, which several resources may share
  * @param namespaces empty for all
+ * @param optionalNamespaces whether one of those that cannot be listed fails alone
+ * @param namespaceSelector the labels of the namespaces to cache; empty for all
  * @param labelSelector as it is sent upstream; empty for none, like {@code fieldSelector}
  * @param persist null if it is not set
+ * @param maxBytes null if the resource draws on the pool
  */
 public record ResourceSpec(
     String name,
+    String entry,
     ResourceName resource,
     List<String> namespaces,
+    boolean optionalNamespaces,
+    String namespaceSelector,
     String labelSelector,
     String fieldSelector,
     Retention retention,
@@ -30,12 +37,12 @@ public record ResourceSpec(
     boolean skipUnchanged,
     boolean optional,
     @Nullable Boolean persist,
-    long maxBytes,
+    @Nullable Long maxBytes,
     Duration heartbeat) {
 
   /** The full name of one of this resource's settings. */
   public String key(String setting) {
-    return "skim.resources." + name + "." + setting;
+    return "skim.resources." + entry + "." + setting;
   }
 
   /** The longest that a healthy cache goes unconfirmed. */

@@ -29,6 +29,7 @@ public final class Store {
   private final SyncTracker sync;
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
+  private volatile @Nullable Writer writer;
   private long churn;
   private @Nullable Removal lastRemoval;
 
@@ -68,6 +69,20 @@ public final class Store {
     census = taken;
   }
 
+  /** What fills the store, or null if nothing does. */
+  public @Nullable Writer writer() {
+    return writer;
+  }
+
+  public void writer(@Nullable Writer filling) {
+    writer = filling;
+  }
+
+  /** Whether it was refused memory, and it is too early to ask the apiserver for it again. */
+  public boolean waitsForMemory() {
+    return false;
+  }
+
   public SyncTracker sync() {
     return sync;
   }
@@ -105,7 +120,7 @@ public final class Store {
 
   private ChangeLog newLog(long version) {
     int stores = resource.stores().size();
-    long bytes = MemoryBudget.changeLog(resource.spec().maxBytes()) / stores;
+    long bytes = MemoryBudget.changeLog(resource.maxBytes()) / stores;
     return new ChangeLog(version, lostUpTo, Math.max(1024, LOG_ENTRIES / stores), bytes);
   }
 

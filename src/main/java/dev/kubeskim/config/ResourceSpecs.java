@@ -6,7 +6,6 @@ import static java.util.Comparator.comparing;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
 import dev.kubeskim.json.FieldPath;
-import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.selector.LabelSelector;
@@ -19,25 +18,27 @@ import java.util.TreeMap;
 final class ResourceSpecs {
   private ResourceSpecs() {}
 
-  static List<ResourceSpec> read(SkimConfig skim, MemoryBudget memory) {
+  static List<ResourceSpec> read(SkimConfig skim) {
     Map<String, SkimConfig.Resource> byName = new TreeMap<>(comparing(SettingsSource::words));
     byName.putAll(skim.resources());
-    long share = memory.objects() / byName.size();
     List<ResourceSpec> specs = new ArrayList<>();
-    byName.forEach((name, set) -> specs.add(check(spec(name, set, share, skim), specs)));
+    byName.forEach((name, set) -> specs.add(check(spec(name, set, skim), specs)));
     return List.copyOf(specs);
   }
 
-  private static ResourceSpec spec(
-      String name, SkimConfig.Resource set, long share, SkimConfig skim) {
+  private static ResourceSpec spec(String name, SkimConfig.Resource set, SkimConfig skim) {
     String key = "skim.resources." + name + ".";
     parse(key + "label-selector", set.labelSelector(), LabelSelector::parse);
+    parse(key + "namespace-selector", set.namespaceSelector(), LabelSelector::parse);
     return new ResourceSpec(
+        name,
         name,
         parse(key + "resource", set.resource(), ResourceName::parse)
             .orElseThrow(
                 () -> new SettingsException(key + "resource", "required; set it to PLURAL.GROUP")),
         parse(key + "namespaces", set.namespaces(), SettingValues::namespaces).orElse(List.of()),
+        set.optionalNamespaces(),
+        set.namespaceSelector().orElse(""),
         set.labelSelector().orElse(""),
         parse(key + "field-selector", set.fieldSelector(), SettingValues::fields).orElse(""),
         new Retention(
@@ -48,11 +49,20 @@ final class ResourceSpecs {
         set.skipUnchanged(),
         set.optional(),
         set.persist().orElse(null),
-        set.maxBytes().orElse(share),
+        set.maxBytes().orElse(null),
         skim.heartbeat());
   }
 
   private static ResourceSpec check(ResourceSpec spec, List<ResourceSpec> earlier) {
+    if (!spec.namespaceSelector().isEmpty() && !spec.namespaces().isEmpty()) {
+      throw new SettingsException(
+          spec.key("namespace-selector"), "it cannot go with namespaces; set only one of them");
+    }
+    if (spec.optionalNamespaces() && spec.namespaces().isEmpty()) {
+      throw new SettingsException(
+          spec.key("optional-namespaces"),
+          "it applies to " + spec.key("namespaces") + "; set that");
+    }
     for (FieldPath dropped : spec.retention().drop()) {
       for (FieldPath kept : ObjectMeta.ALWAYS_KEPT) {
         if (dropped.isWithin(kept) || kept.isWithin(dropped)) {

@@ -26,7 +26,11 @@ public final class SettingsWarnings {
       return Optional.empty();
     }
     // Each of the others takes an equal share, however large the heap is.
-    double average = limited.stream().mapToDouble(ResourceSpec::maxBytes).average().orElseThrow();
+    double average =
+        limited.stream()
+            .mapToDouble(spec -> requireNonNull(spec.maxBytes()))
+            .average()
+            .orElseThrow();
     MemoryBudget memory = settings.memory();
     double heapPerByte = (double) (memory.heap() - MemoryBudget.BASE) / memory.objects();
     double heap = MemoryBudget.BASE + heapPerByte * average * settings.resources().size();
@@ -66,14 +70,12 @@ public final class SettingsWarnings {
   }
 
   private static ResourceSpec largest(Settings settings) {
-    return withMaxBytes(settings).stream().max(comparingLong(ResourceSpec::maxBytes)).orElseThrow();
+    return withMaxBytes(settings).stream()
+        .max(comparingLong(spec -> requireNonNull(spec.maxBytes())))
+        .orElseThrow();
   }
 
   private static List<ResourceSpec> withMaxBytes(Settings settings) {
-    return settings.resources().stream()
-        .filter(
-            spec ->
-                requireNonNull(settings.skim().resources().get(spec.name())).maxBytes().isPresent())
-        .toList();
+    return settings.resources().stream().filter(spec -> spec.maxBytes() != null).toList();
   }
 }

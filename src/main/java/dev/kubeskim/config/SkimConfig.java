@@ -28,6 +28,11 @@ public interface SkimConfig {
 
     Optional<String> namespaces();
 
+    @WithDefault("false")
+    boolean optionalNamespaces();
+
+    Optional<String> namespaceSelector();
+
     Optional<String> labelSelector();
 
     Optional<String> fieldSelector();

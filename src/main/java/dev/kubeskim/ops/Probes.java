@@ -4,7 +4,7 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.config.Settings;
-import dev.kubeskim.upstream.ResourceManager;
+import dev.kubeskim.upstream.Reflectors;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheck;
@@ -36,10 +36,10 @@ final class Probes {
   @Produces
   @Singleton
   @Liveness
-  HealthCheck reflectors(ResourceManager manager) {
+  HealthCheck reflectors(Reflectors reflectors) {
     return () -> {
       HealthCheckResponseBuilder check = HealthCheckResponse.named("reflectors").up();
-      for (Store store : manager.stuckStores()) {
+      for (Store store : reflectors.stuckStores()) {
         check.down().withData(store.toString(), "its reflector has died or is stuck");
       }
       return check.build();

@@ -40,7 +40,7 @@ record ResourceMetrics(MeterRegistry registry) {
     gauge(tags, "staleness.seconds", "Time since the apiserver confirmed the cache", age);
     gauge(tags, "objects", "Objects held", () -> resource.sum(Snapshot::size));
     gauge(tags, "held.bytes", "JSON held, after trimming", () -> resource.sum(Snapshot::bytes));
-    gauge(tags, "max.bytes", "The limit on held bytes", () -> resource.spec().maxBytes());
+    gauge(tags, "max.bytes", "The limit on held bytes", resource::maxBytes);
     gauge(tags, "watchers", "Open watch streams", counters.watchers::sum);
     gauge(tags, "held.requests", "Requests waiting for a change", counters.heldRequests::sum);
     counter(tags, "received.bytes", "Bytes read from the apiserver", counters.receivedBytes);

@@ -60,7 +60,7 @@ final class StatusPage {
     SyncStatus status = resource.status();
     Duration staleness = status.staleness();
     CachedResource.Failure failure = resource.lastFailure();
-    FieldWeights weights = FieldWeights.of(resource.snapshots());
+    FieldWeights weights = resource.fieldWeights();
     return Json.object(
         "name", resource.spec().name(),
         "resource", resource.spec().resource().toString(),
@@ -77,7 +77,7 @@ final class StatusPage {
         "heldRequests", resource.counters().heldRequests.sum(),
         "receivedBytes", resource.sum(Snapshot::receivedBytes),
         "heldBytes", resource.sum(Snapshot::bytes),
-        "maxBytes", resource.spec().maxBytes(),
+        "maxBytes", resource.maxBytes(),
         "sampledObjects", weights.sampled(),
         "fields",
             weights.fields().stream()

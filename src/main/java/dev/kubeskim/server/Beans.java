@@ -1,6 +1,7 @@
 package dev.kubeskim.server;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
@@ -15,6 +16,7 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
 final class Beans {
   @Produces @Singleton final Settings settings = SettingsReader.read(SettingsSource.ofProcess());
   @Produces @Singleton final MemoryBudget memory = settings.memory();
+  @Produces @Singleton final ObjectPool pool = new ObjectPool(memory);
   @Produces @Singleton final Ticker clock = Ticker.systemTicker();
 
   /** Quarkus has read the files by itself. Had they changed since, it might listen unguarded. */

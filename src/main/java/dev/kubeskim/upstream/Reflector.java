@@ -92,6 +92,10 @@ final class Reflector implements AutoCloseable {
   Duration step() {
     steppedAt = clock.read();
     recovery.forgetIfConfirmed();
+    if (phase == Phase.DISCOVER && store.waitsForMemory()) {
+      store.sync().noteActivity();
+      return Duration.ofSeconds(1);
+    }
     String reason;
     try {
       return switch (phase) {

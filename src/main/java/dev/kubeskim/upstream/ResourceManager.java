@@ -1,15 +1,12 @@
 package dev.kubeskim.upstream;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.function.Predicate.not;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.cache.ResourceSpec;
-import dev.kubeskim.cache.Store;
-import dev.kubeskim.cache.SyncState;
-import dev.kubeskim.cache.Transform;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.persist.Persistence;
 import io.quarkus.runtime.ShutdownEvent;
@@ -17,41 +14,33 @@ import io.quarkus.runtime.StartupEvent;
 import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jboss.logging.Logger;
 
-/** Adds, replaces and removes caches while the service runs. Each store has a reflector thread. */
+/** Adds, replaces and removes caches while the service runs. */
 @Singleton
 public final class ResourceManager {
-  private static final Logger LOG = Logger.getLogger(ResourceManager.class);
-
-  /** Beyond a heartbeat, longer than any wait that a reflector makes on purpose. */
-  private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
-
   /** The CDI event that follows a change of the catalog. A replaced resource is in both lists. */
   public record Changed(List<CachedResource> removed, List<CachedResource> added) {}
 
   private final Catalog catalog;
-  private final ListerWatcher.Factory sources;
+  private final Reflectors reflectors;
+  private final ObjectPool pool;
   private final Persistence disk;
   private final Ticker clock;
   private final Event<Changed> changes;
-  private final ListTurns listTurns = new ListTurns();
-  private final Map<Store, Thread> threads = new ConcurrentHashMap<>();
 
   ResourceManager(
       Catalog catalog,
-      ListerWatcher.Factory sources,
+      Reflectors reflectors,
+      ObjectPool pool,
       Persistence disk,
       Ticker clock,
       Event<Changed> changes) {
     this.catalog = catalog;
-    this.sources = sources;
+    this.reflectors = reflectors;
+    this.pool = pool;
     this.disk = disk;
     this.clock = clock;
     this.changes = changes;
@@ -64,7 +53,7 @@ public final class ResourceManager {
   void stop(@Observes ShutdownEvent event) throws InterruptedException {
     // First, because a reflector that is stopped empties its store.
     disk.stop();
-    threads.values().forEach(Thread::interrupt);
+    reflectors.stopAll();
   }
 
   /** Caches exactly these. One whose settings are as before keeps its cache and its watchers. */
@@ -72,59 +61,15 @@ public final class ResourceManager {
     List<CachedResource> before = catalog.resources();
     Map<ResourceSpec, CachedResource> bySpec = new HashMap<>();
     before.forEach(resource -> bySpec.put(resource.spec(), resource));
-    specs.forEach(spec -> bySpec.computeIfAbsent(spec, unused -> new CachedResource(spec, clock)));
+    specs.forEach(
+        spec -> bySpec.computeIfAbsent(spec, unused -> new CachedResource(spec, pool, clock)));
     List<CachedResource> served = specs.stream().map(bySpec::get).toList();
     List<CachedResource> added = served.stream().filter(not(before::contains)).toList();
     List<CachedResource> removed = before.stream().filter(not(served::contains)).toList();
     catalog.replace(served);
-    for (CachedResource resource : removed) {
-      resource.stores().forEach(store -> requireNonNull(threads.remove(store)).interrupt());
-    }
+    removed.forEach(reflectors::stop);
     disk.sweep();
-    added.forEach(this::startReflectors);
+    added.forEach(reflectors::start);
     changes.fire(new Changed(removed, added));
-  }
-
-  /** The stores whose reflector has died, or has done nothing for far too long. */
-  public List<Store> stuckStores() {
-    return threads.keySet().stream().filter(this::isStuck).toList();
-  }
-
-  private boolean isStuck(Store store) {
-    Thread thread = threads.get(store);
-    Duration limit = store.resource().spec().heartbeat().plus(STUCK_AFTER);
-    return thread != null && (!thread.isAlive() || store.sync().idleTime().compareTo(limit) >= 0);
-  }
-
-  private void startReflectors(CachedResource resource) {
-    Set<Transform.SettingPath> warned = ConcurrentHashMap.newKeySet();
-    ListTurns turns = listTurns.forAnotherResource();
-    for (Store store : resource.stores()) {
-      Thread thread = new Thread(() -> run(store, turns, warned), "reflector " + store);
-      thread.setDaemon(true);
-      thread.start();
-      threads.put(store, thread);
-    }
-  }
-
-  private void run(Store store, ListTurns turns, Set<Transform.SettingPath> warned) {
-    disk.attach(store);
-    try (ListerWatcher source = sources.open(store);
-        Reflector reflector =
-            new Reflector(source, new StoreWriter(catalog, store), turns, clock)) {
-      while (true) {
-        Duration pause = reflector.step();
-        for (Transform.SettingPath unmatched : store.resource().unmatchedPaths()) {
-          if (warned.add(unmatched)) {
-            String key = store.resource().spec().key(unmatched.setting());
-            LOG.warnf("%s: %s matches no object; is it a typo?", key, unmatched.path());
-          }
-        }
-        Thread.sleep(pause.toMillis());
-      }
-    } catch (InterruptedException removed) {
-      // On this thread, since a store has one writer. Open watches end, and late reads get 503.
-      store.drop(SyncState.SYNCING, "it was stopped or replaced");
-    }
   }
 }

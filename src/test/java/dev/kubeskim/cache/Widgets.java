@@ -50,8 +50,11 @@ public final class Widgets {
       long maxBytes) {
     return new ResourceSpec(
         "widgets",
+        "widgets",
         ResourceName.parse("widgets.example.com"),
         List.of(),
+        false,
+        "",
         selector,
         "",
         retention,

@@ -75,8 +75,11 @@ class RuleTargetsTest {
   private static ResourceSpec spec(String resource) {
     return new ResourceSpec(
         "it",
+        "it",
         ResourceName.parse(resource),
         List.of(),
+        false,
+        "",
         "",
         "",
         new Retention(List.of(), List.of(), true),
@@ -84,7 +87,7 @@ class RuleTargetsTest {
         false,
         false,
         null,
-        1,
+        1L,
         Duration.ofSeconds(30));
   }
 }

@@ -116,7 +116,7 @@ class SettingsReaderTest {
     assertThat(List.of(spec.optional(), spec.skipUnchanged())).containsOnly(false);
     assertThat(spec.heartbeat()).hasSeconds(30);
     assertThat(settings.skim().snapshotDir()).isEmpty();
-    assertThat(spec.maxBytes()).isBetween(1L, Runtime.getRuntime().maxMemory() / 2);
+    assertThat(spec.maxBytes()).isNull();
     assertThat(settings.authenticates()).isFalse();
     SkimConfig.Limits limits = settings.skim().limits();
     assertThat(List.of(limits.streams(), limits.snapshots())).containsExactly(10_000, 1024);
@@ -170,8 +170,11 @@ class SettingsReaderTest {
         .containsExactly(
             new ResourceSpec(
                 "my-app",
+                "my-app",
                 new ResourceName("widgets", "v1.example.com"),
                 List.of("a", "b"),
+                false,
+                "",
                 "a in (b, c)",
                 "spec.nodeName=node-1",
                 new Retention(
@@ -182,7 +185,7 @@ class SettingsReaderTest {
                 true,
                 true,
                 false,
-                64 << 20,
+                64L << 20,
                 Duration.ofMinutes(1)));
   }
 

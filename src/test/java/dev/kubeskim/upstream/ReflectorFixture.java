@@ -83,8 +83,11 @@ abstract class ReflectorFixture {
   final ResourceSpec spec(String name, List<String> namespaces, long maxBytes) {
     return new ResourceSpec(
         name,
+        name,
         ResourceName.parse("widgets.example.com"),
         namespaces,
+        false,
+        "",
         source.selects ? "selected" : "",
         "",
         new Retention(List.of(), List.of(), true),

@@ -37,6 +37,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @QuarkusTest
 class ResourceManagerTest {
   @Inject ResourceManager manager;
+  @Inject Reflectors reflectors;
   @Inject Caches caches;
   @Inject SilentSources sources;
   @Inject FakeClock clock;
@@ -138,19 +139,19 @@ class ResourceManagerTest {
     failure(403, get(widgets.path()));
     assertThat(metricsOf("widgets")).isEmpty();
     assertThat(objectsGauge("kept")).isOne();
-    assertThat(manager.stuckStores()).isEmpty();
+    assertThat(reflectors.stuckStores()).isEmpty();
     get("/apis/example.com/v1").then().body("resources.name", contains("gadgets"));
   }
 
   @Test
   void aReflectorIsStuckOnceItHasBeenIdleForAHeartbeatAndFiveMinutes() {
     clock.passSeconds(widgets.store().resource().spec().heartbeat().toSeconds() + 299);
-    assertThat(manager.stuckStores()).isEmpty();
+    assertThat(reflectors.stuckStores()).isEmpty();
 
     gadgets.store().sync().noteActivity();
     clock.passSeconds(1);
 
-    assertThat(manager.stuckStores()).containsExactly(widgets.store());
+    assertThat(reflectors.stuckStores()).containsExactly(widgets.store());
   }
 
   private void awaitOpenSources(Feed... feeds) {
@@ -178,8 +179,11 @@ class ResourceManagerTest {
   private static ResourceSpec as(ResourceSpec spec, String resource) {
     return new ResourceSpec(
         spec.name(),
+        spec.entry(),
         ResourceName.parse(resource),
         spec.namespaces(),
+        spec.optionalNamespaces(),
+        spec.namespaceSelector(),
         spec.labelSelector(),
         spec.fieldSelector(),
         spec.retention(),
