@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.client.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -54,9 +55,19 @@ public final class ClusterClient implements AutoCloseable {
    */
   public CompletableFuture<HttpResponse<AsyncBody>> get(
       String path, boolean large, AsyncBody.Consumer<List<ByteBuffer>> body) {
+    return get(path, large, Map.of(), body);
+  }
+
+  /** The same, with headers that take the place of any of the same name. */
+  public CompletableFuture<HttpResponse<AsyncBody>> get(
+      String path,
+      boolean large,
+      Map<String, String> headers,
+      AsyncBody.Consumer<List<ByteBuffer>> body) {
     return send(
         path,
         (client, request) -> {
+          headers.forEach(request::setHeader);
           if (large && !server.isLoopback()) {
             request.header("Accept-Encoding", "gzip");
           }

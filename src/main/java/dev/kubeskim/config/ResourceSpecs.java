@@ -1,7 +1,6 @@
 package dev.kubeskim.config;
 
 import static dev.kubeskim.config.SettingValues.parse;
-import static java.util.Comparator.comparing;
 
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
@@ -9,33 +8,26 @@ import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.selector.LabelSelector;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
-/** Parses the settings of each resource, and checks that they agree with each other. */
+/** Parses how the resources of one entry are cached, and checks that those settings agree. */
 final class ResourceSpecs {
   private ResourceSpecs() {}
 
-  static List<ResourceSpec> read(SkimConfig skim) {
-    Map<String, SkimConfig.Resource> byName = new TreeMap<>(comparing(SettingsSource::words));
-    byName.putAll(skim.resources());
-    List<ResourceSpec> specs = new ArrayList<>();
-    byName.forEach((name, set) -> specs.add(check(spec(name, set, skim), specs)));
-    return List.copyOf(specs);
+  static ResourceSpec read(
+      String name, ResourceName resource, SkimConfig.Resource set, SkimConfig skim) {
+    return check(spec(name, resource, set, skim));
   }
 
-  private static ResourceSpec spec(String name, SkimConfig.Resource set, SkimConfig skim) {
+  private static ResourceSpec spec(
+      String name, ResourceName resource, SkimConfig.Resource set, SkimConfig skim) {
     String key = "skim.resources." + name + ".";
     parse(key + "label-selector", set.labelSelector(), LabelSelector::parse);
     parse(key + "namespace-selector", set.namespaceSelector(), LabelSelector::parse);
     return new ResourceSpec(
         name,
         name,
-        parse(key + "resource", set.resource(), ResourceName::parse)
-            .orElseThrow(
-                () -> new SettingsException(key + "resource", "required; set it to PLURAL.GROUP")),
+        resource,
         parse(key + "namespaces", set.namespaces(), SettingValues::namespaces).orElse(List.of()),
         set.optionalNamespaces(),
         set.namespaceSelector().orElse(""),
@@ -53,7 +45,7 @@ final class ResourceSpecs {
         skim.heartbeat());
   }
 
-  private static ResourceSpec check(ResourceSpec spec, List<ResourceSpec> earlier) {
+  private static ResourceSpec check(ResourceSpec spec) {
     if (!spec.namespaceSelector().isEmpty() && !spec.namespaces().isEmpty()) {
       throw new SettingsException(
           spec.key("namespace-selector"), "it cannot go with namespaces; set only one of them");
@@ -77,13 +69,6 @@ final class ResourceSpecs {
         throw new SettingsException(
             spec.key("indexes"),
             indexed + " is trimmed away by " + spec.key(setting) + "; keep it, or do not index it");
-      }
-    }
-    for (ResourceSpec other : earlier) {
-      if (other.resource().equals(spec.resource())) {
-        throw new SettingsException(
-            spec.key("resource"),
-            "the same resource as " + other.key("resource") + "; configure it once");
       }
     }
     return spec;

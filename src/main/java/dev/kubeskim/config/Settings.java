@@ -13,10 +13,20 @@ import java.util.List;
  */
 public record Settings(
     SkimConfig skim,
-    List<ResourceSpec> resources,
+    List<ResourceEntry> entries,
     MemoryBudget memory,
     boolean authenticates,
     String host,
     boolean onLoopback,
     Duration shutdownDelay,
-    Duration shutdownTimeout) {}
+    Duration shutdownTimeout) {
+
+  /** The resources that are named outright. {@link Members} has those of the wildcards. */
+  public List<ResourceSpec> resources() {
+    return ResourceEntry.namedIn(entries);
+  }
+
+  public boolean hasWildcards() {
+    return entries.stream().anyMatch(ResourceEntry::hasWildcards);
+  }
+}

@@ -26,6 +26,8 @@ public interface SkimConfig {
   interface Resource {
     Optional<String> resource();
 
+    Optional<String> exclude();
+
     Optional<String> namespaces();
 
     @WithDefault("false")
@@ -70,8 +72,11 @@ public interface SkimConfig {
     Duration outageGrace();
   }
 
-  /** What clients may hold. */
+  /** What clients may hold, and what wildcards may bring in. */
   interface Limits {
+    @WithDefault("500")
+    int resources();
+
     @WithDefault("10000")
     int streams();
 

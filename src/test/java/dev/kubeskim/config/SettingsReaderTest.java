@@ -41,6 +41,22 @@ class SettingsReaderTest {
           skim.resources.b.keep=spec         | skim.resources.b.resource  | required
           skim.resources.b.resource=apps/v1  | skim.resources.b.resource  | PLURAL.GROUP
           skim.resources.z.resource=Widgets.Example.com | skim.resources.z.resource | once
+          skim.resources.z.resource=pods,widgets.example.com | skim.resources.z.resource | once
+          skim.resources.z.resource=,        | skim.resources.z.resource  | lists nothing
+          skim.resources.z.resource=*        | skim.resources.z.resource  | the whole cluster
+          skim.resources.z.resource=pods,*.* | skim.resources.z.resource  | the whole cluster
+          skim.resources.z.resource=*.v1     | skim.resources.z.resource  | the core group
+          skim.resources.z.resource=cert*.io | skim.resources.z.resource  | *.*.DOMAIN
+          skim.resources.z.resource=pods.*   | skim.resources.z.resource  | *.*.DOMAIN
+          skim.resources.z.resource=*.a.*.io | skim.resources.z.resource  | *.*.DOMAIN
+          skim.resources.z.resource=*.*.*.io | skim.resources.z.resource  | *.*.DOMAIN
+          skim.resources.z.resource=*.a..io  | skim.resources.z.resource  | *.*.DOMAIN
+          skim.resources.y.resource=*.a.io;skim.resources.z.resource=*.A.io | skim.resources.z.resource | same wildcard
+          @exclude=gadgets.example.com       | @exclude                   | has none
+          skim.resources.z.resource=*.a.io;skim.resources.z.exclude=bs.b.io | skim.resources.z.exclude | outside
+          skim.resources.z.resource=*.*.a.io;skim.resources.z.exclude=*.a.io | skim.resources.z.exclude | outside
+          skim.resources.z.resource=*.a.io,bs.a.io;skim.resources.z.exclude=bs.a.io | skim.resources.z.exclude | also named
+          skim.limits.resources=0            | skim.limits.resources      | from 1 up
           @keep=a;@keep=b                    | @keep                      | set twice
           @keep=spec..size                   | @keep                      | a field name
           @keep=spec.size,                   | @keep                      | a field name
