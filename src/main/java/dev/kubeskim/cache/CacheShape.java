@@ -13,11 +13,16 @@ import java.util.List;
  * @param scope the namespaces and selectors, query-encoded as in {@code Skim-Scope}
  */
 public record CacheShape(String trimmed, String scope) {
-  static CacheShape of(ResourceSpec spec) {
-    List<String> scope = new ArrayList<>(spec.selectorParameters());
-    if (!spec.namespaces().isEmpty()) {
-      scope.add(0, "namespaces=" + URLEncoder.encode(String.join(",", spec.namespaces()), UTF_8));
+  /** The shape with these of the resource's {@code namespaces}. */
+  public static CacheShape of(ResourceSpec spec, List<String> namespaces) {
+    List<String> scope = new ArrayList<>();
+    if (!namespaces.isEmpty()) {
+      scope.add("namespaces=" + URLEncoder.encode(String.join(",", namespaces), UTF_8));
     }
+    if (!spec.namespaceSelector().isEmpty()) {
+      scope.add("namespaceSelector=" + URLEncoder.encode(spec.namespaceSelector(), UTF_8));
+    }
+    scope.addAll(spec.selectorParameters());
     return new CacheShape(String.join(",", spec.retention().kinds()), String.join("&", scope));
   }
 }

@@ -51,7 +51,7 @@ public final class CachedResource {
   public CachedResource(ResourceSpec spec, ObjectPool pool, Ticker clock) {
     this.spec = spec;
     this.pool = pool;
-    this.shape = CacheShape.of(spec);
+    this.shape = CacheShape.of(spec, spec.namespaces());
     this.transform = new Transform(spec);
     this.stores =
         spec.namespaces().isEmpty()
@@ -100,8 +100,13 @@ public final class CachedResource {
     type = found;
   }
 
+  /** The stores, parted by whether cluster-wide lists and readiness go on without them. */
+  public Attendance attendance() {
+    return Attendance.of(spec, stores);
+  }
+
   public SyncStatus status() {
-    return SyncStatus.of(stores);
+    return attendance().status();
   }
 
   /**
@@ -111,7 +116,11 @@ public final class CachedResource {
    * @param servesInOutage false if no caller can be admitted without the apiserver
    */
   public boolean isReady(boolean servesInOutage) {
-    return wasFilled && loaded.stream().allMatch(store -> isSettled(store, servesInOutage));
+    filled();
+    List<Store> leftOut = attendance().leftOut();
+    return wasFilled
+        && loaded.stream()
+            .allMatch(store -> leftOut.contains(store) || isSettled(store, servesInOutage));
   }
 
   /** Whether it serves content from disk, because the apiserver has been out of reach all along. */
@@ -152,7 +161,7 @@ public final class CachedResource {
   }
 
   void filled() {
-    if (snapshots().size() == stores.size()) {
+    if (!wasFilled && attendance().present().stream().allMatch(store -> store.view() != null)) {
       wasFilled = true;
     }
   }

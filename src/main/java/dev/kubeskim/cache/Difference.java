@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a relist found changed, as entries for the change log: the objects that are gone, and then
- * the new and changed ones in the order of their own versions.
+ * the new and changed ones in the order of their own versions. When namespaces join or leave, their
+ * objects are a difference too, which begins and ends at one version.
  */
 final class Difference {
   private static final Key UID = new Key("uid");
@@ -41,7 +42,7 @@ final class Difference {
    */
   static @Nullable Difference between(View before, Snapshot after, long version) {
     Difference difference = new Difference(before, version);
-    return difference.gather(after) ? difference : null;
+    return after.equals(before.snapshot()) || difference.gather(after) ? difference : null;
   }
 
   /** Gives up at the first entry too many, so it never holds more of them than the log would. */
@@ -93,7 +94,8 @@ final class Difference {
   private boolean written(@Nullable StoredObject old, StoredObject listed, boolean versionOnly) {
     long writtenAt = listed.version();
     add(new Entry(writtenAt, old, listed, versionOnly));
-    return before.version() < writtenAt && writtenAt <= version;
+    boolean isNews = before.version() < writtenAt || !before.hasAllOf(listed.namespace());
+    return isNews && writtenAt <= version;
   }
 
   private void add(Entry entry) {

@@ -8,11 +8,17 @@ import java.util.List;
 /** A store's next content, gathered where no reader sees it and then swapped in whole. */
 public final class Relist {
   private final Store store;
+  private final Coverage coverage;
   private final List<StoredObject> objects = new ArrayList<>();
   private long bytes;
 
   public Relist(Store store) {
+    this(store, Coverage.ALL);
+  }
+
+  public Relist(Store store, Coverage coverage) {
     this.store = store;
+    this.coverage = coverage;
   }
 
   /** Adds an object, or throws {@link OverBudgetException}. */
@@ -24,6 +30,11 @@ public final class Relist {
         view == null ? null : view.snapshot().get(object.namespace(), object.name());
     // Sharing unchanged objects keeps a routine relist from doubling the memory.
     objects.add(held != null && Arrays.equals(held.json(), object.json()) ? held : object);
+  }
+
+  /** The namespaces whose objects it is to be given. */
+  public Coverage coverage() {
+    return coverage;
   }
 
   public int size() {
@@ -42,7 +53,7 @@ public final class Relist {
    * @param restored whether etcd was restored, so that the store's versions are of a lost history
    */
   public void commit(ResourceType type, long version, boolean restored) {
-    store.swap(type, toSnapshot(), version, restored);
+    store.swap(type, toSnapshot(), coverage, version, restored);
   }
 
   /** The objects with their indexes, or {@link IllegalArgumentException} if two have one key. */

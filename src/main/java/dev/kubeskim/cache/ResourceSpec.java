@@ -60,8 +60,9 @@ public record ResourceSpec(
     return persist != null ? persist : !type.qualifiedName().equals("secrets");
   }
 
+  /** Whether a store may lack some of the objects at its path. */
   public boolean hasSelectors() {
-    return !labelSelector.isEmpty() || !fieldSelector.isEmpty();
+    return !labelSelector.isEmpty() || !fieldSelector.isEmpty() || !namespaceSelector.isEmpty();
   }
 
   /** The upstream selectors as encoded query parameters. */

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -50,6 +51,32 @@ public final class Snapshot {
     this.bytes = earlier.bytes + growth(previous, next, object -> object.json().length);
     this.weight = earlier.weight + growth(previous, next, StoredObject::weight);
     this.receivedBytes = earlier.receivedBytes + growth(previous, next, StoredObject::receivedSize);
+  }
+
+  /** This snapshot with more objects, whose keys it does not have. */
+  Snapshot with(List<StoredObject> added) {
+    Snapshot result = this;
+    for (StoredObject object : added) {
+      result = new Snapshot(result, null, object);
+    }
+    return result;
+  }
+
+  /** This snapshot without the objects of other namespaces. It looks once at each of the rest. */
+  Snapshot within(Coverage coverage) {
+    Snapshot result = this;
+    for (int from = 0; from < size(); ) {
+      String namespace = byKey.iterator(from, size()).next().namespace();
+      int to =
+          byKey.countUpTo(object -> StoredObject.compareNamespaces(object.namespace(), namespace));
+      if (!coverage.admits(namespace)) {
+        for (Iterator<StoredObject> left = byKey.iterator(from, to); left.hasNext(); ) {
+          result = new Snapshot(result, left.next(), null);
+        }
+      }
+      from = to;
+    }
+    return result;
   }
 
   private static long growth(

@@ -7,6 +7,8 @@ import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ public final class Store {
   private volatile @Nullable Census census;
   private volatile @Nullable Writer writer;
   private long churn;
+  private Coverage coverage = Coverage.ALL;
   private @Nullable Removal lastRemoval;
 
   /** The version of the latest view, which outlasts a {@link #drop}. */
@@ -110,7 +113,13 @@ public final class Store {
 
   /** Gives an empty store the content that an earlier process had, and what it knew of the past. */
   public void load(
-      ResourceType type, Snapshot snapshot, long version, @Nullable Removal removal, long lost) {
+      ResourceType type,
+      Snapshot snapshot,
+      Coverage covered,
+      long version,
+      @Nullable Removal removal,
+      long lost) {
+    coverage = covered;
     lastRemoval = removal;
     lostUpTo = lost;
     resource.loading(this);
@@ -121,7 +130,9 @@ public final class Store {
   private ChangeLog newLog(long version) {
     int stores = resource.stores().size();
     long bytes = MemoryBudget.changeLog(resource.maxBytes()) / stores;
-    return new ChangeLog(version, lostUpTo, Math.max(1024, LOG_ENTRIES / stores), bytes);
+    // A client at a version that has had two contents may hold the earlier.
+    long floor = coverage.changedAt() == version ? version + 1 : version;
+    return new ChangeLog(floor, lostUpTo, Math.max(1024, LOG_ENTRIES / stores), bytes);
   }
 
   /** Adds or replaces an object, or throws {@link OverBudgetException}. */
@@ -167,8 +178,33 @@ public final class Store {
     }
   }
 
+  /**
+   * Changes which namespaces are cached, at the present version. It adds these objects, and removes
+   * those of the namespaces that leave.
+   *
+   * @return false, with nothing changed, if the change log could not hold the difference
+   * @throws OverBudgetException with nothing changed
+   */
+  public boolean cover(Coverage next, List<StoredObject> joined) {
+    View before = requireNonNull(view);
+    Snapshot snapshot = before.snapshot().within(next).with(joined);
+    Difference difference = Difference.between(before, snapshot, before.version());
+    if (difference == null) {
+      return false;
+    }
+    quota.raiseTo(snapshot.weight);
+    difference.log();
+    boolean isSame = snapshot.equals(before.snapshot());
+    coverage = next.changedAt(isSame ? coverage.changedAt() : before.version());
+    churn += COPIED_BYTES + Math.abs(before.snapshot().bytes() - snapshot.bytes());
+    quota.setTo(snapshot.weight);
+    publish(before.type(), snapshot, before.version(), before.log());
+    return true;
+  }
+
   /** Takes a list's content. Watches go on if the difference can be logged, or else get a 410. */
-  void swap(ResourceType type, Snapshot snapshot, long version, boolean restored) {
+  void swap(
+      ResourceType type, Snapshot snapshot, Coverage covered, long version, boolean restored) {
     View before = view;
     Difference difference = null;
     if (restored || version < lastVersion) {
@@ -176,6 +212,10 @@ public final class Store {
     } else if (before != null && before.type().isServedAs(type)) {
       difference = Difference.between(before, snapshot, version);
     }
+    boolean isOther =
+        !Objects.equals(covered.selected(), coverage.selected()) || !coverage.isComplete(version);
+    coverage =
+        covered.changedAt(isOther && version == lastVersion ? version : coverage.changedAt());
     ChangeLog log;
     if (before != null && difference != null) {
       log = before.log();
@@ -198,7 +238,7 @@ public final class Store {
 
   private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
     lastVersion = version;
-    publish(new View(this, type, snapshot, version, log, log.end(), churn, lastRemoval));
+    publish(new View(this, type, snapshot, coverage, version, log, log.end(), churn, lastRemoval));
   }
 
   private void publish(@Nullable View next) {

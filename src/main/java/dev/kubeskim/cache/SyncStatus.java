@@ -14,14 +14,18 @@ public record SyncStatus(SyncState state, String reason, @Nullable Duration stal
   public static SyncStatus of(List<Store> stores) {
     SyncStatus worst = stores.get(0).status();
     for (int i = 1; i < stores.size(); i++) {
-      SyncStatus other = stores.get(i).status();
-      SyncStatus worse = other.state.compareTo(worst.state) > 0 ? other : worst;
-      Duration a = worst.staleness;
-      Duration b = other.staleness;
-      Duration staler = a == null || b == null ? null : a.compareTo(b) > 0 ? a : b;
-      worst = new SyncStatus(worse.state, worse.reason, staler);
+      worst = worst.and(stores.get(i).status());
     }
     return worst;
+  }
+
+  /** The worse state and the higher staleness. */
+  SyncStatus and(SyncStatus other) {
+    SyncStatus worse = other.state.compareTo(state) > 0 ? other : this;
+    Duration a = staleness;
+    Duration b = other.staleness;
+    Duration staler = a == null || b == null ? null : a.compareTo(b) > 0 ? a : b;
+    return new SyncStatus(worse.state, worse.reason, staler);
   }
 
   @Override

@@ -25,6 +25,7 @@ public final class SyncTracker {
   private volatile @Nullable SyncStatus failure;
   private volatile String doubt = UNCONFIRMED;
   private volatile Contact contact = Contact.UNKNOWN;
+  private volatile @Nullable Supplier<SyncStatus> namespaces;
   private volatile long currentAt;
   private volatile long activeAt;
 
@@ -35,12 +36,36 @@ public final class SyncTracker {
     this.activeAt = currentAt;
   }
 
+  /**
+   * Makes the store no better and no fresher than its choice of namespaces, whose status must
+   * always have a staleness.
+   */
+  public void dependOn(Supplier<SyncStatus> choiceOfNamespaces) {
+    namespaces = choiceOfNamespaces;
+  }
+
   SyncStatus status(boolean hasSnapshot) {
+    SyncStatus own = ownStatus(hasSnapshot);
+    Supplier<SyncStatus> choice = namespaces;
+    SyncStatus theirs = choice == null ? null : choice.get();
+    if (theirs == null) {
+      return own;
+    }
+    if (!hasSnapshot) {
+      return failure == null && theirs.state().compareTo(SyncState.STALE) > 0
+          ? new SyncStatus(theirs.state(), theirs.reason(), null)
+          : own;
+    }
+    SyncState state = theirs.state() == SyncState.SYNCED ? SyncState.SYNCED : SyncState.STALE;
+    return own.and(new SyncStatus(state, theirs.reason(), theirs.staleness()));
+  }
+
+  private SyncStatus ownStatus(boolean hasSnapshot) {
     SyncStatus known = failure;
     if (!hasSnapshot) {
       return known != null ? known : FIRST_LIST;
     }
-    Duration staleness = staleness();
+    Duration staleness = Duration.ofNanos(clock.read() - currentAt);
     if (known != null) {
       return new SyncStatus(SyncState.STALE, known.reason(), staleness);
     }
@@ -51,12 +76,15 @@ public final class SyncTracker {
 
   /** The content has every write that was made longer ago than this. */
   public Duration staleness() {
-    return Duration.ofNanos(clock.read() - currentAt);
+    Duration own = Duration.ofNanos(clock.read() - currentAt);
+    Supplier<SyncStatus> choice = namespaces;
+    Duration theirs = choice == null ? null : choice.get().staleness();
+    return theirs == null || theirs.compareTo(own) < 0 ? own : theirs;
   }
 
   /** The staleness of the present content from now on, which later confirmations are not about. */
   public Supplier<Duration> stalenessOfPresentContent() {
-    long then = currentAt;
+    long then = namespaces == null ? currentAt : clock.read() - staleness().toNanos();
     return () -> Duration.ofNanos(clock.read() - then);
   }
 

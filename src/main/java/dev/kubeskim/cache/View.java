@@ -15,11 +15,22 @@ public record View(
     Store store,
     ResourceType type,
     Snapshot snapshot,
+    Coverage coverage,
     long version,
     ChangeLog log,
     long position,
     long churn,
     @Nullable Removal lastRemoval) {
+
+  /** Whether it has every object of the namespace that the selectors match. */
+  public boolean hasAllOf(String namespace) {
+    return coverage.isComplete(namespace, version);
+  }
+
+  /** Whether a client that lists this view can watch on from its version. */
+  public boolean isResumable() {
+    return positionAfter(version) != ChangeLog.GONE;
+  }
 
   /** The position of the first change above a version that this view has reached, or GONE. */
   public long positionAfter(long reached) {

@@ -107,6 +107,15 @@ final class LongPolls {
       return arrived.future();
     }
 
+    /** An optional namespace has come or gone, which even a 304 must tell. */
+    void answerAnew() {
+      end(
+          () -> {
+            ReadExchange renewed = read.renewed();
+            renewed.exchange().attempt(() -> lists.handle(renewed, renewed.scope().views()));
+          });
+    }
+
     @Override
     public void refuse(Throwable reason) {
       end(() -> read.exchange().fail(reason));
@@ -168,7 +177,9 @@ final class LongPolls {
       // Waiters first, views second: nobody gets an answer older than its own arrival.
       List<Waiter> present = new ArrayList<>(waiters);
       try {
-        if (!present.isEmpty()) {
+        if (!key.scope().renewed().equals(key.scope())) {
+          present.forEach(Waiter::answerAnew);
+        } else if (!present.isEmpty()) {
           answer(present, key.scope().views());
         }
       } catch (RuntimeException e) {

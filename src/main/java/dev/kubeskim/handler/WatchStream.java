@@ -64,7 +64,9 @@ final class WatchStream implements OpenRequests.Client {
   WatchStream(ReadExchange read, WatchEncoder events, OpenRequests open, ResponseWriter writer) {
     this.writer = writer;
     this.read = read;
-    this.cursor = new WatchCursor(read.scope().stores().get(0), read.options(), events);
+    this.cursor =
+        new WatchCursor(
+            read.scope().stores().get(0), read.scope().namespace(), read.options(), events);
     this.lease = open.open(read, this);
   }
 

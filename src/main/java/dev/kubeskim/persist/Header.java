@@ -1,6 +1,7 @@
 package dev.kubeskim.persist;
 
 import dev.kubeskim.cache.Census;
+import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Removal;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
@@ -8,8 +9,11 @@ import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.ResourceType.PrinterColumn;
 import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +30,7 @@ record Header(
     @Nullable JsonValue serverVersion,
     @Nullable Removal lastRemoval,
     @Nullable Census census,
+    Coverage coverage,
     long lostUpTo,
     List<String> unmatched,
     long objects) {
@@ -38,9 +43,20 @@ record Header(
             "serverVersion", serverVersion,
             "lastRemoval", lastRemoval == null ? null : encode(lastRemoval),
             "census", census == null ? null : encode(census),
+            "namespaces", encode(coverage),
             "lostUpTo", lostUpTo,
             "unmatched", unmatched,
             "objects", objects));
+  }
+
+  private static @Nullable Map<String, Object> encode(Coverage coverage) {
+    Set<String> selected = coverage.selected();
+    return selected == null
+        ? null
+        : Json.object(
+            "selected", selected.stream().sorted().toList(),
+            "joining", new TreeMap<>(coverage.joining()),
+            "changedAt", coverage.changedAt());
   }
 
   private static Map<String, Object> encode(Removal removal) {
@@ -90,6 +106,7 @@ record Header(
         serverVersion.exists() ? JsonValue.of(serverVersion.bytes()) : null,
         removal(json.get("lastRemoval")),
         census(json.get("census")),
+        coverage(json.get("namespaces")),
         number(json.get("lostUpTo")),
         json.get("unmatched").texts(),
         number(json.get("objects")));
@@ -104,6 +121,18 @@ record Header(
     return json.exists()
         ? new Census(number(json.get("version")), number(json.get("count")))
         : null;
+  }
+
+  private static Coverage coverage(JsonValue json) {
+    if (!json.exists()) {
+      return Coverage.ALL;
+    }
+    Map<String, Long> joining = new HashMap<>();
+    json.get("joining").forEachMember((namespace, from) -> joining.put(namespace, number(from)));
+    return new Coverage(
+        Set.copyOf(json.get("selected").texts()),
+        Map.copyOf(joining),
+        number(json.get("changedAt")));
   }
 
   private static ResourceType type(JsonValue json) {

@@ -74,7 +74,12 @@ record Loader(Folder folder, Origin origin, Catalog catalog, Supplier<Moment> cl
     store.sync().fail(SyncState.SYNCING, REASON);
     store.census(header.census());
     store.load(
-        header.type(), objects, file.stamp().version(), header.lastRemoval(), header.lostUpTo());
+        header.type(),
+        objects,
+        header.coverage(),
+        file.stamp().version(),
+        header.lastRemoval(),
+        header.lostUpTo());
     return new Saved(file.stamp(), header, objects);
   }
 }

@@ -16,6 +16,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * The cluster that objects come from. With a store's settings, it decides which bytes the store
@@ -24,6 +25,9 @@ import java.util.Objects;
  * @param authority the SHA-256 of the trusted certificates; empty if the kubeconfig names none
  */
 record Origin(String server, String tlsServerName, String authority) {
+  /** The members that are recorded only where they are set. */
+  private static final Set<String> OPTIONAL = Set.of("namespace-selector");
+
   static Origin of(Cluster cluster) throws IOException {
     Pem pem = cluster.authority();
     byte[] hash =
@@ -35,6 +39,7 @@ record Origin(String server, String tlsServerName, String authority) {
   /** What a file of this store records. */
   JsonValue describe(Store store) {
     ResourceSpec spec = store.resource().spec();
+    String namespaceSelector = spec.namespaceSelector();
     Map<String, Object> members =
         Json.object(
             "server", server,
@@ -42,6 +47,7 @@ record Origin(String server, String tlsServerName, String authority) {
             "authority", authority,
             "resource", spec.resource().toString(),
             "namespace", Objects.toString(store.namespace(), ""),
+            "namespace-selector", namespaceSelector.isEmpty() ? null : namespaceSelector,
             "label-selector", spec.labelSelector(),
             "field-selector", spec.fieldSelector(),
             "keep", sorted(spec.retention().keep()),
@@ -61,7 +67,7 @@ record Origin(String server, String tlsServerName, String authority) {
     recorded.forEachMember(
         (key, value) -> {
           if (!ours.get(key).exists()) {
-            others.add("setting that this release lacks");
+            others.add(OPTIONAL.contains(key) ? key : "setting that this release lacks");
           }
         });
     ours.forEachMember(

@@ -123,6 +123,7 @@ final class Saver {
         catalog.serverVersion(),
         view.lastRemoval(),
         store.census(),
+        view.coverage(),
         view.log().lostUpTo(),
         resource.transform().unmatchedTrimming(),
         view.snapshot().size());

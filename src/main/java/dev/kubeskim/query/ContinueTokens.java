@@ -147,6 +147,11 @@ public final class ContinueTokens {
     }
     // The binding is no secret, so it cannot be what keeps a caller to its own resource.
     if (!views.stream().map(View::store).toList().equals(scope.stores())) {
+      if (scope.resource().spec().optionalNamespaces()
+          && views.get(0).store().resource().equals(scope.resource())) {
+        throw StatusException.expired(
+            "an optional namespace has come or gone since the first page: list again");
+      }
       throw StatusException.badParameter("continue", "the token belongs to another query");
     }
     return new Position(views, new ObjectKey(parts.group(3), parts.group(4)));

@@ -2,6 +2,8 @@ package dev.kubeskim.query;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kubeskim.cache.Attendance;
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.ResourceSpec;
@@ -19,9 +21,15 @@ import dev.kubeskim.request.RequestInfo;
 import dev.kubeskim.request.ResourcePath;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The stores that a request reads: one, or one for each namespace of a cluster-wide list. */
-public record ResourceScope(CachedResource resource, List<Store> stores) {
+/**
+ * The stores that a request reads: one, or one for each namespace of a cluster-wide list.
+ *
+ * @param namespace the request's one namespace, if a {@code namespace-selector} may rule it out
+ */
+public record ResourceScope(
+    CachedResource resource, Attendance attendance, @Nullable String namespace) {
   /** Finds them, or says why the request is outside what is cached. */
   public static ResourceScope of(CachedResource resource, RequestInfo info) {
     ResourcePath path = info.path();
@@ -36,11 +44,14 @@ public record ResourceScope(CachedResource resource, List<Store> stores) {
       throw StatusException.noSuchPath(
           type.qualifiedName() + (type.namespaced() ? " is namespaced" : " is cluster-scoped"));
     }
-    if (spec.namespaces().isEmpty()) {
-      return new ResourceScope(resource, resource.stores());
+    if (spec.namespaces().isEmpty() && spec.namespaceSelector().isEmpty()) {
+      return clusterWide(resource);
     }
     String namespace =
         inNamespace ? path.namespace() : info.fields().required(ObjectMeta.NAMESPACE);
+    if (spec.namespaces().isEmpty()) {
+      return new ResourceScope(resource, resource.attendance(), namespace);
+    }
     if (namespace != null) {
       int index = spec.namespaces().indexOf(namespace);
       if (index < 0) {
@@ -48,14 +59,40 @@ public record ResourceScope(CachedResource resource, List<Store> stores) {
             "namespace %s is not cached: it is not in %s"
                 .formatted(Json.cite(namespace), spec.key("namespaces")));
       }
-      return new ResourceScope(resource, List.of(resource.stores().get(index)));
+      Store store = resource.stores().get(index);
+      return new ResourceScope(resource, Attendance.ofAll(List.of(store)), null);
     }
     if (info.verb() == Verb.WATCH && resource.stores().size() > 1) {
       throw StatusException.badRequest(
-          "watch each namespace of %s by itself: they have no common order to resume from"
-              .formatted(spec.key("namespaces")));
+          ("watch each namespace of %s by itself: they have no common order to resume from. For"
+                  + " one watch over several namespaces, set %s instead")
+              .formatted(spec.key("namespaces"), spec.key("namespace-selector")));
     }
-    return new ResourceScope(resource, resource.stores());
+    return clusterWide(resource);
+  }
+
+  private static ResourceScope clusterWide(CachedResource resource) {
+    return new ResourceScope(resource, resource.attendance(), null);
+  }
+
+  /** The scope that the same request would have now that optional namespaces have come or gone. */
+  public ResourceScope renewed() {
+    return isMerged() ? clusterWide(resource) : this;
+  }
+
+  private boolean isMerged() {
+    return stores().size() + attendance.leftOut().size() > 1;
+  }
+
+  public List<Store> stores() {
+    return attendance.present();
+  }
+
+  /** The cache's shape, less the namespaces that this request leaves out. */
+  public CacheShape shape() {
+    return attendance.leftOut().isEmpty()
+        ? resource.shape()
+        : CacheShape.of(resource.spec(), Attendance.namespaces(stores()));
   }
 
   /** The resource at the path, or the reason why there is none. */
@@ -91,8 +128,8 @@ public record ResourceScope(CachedResource resource, List<Store> stores) {
 
   /** Each store's present view, or the reason why there is nothing to serve. */
   public List<View> views() {
-    List<View> views = new ArrayList<>(stores.size());
-    for (Store store : stores) {
+    List<View> views = new ArrayList<>(stores().size());
+    for (Store store : stores()) {
       View view = store.view();
       if (view == null) {
         throw unserved(resource, status());
@@ -100,20 +137,38 @@ public record ResourceScope(CachedResource resource, List<Store> stores) {
       if (!view.type().isServedAs(requireNonNull(resource.type()))) {
         throw StatusException.notYet("the cache is moving to another version of the resource");
       }
+      if (namespace != null && !view.hasAllOf(namespace)) {
+        throw notCovered(view, namespace);
+      }
       views.add(view);
     }
     return views;
   }
 
+  private StatusException notCovered(View view, String asked) {
+    SyncStatus status = status();
+    String doubt = status.state() == SyncState.SYNCED ? "" : " (the cache is " + status + ")";
+    return view.coverage().selects(asked)
+        ? StatusException.notYet("namespace " + asked + " is joining the cache" + doubt)
+        : StatusException.forbidden(
+            "namespace %s is not cached: %s does not select it%s"
+                .formatted(Json.cite(asked), resource.spec().key("namespace-selector"), doubt));
+  }
+
   public SyncStatus status() {
-    return SyncStatus.of(stores);
+    return SyncStatus.of(stores());
   }
 
   public void subscribe(Runnable listener) {
-    stores.forEach(store -> store.subscribe(listener));
+    watched().forEach(store -> store.subscribe(listener));
   }
 
   public void unsubscribe(Runnable listener) {
-    stores.forEach(store -> store.unsubscribe(listener));
+    watched().forEach(store -> store.unsubscribe(listener));
+  }
+
+  /** A namespace that comes back is a change too. */
+  private List<Store> watched() {
+    return isMerged() ? resource.stores() : stores();
   }
 }

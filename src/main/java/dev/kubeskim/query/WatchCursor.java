@@ -42,6 +42,7 @@ public final class WatchCursor {
   private static final int EVENTS_A_CHUNK = 256;
 
   private final Store store;
+  private final @Nullable String namespace;
   private final ReadOptions options;
   private final ReadOptions.Watch watch;
   private final WatchEncoder events;
@@ -63,8 +64,11 @@ public final class WatchCursor {
   /** The latest version that the client has been told. */
   private long announced;
 
-  public WatchCursor(Store store, ReadOptions options, WatchEncoder events) {
+  /** {@code namespace} is the watch's one namespace, if that can leave the store. */
+  public WatchCursor(
+      Store store, @Nullable String namespace, ReadOptions options, WatchEncoder events) {
     this.store = store;
+    this.namespace = namespace;
     this.options = options;
     this.watch = requireNonNull(options.watch());
     this.events = events;
@@ -245,6 +249,10 @@ public final class WatchCursor {
     View view = store.view();
     if (view == null) {
       throw StatusException.expired("the cache was dropped: " + store.status().reason());
+    }
+    if (namespace != null && !view.hasAllOf(namespace)) {
+      // Its objects still exist, so they are not to be sent as deleted.
+      throw StatusException.expired("namespace " + namespace + " has left the cache");
     }
     return view;
   }

@@ -23,6 +23,13 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
   private static final String STALE =
       "kube-skim is out of contact with the apiserver or behind it, so this may be stale: ";
 
+  /** The same read of the namespaces that are present now, with headers that say so. */
+  public ReadExchange renewed() {
+    ReadExchange read = new ReadExchange(exchange, scope.renewed(), options);
+    exchange.describeCacheBy(read::describeCache);
+    return read;
+  }
+
   public Query query() {
     return options.query();
   }
@@ -62,7 +69,7 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
 
   /** Sets the headers that say how trimmed, how narrow and how fresh the cache is now. */
   public void describeCache() {
-    CacheShape shape = scope.resource().shape();
+    CacheShape shape = scope.shape();
     String trimmed = shape.trimmed();
     if (!query().columns().isEmpty()) {
       exchange.setHeader(TRIMMED, trimmed.isEmpty() ? "fields" : trimmed + ",fields");
@@ -79,6 +86,9 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
     }
     if (status.state() == SyncState.STALE) {
       exchange.warn(STALE + status.reason());
+    }
+    if (!scope.attendance().leftOut().isEmpty()) {
+      exchange.warn(scope.attendance().absences());
     }
   }
 }

@@ -72,7 +72,7 @@ final class Freshness {
     this.sync = store.sync();
     this.clock = clock;
     this.heartbeat = spec.heartbeat();
-    this.watchesAll = store.namespace() == null && !spec.hasSelectors();
+    this.watchesAll = store.namespace() == null && spec.selectorParameters().isEmpty();
     this.provedAt = clock.read() - sync.staleness().toNanos();
     this.probedAt = provedAt;
     this.lagsUntil = provedAt;

@@ -97,8 +97,9 @@ final class Recovery {
     }
     if (refused.length >= IN_A_ROW && refused.hasLasted(spec.heartbeat())) {
       store.sync().contact(Contact.REFUSED);
-      if (freshness.confirmations() == 0 && store.view() != null) {
-        // It came from disk, and this process has never been allowed to read it.
+      // Content from disk goes if this process has never been allowed to read it. That of an
+      // optional namespace goes, or else it would make every cluster-wide list stale.
+      if ((freshness.confirmations() == 0 || spec.optionalNamespaces()) && store.view() != null) {
         store.drop(SyncState.FAILED, failure.getMessage());
       }
     } else if (unanswered.length >= IN_A_ROW || unanswered.hasLasted(OUT_OF_REACH_AFTER)) {

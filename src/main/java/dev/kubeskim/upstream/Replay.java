@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.EventType;
@@ -20,6 +21,7 @@ final class Replay {
       Pattern.compile("too old resource version: \\d+ \\((\\d{1,18})\\)");
 
   private final Snapshot snapshot;
+  private final Coverage coverage;
   private final long end;
 
   /** Objects that the store lacks. That is right if each was deleted before the store's list. */
@@ -29,6 +31,7 @@ final class Replay {
 
   Replay(View view, long lastWrite) {
     this.snapshot = view.snapshot();
+    this.coverage = view.coverage();
     this.end = view.version();
     this.from = Math.min(lastWrite, end);
   }
@@ -52,7 +55,7 @@ final class Replay {
 
   /** Checks an event of the stretch. Returns false for one that comes after it. */
   boolean takes(EventType event, long version, ObjectKey key) throws UpstreamException {
-    if (event == EventType.BOOKMARK) {
+    if (event == EventType.BOOKMARK || !coverage.isComplete(key.namespace(), end)) {
       from = Math.max(from, Math.min(version, end));
       return version < end;
     }

@@ -32,7 +32,7 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
     List<ObjectKey> keys = new ArrayList<>(newest.stream().map(StoredObject::key).toList());
     long lastWrite = newest.isEmpty() ? 1 : newest.get(0).version();
     Removal removal = view.lastRemoval();
-    if (removal != null) {
+    if (removal != null && view.hasAllOf(removal.key().namespace())) {
       keys.add(removal.key());
       lastWrite = Math.max(lastWrite, removal.version());
     }

@@ -8,6 +8,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Contact;
+import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
@@ -81,10 +82,16 @@ public final class Feed {
     return this;
   }
 
+  /** Finishes the list of one of several namespaces, which finds nothing. */
+  void sync(String namespace) {
+    version++;
+    commit(new Relist(store(namespace)), store(namespace));
+  }
+
   /** Takes an empty snapshot from disk, and finds the apiserver out of reach. */
   void loadInOutage() {
     discover();
-    store().load(type, new Relist(store()).toSnapshot(), version, null, 0);
+    store().load(type, new Relist(store()).toSnapshot(), Coverage.ALL, version, null, 0);
     store().sync().contact(Contact.OUT_OF_REACH);
   }
 

@@ -91,7 +91,8 @@ class ScopeTest {
   void severalNamespacesAreWatchedOneByOne() {
     Feed scoped = caches.only("scoped");
 
-    assertThat(failure(400, get(scoped.path(), "watch=true"))).contains("watch each namespace");
+    assertThat(failure(400, get(scoped.path(), "watch=true")))
+        .contains("watch each namespace", "skim.resources.scoped.namespace-selector");
     try (Watch west = streaming().watch(scoped.path("west"))) {
       scoped.put("east/a", "{}");
       scoped.put("west/b", "{}");

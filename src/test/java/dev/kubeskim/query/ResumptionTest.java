@@ -131,7 +131,7 @@ class ResumptionTest {
       var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), bookmarks, 0);
       var options = new ReadOptions(query, Long.parseLong(version), false, "", 0, 0, false, watch);
       WatchCursor cursor =
-          new WatchCursor(store, options, new WatchEncoder(query, spec, Widgets.TYPE));
+          new WatchCursor(store, null, options, new WatchEncoder(query, spec, Widgets.TYPE));
       List<Event> events = new ArrayList<>();
       try {
         cursor.position();
