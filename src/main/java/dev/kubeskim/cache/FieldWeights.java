@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Where a resource's held bytes are, by field path.
@@ -27,27 +28,59 @@ public record FieldWeights(int sampled, List<Weight> fields) {
   public static FieldWeights of(List<Snapshot> snapshots) {
     long held = snapshots.stream().mapToLong(Snapshot::bytes).sum();
     long stride = held / SAMPLE_BYTES + 1;
-    Map<FieldPath, Long> sums = new HashMap<>();
+    Scale scale = new Scale();
     long seen = 0;
-    long read = 0;
-    int sampled = 0;
     for (Snapshot snapshot : snapshots) {
       for (StoredObject object : snapshot.byKey) {
         if (seen++ % stride == 0) {
-          sampled++;
-          read += object.json().length;
-          weigh(FieldPath.of(), JsonValue.of(object.json()), sums);
+          scale.add(object);
         }
       }
     }
-    double scale = (double) held / Math.max(1, read);
+    return scale.scaledTo(held);
+  }
+
+  /** The weights of several stores together. A field counts where it is among the heaviest. */
+  public static FieldWeights sum(List<FieldWeights> parts) {
+    Map<String, Long> sums = new HashMap<>();
+    for (FieldWeights part : parts) {
+      part.fields.forEach(field -> sums.merge(field.path(), field.bytes(), Long::sum));
+    }
+    return heaviest(
+        parts.stream().mapToInt(FieldWeights::sampled).sum(),
+        sums.entrySet().stream().map(sum -> new Weight(sum.getKey(), sum.getValue())));
+  }
+
+  private static FieldWeights heaviest(int sampled, Stream<Weight> fields) {
     return new FieldWeights(
         sampled,
-        sums.entrySet().stream()
-            .map(sum -> new Weight(sum.getKey().toString(), Math.round(sum.getValue() * scale)))
+        fields
             .sorted(Comparator.comparingLong(Weight::bytes).reversed().thenComparing(Weight::path))
             .limit(SHOWN)
             .toList());
+  }
+
+  /** Weighs the fields of one object after another. */
+  static final class Scale {
+    private final Map<FieldPath, Long> sums = new HashMap<>();
+    private long read;
+    private int sampled;
+
+    void add(StoredObject object) {
+      sampled++;
+      read += object.json().length;
+      weigh(FieldPath.of(), JsonValue.of(object.json()), sums);
+    }
+
+    /** The weights, if the objects were a fair sample of so many bytes. */
+    FieldWeights scaledTo(long held) {
+      double factor = (double) held / Math.max(1, read);
+      return heaviest(
+          sampled,
+          sums.entrySet().stream()
+              .map(
+                  sum -> new Weight(sum.getKey().toString(), Math.round(sum.getValue() * factor))));
+    }
   }
 
   private static void weigh(FieldPath parent, JsonValue object, Map<FieldPath, Long> sums) {

@@ -95,7 +95,7 @@ public final class Snapshot {
     return next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order);
   }
 
-  private static Function<StoredObject, Collection<Term>> fieldTerms(List<FieldPath> paths) {
+  static Function<StoredObject, Collection<Term>> fieldTerms(List<FieldPath> paths) {
     List<String> keys = paths.stream().map(FieldPath::toString).toList();
     return object -> {
       Set<Term> terms = new HashSet<>();

@@ -13,6 +13,34 @@ public record MemoryBudget(long heap, long buffers) {
   /** For the cache of responses, mostly off the heap. */
   public static final long RESPONSE_CACHE = 6 << 20;
 
+  private static final long MIB = 1 << 20;
+
+  /** The manifests' heap. A smaller one leaves little for clients. */
+  private static final long USUAL_HEAP_MIB = 64;
+
+  /** What the launcher leaves of a container's memory for all but the heap. */
+  private static final long OFF_HEAP_MIB = 144;
+
+  /**
+   * The heap, in MiB, whose {@link #pool} is 80% full with objects that take so many bytes of heap.
+   * The other shares grow with it, so it has room for their relists, change logs and clients too.
+   */
+  public static long heapMibFor(long objectBytes) {
+    // One more, because Java keeps a survivor space of -Xmx to itself.
+    long heap = BASE + objectBytes * 10 / 3 + MIB;
+    return Math.max(USUAL_HEAP_MIB, (heap + MIB - 1) / MIB);
+  }
+
+  /** The container's memory limit, in MiB, from which the launcher derives such a heap. */
+  public static long limitMibFor(long heapMib) {
+    return OFF_HEAP_MIB + (heapMib * 20 + 18) / 19;
+  }
+
+  /** For what the objects of all resources take on the heap, with their labels and indexes. */
+  public long pool() {
+    return (heap - BASE) / 8 * 3;
+  }
+
   /** For the trimmed objects of all resources: the sum of their default {@code max-bytes}. */
   public long objects() {
     return (heap - BASE) / 4;
