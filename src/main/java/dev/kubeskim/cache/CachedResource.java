@@ -28,6 +28,7 @@ public final class CachedResource {
     public final LongAdder snapshotErrors = new LongAdder();
     public final LongAdder watchers = new LongAdder();
     public final LongAdder heldRequests = new LongAdder();
+    public final RequestCounts requests = new RequestCounts();
   }
 
   final AtomicLong claimedBytes = new AtomicLong();

@@ -32,6 +32,7 @@ public final class Store {
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
   private volatile @Nullable Writer writer;
+  private volatile @Nullable String saveFailure;
   private long churn;
   private Coverage coverage = Coverage.ALL;
   private @Nullable Removal lastRemoval;
@@ -70,6 +71,15 @@ public final class Store {
 
   public void census(@Nullable Census taken) {
     census = taken;
+  }
+
+  /** Why its snapshot on disk cannot be updated, or null if nothing stands in the way. */
+  public @Nullable String saveFailure() {
+    return saveFailure;
+  }
+
+  public void saveFailure(@Nullable String reason) {
+    saveFailure = reason;
   }
 
   /** What fills the store, or null if nothing does. */

@@ -23,7 +23,7 @@ public record ReadHandler(
     request.warnings().forEach(exchange::warn);
     ResourcePath path = request.info().path();
     CachedResource resource = ResourceScope.findResource(catalog, path);
-    exchange.setResource(resource.spec().name());
+    exchange.setResource(resource);
     ResourceScope scope = ResourceScope.of(resource, request.info());
     QueryValidator.check(resource.spec(), path, request.options());
     ReadExchange read = new ReadExchange(exchange, scope, request.options());

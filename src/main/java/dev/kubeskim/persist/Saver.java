@@ -31,7 +31,6 @@ final class Saver {
   private @Nullable Saved saved;
   private long dueAt;
   private boolean refused;
-  private boolean failing;
 
   /** {@code loaded} is what the store was filled from, if anything. */
   Saver(Loader loader, Store store, @Nullable Saved loaded) {
@@ -80,10 +79,11 @@ final class Saver {
       }
     } catch (IOException | RuntimeException e) {
       resource.counters().snapshotErrors.increment();
-      if (!failing) {
-        LOG.warnf("%s: cannot update %s: %s; serving goes on", store, file, e);
+      String reason = "cannot update %s: %s".formatted(file, e);
+      if (store.saveFailure() == null) {
+        LOG.warnf("%s: %s; serving goes on", store, reason);
       }
-      failing = true;
+      store.saveFailure(reason);
     }
   }
 
@@ -135,12 +135,13 @@ final class Saver {
       String reason = refused ? "the apiserver keeps refusing it" : "it is not to be persisted";
       LOG.infof("%s: deleted %s: %s", store, file, reason);
     }
+    store.saveFailure(null);
   }
 
   private void recovered() {
-    if (failing) {
+    if (store.saveFailure() != null) {
       LOG.infof("%s: %s is up to date again", store, file);
     }
-    failing = false;
+    store.saveFailure(null);
   }
 }

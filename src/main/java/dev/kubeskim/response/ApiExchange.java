@@ -1,5 +1,7 @@
 package dev.kubeskim.response;
 
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.RequestCounts;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.transport.Exchange;
@@ -18,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class ApiExchange extends Exchange {
   private static final int MAX_WARNING_LENGTH = 512;
 
-  private final RequestMetrics metrics;
-  private String resource = "none";
+  private RequestCounts counts;
   private Verb verb = Verb.OTHER;
   private Supplier<Future<Void>> reauthorize = Future::succeededFuture;
   private @Nullable Runnable cacheHeaders;
@@ -29,15 +30,15 @@ public final class ApiExchange extends Exchange {
 
   public ApiExchange(RoutingContext routing, RequestMetrics metrics) {
     super(routing);
-    this.metrics = metrics;
+    this.counts = metrics.unmatched;
   }
 
   public void setVerb(Verb verb) {
     this.verb = verb;
   }
 
-  public void setResource(String name) {
-    this.resource = name;
+  public void setResource(CachedResource resource) {
+    this.counts = resource.counters().requests;
   }
 
   /** Notes how to check the caller's right again, for a request that stays open. */
@@ -80,7 +81,7 @@ public final class ApiExchange extends Exchange {
   }
 
   public void count(int code) {
-    metrics.count(resource, verb, code);
+    counts.increment(verb, code);
   }
 
   /** Runs a step of the request, and answers with a {@code Status} if it throws. */

@@ -1,39 +1,68 @@
 package dev.kubeskim.response;
 
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.RequestCounts;
 import dev.kubeskim.memory.BufferLimit;
-import dev.kubeskim.meta.Verb;
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.prometheus.client.Collector;
+import io.prometheus.client.CollectorRegistry;
+import io.prometheus.client.CounterMetricFamily;
+import jakarta.annotation.PostConstruct;
 import jakarta.inject.Singleton;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 
-/** Counts requests. No label's value comes from a caller. */
+/**
+ * Exports the counts of requests. No label's value comes from a caller. Each resource holds its own
+ * counts, so they go when it goes, and a request that outlives it cannot bring them back.
+ */
 @Singleton
-public final class RequestMetrics {
-  private record Series(String resource, Verb verb, int code) {}
+public final class RequestMetrics extends Collector {
+  /** The requests that ended before they were matched to a resource. */
+  final RequestCounts unmatched = new RequestCounts();
 
-  private final MeterRegistry registry;
-  private final Map<Series, Counter> requests = new ConcurrentHashMap<>();
+  private final Catalog catalog;
+  private final CollectorRegistry collectors;
 
-  RequestMetrics(MeterRegistry registry, BufferLimit buffers) {
-    this.registry = registry;
+  RequestMetrics(
+      Catalog catalog, CollectorRegistry collectors, MeterRegistry registry, BufferLimit buffers) {
+    this.catalog = catalog;
+    this.collectors = collectors;
     Gauge.builder("skim.buffered.bytes", buffers::used)
         .description("Memory held for responses that clients have not yet taken")
         .register(registry);
   }
 
-  void count(String resource, Verb verb, int code) {
-    requests.computeIfAbsent(new Series(resource, verb, code), this::register).increment();
+  @PostConstruct
+  void export() {
+    collectors.register(this);
   }
 
-  private Counter register(Series series) {
-    return Counter.builder("skim.requests")
-        .description("Requests, counted when their status is known")
-        .tag("resource", series.resource())
-        .tag("verb", series.verb().toString())
-        .tag("code", Integer.toString(series.code()))
-        .register(registry);
+  @Override
+  public List<MetricFamilySamples> collect() {
+    // A resource may be called "none", and a scrape must not have a series twice.
+    Map<List<String>, Long> series = new LinkedHashMap<>();
+    add("none", unmatched, series);
+    for (CachedResource resource : catalog.resources()) {
+      add(resource.spec().name(), resource.counters().requests, series);
+    }
+    CounterMetricFamily requests =
+        new CounterMetricFamily(
+            "skim_requests_total",
+            "Requests, counted when their status is known",
+            List.of("code", "resource", "verb"));
+    series.forEach(requests::addMetric);
+    return List.of(requests);
+  }
+
+  private static void add(String resource, RequestCounts counts, Map<List<String>, Long> series) {
+    counts.forEach(
+        (outcome, count) -> {
+          String code = Integer.toString(outcome.code());
+          series.merge(List.of(code, resource, outcome.verb().toString()), count, Long::sum);
+        });
   }
 }

@@ -7,6 +7,7 @@ import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
 import dev.kubeskim.memory.MemoryBudget;
+import io.prometheus.client.CollectorRegistry;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
@@ -24,5 +25,12 @@ final class Beans {
     if (!host.equals(settings.host())) {
       throw new SettingsException("quarkus.http.host", "it changed during the start; start again");
     }
+  }
+
+  /** What {@code /q/metrics} shows. Quarkus's own producer would give each bean another one. */
+  @Produces
+  @Singleton
+  CollectorRegistry collectors() {
+    return new CollectorRegistry(true);
   }
 }

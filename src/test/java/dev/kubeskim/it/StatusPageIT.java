@@ -77,7 +77,7 @@ class StatusPageIT {
 
       assertThat(render(browser, demo, "outage"))
           .contains(">stale<")
-          .containsPattern("class=\"reason stale\">[^<]+")
+          .containsPattern("class=\"trouble stale\">[^<]+")
           .containsPattern("Objects</dt><dd[^>]*>" + objects + "<")
           .doesNotContain(">synced<");
     }

@@ -158,9 +158,11 @@ class SaverTest {
     Service service = machine.start().sync("a");
     step(service, 1);
     assertThat(service.resource.counters().snapshotErrors.sum()).isOne();
+    assertThat(service.resource.stores().get(0).saveFailure()).contains("cannot update");
 
     Files.delete(machine.path);
     step(service, 14);
+    assertThat(service.resource.stores().get(0).saveFailure()).isNull();
     assertThat(machine.start().names()).containsExactly("a");
   }
 

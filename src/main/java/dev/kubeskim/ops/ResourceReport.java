@@ -1,0 +1,103 @@
+package dev.kubeskim.ops;
+
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.FieldWeights;
+import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Snapshot;
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.SyncStatus;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.ResourceType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the status page says of one resource: states, counts and paths, never an object's values.
+ */
+record ResourceReport(CachedResource resource) {
+  /** Enough for a row of the page. It reads no object, and does not grow with the namespaces. */
+  Map<String, Object> brief() {
+    ResourceSpec spec = resource.spec();
+    ResourceType type = resource.type();
+    SyncStatus status = resource.status();
+    Duration staleness = status.staleness();
+    CachedResource.Failure failure = resource.lastFailure();
+    return Json.object(
+        "name", spec.name(),
+        "entry", spec.entry(),
+        "resource", spec.resource().toString(),
+        "apiVersion", type == null ? null : type.apiVersion(),
+        "optional", spec.optional(),
+        "state", status.state().toString(),
+        "reason", status.reason(),
+        "lastError",
+            failure == null
+                ? null
+                : Json.object("time", failure.time().toString(), "message", failure.reason()),
+        "stalenessSeconds", staleness == null ? null : staleness.toSeconds(),
+        "namespaceCount", spec.namespaces().size(),
+        "unsyncedNamespaceCount", unsyncedNamespaces().size(),
+        "namespaceSelector", unlessEmpty(spec.namespaceSelector()),
+        "labelSelector", unlessEmpty(spec.labelSelector()),
+        "fieldSelector", unlessEmpty(spec.fieldSelector()),
+        "objects", resource.sum(Snapshot::size),
+        "watchers", resource.counters().watchers.sum(),
+        "heldRequests", resource.counters().heldRequests.sum(),
+        "receivedBytes", resource.sum(Snapshot::receivedBytes),
+        "heldBytes", resource.sum(Snapshot::bytes),
+        "maxBytes", resource.maxBytes(),
+        "snapshotErrors", resource.counters().snapshotErrors.sum(),
+        "snapshotError", snapshotError(),
+        "unmatchedPaths",
+            resource.unmatchedPaths().stream()
+                .map(path -> Json.object("setting", path.setting(), "path", path.path().toString()))
+                .toList());
+  }
+
+  /** Adds the namespaces, and the weights of the fields, for which a sample of objects is read. */
+  Map<String, Object> full() {
+    FieldWeights weights = resource.fieldWeights();
+    Map<String, Object> report = brief();
+    report.put("namespaces", resource.spec().namespaces());
+    report.put("unsyncedNamespaces", unsyncedNamespaces());
+    report.put("sampledObjects", weights.sampled());
+    report.put(
+        "fields",
+        weights.fields().stream()
+            .map(field -> Json.object("path", field.path(), "bytes", field.bytes()))
+            .toList());
+    return report;
+  }
+
+  private List<Map<String, Object>> unsyncedNamespaces() {
+    List<Map<String, Object>> unsynced = new ArrayList<>();
+    for (Store store : resource.stores()) {
+      SyncStatus status = store.status();
+      if (store.namespace() != null && status.state() != SyncState.SYNCED) {
+        unsynced.add(
+            Json.object(
+                "name", store.namespace(),
+                "state", status.state().toString(),
+                "reason", status.reason()));
+      }
+    }
+    return unsynced;
+  }
+
+  private @Nullable String snapshotError() {
+    return resource.stores().stream()
+        .map(Store::saveFailure)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static @Nullable String unlessEmpty(String selector) {
+    return selector.isEmpty() ? null : selector;
+  }
+}
