@@ -41,6 +41,8 @@ public final class CachedResource {
   private final Counters counters = new Counters();
   private final Set<Store> loaded = ConcurrentHashMap.newKeySet();
   private volatile boolean wasFilled;
+  private volatile boolean excused;
+  private volatile boolean retired;
   private volatile @Nullable ResourceType type;
   private volatile @Nullable Failure lastFailure;
 
@@ -86,6 +88,44 @@ public final class CachedResource {
   /** One store for each configured namespace, or one for all. */
   public List<Store> stores() {
     return stores;
+  }
+
+  /** Its stores that may have objects in common with a store of another cache. */
+  public List<Store> storesOverlapping(Store other) {
+    String namespace = other.namespace();
+    return stores.stream()
+        .filter(
+            own ->
+                namespace == null || own.namespace() == null || namespace.equals(own.namespace()))
+        .toList();
+  }
+
+  /** This is to be served in the other's place. */
+  public void follow(CachedResource predecessor) {
+    for (Store store : stores) {
+      store
+          .fence()
+          .follow(predecessor.storesOverlapping(store).stream().map(Store::fence).toList());
+    }
+  }
+
+  /** Whether it has left the catalog, which it never enters again. */
+  public boolean isRetired() {
+    return retired;
+  }
+
+  public void retire() {
+    retired = true;
+  }
+
+  /** Whether readiness depends on it. */
+  public boolean isAwaited() {
+    return !excused && !spec.optional();
+  }
+
+  /** Readiness no longer depends on it. */
+  public void excuse() {
+    excused = true;
   }
 
   public Counters counters() {

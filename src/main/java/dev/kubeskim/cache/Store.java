@@ -29,6 +29,7 @@ public final class Store {
   private final @Nullable String namespace;
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
   private final SyncTracker sync;
+  private final Fence fence = new Fence();
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
   private volatile @Nullable Writer writer;
@@ -94,6 +95,10 @@ public final class Store {
   /** Whether it was refused memory, and it is too early to ask the apiserver for it again. */
   public boolean waitsForMemory() {
     return false;
+  }
+
+  public Fence fence() {
+    return fence;
   }
 
   public SyncTracker sync() {
@@ -219,6 +224,7 @@ public final class Store {
     Difference difference = null;
     if (restored || version < lastVersion) {
       lostUpTo = Math.max(lostUpTo, lastVersion);
+      fence.clear();
     } else if (before != null && before.type().isServedAs(type)) {
       difference = Difference.between(before, snapshot, version);
     }
@@ -248,6 +254,7 @@ public final class Store {
 
   private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
     lastVersion = version;
+    fence.publishing(version);
     publish(new View(this, type, snapshot, coverage, version, log, log.end(), churn, lastRemoval));
   }
 

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparing;
 
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.Wildcard;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -15,13 +16,13 @@ import java.util.TreeMap;
 final class ResourceEntries {
   private ResourceEntries() {}
 
-  static List<ResourceEntry> read(SkimConfig skim) {
+  static List<ResourceEntry> read(SkimConfig skim, Duration heartbeat) {
     Map<String, SkimConfig.Resource> byName = new TreeMap<>(comparing(SettingsSource::words));
     byName.putAll(skim.resources());
     List<ResourceEntry> entries = new ArrayList<>();
     byName.forEach(
         (name, set) -> {
-          ResourceEntry entry = entry(name, set, skim);
+          ResourceEntry entry = entry(name, set, heartbeat);
           checkExclude(entry);
           entries.forEach(earlier -> checkApart(entry, earlier));
           entries.add(entry);
@@ -29,7 +30,7 @@ final class ResourceEntries {
     return List.copyOf(entries);
   }
 
-  private static ResourceEntry entry(String name, SkimConfig.Resource set, SkimConfig skim) {
+  private static ResourceEntry entry(String name, SkimConfig.Resource set, Duration heartbeat) {
     String key = "skim.resources." + name + ".";
     ResourceList resources =
         parse(key + "resource", set.resource(), ResourceList::parse)
@@ -42,7 +43,7 @@ final class ResourceEntries {
     return new ResourceEntry(
         resources,
         parse(key + "exclude", set.exclude(), ResourceList::parse).orElse(ResourceList.EMPTY),
-        ResourceSpecs.read(name, first, set, skim));
+        ResourceSpecs.read(name, first, set, heartbeat));
   }
 
   /** An exclusion that can have no effect would leave in what somebody meant to keep out. */

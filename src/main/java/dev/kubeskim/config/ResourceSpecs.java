@@ -8,6 +8,7 @@ import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.selector.LabelSelector;
+import java.time.Duration;
 import java.util.List;
 
 /** Parses how the resources of one entry are cached, and checks that those settings agree. */
@@ -15,12 +16,12 @@ final class ResourceSpecs {
   private ResourceSpecs() {}
 
   static ResourceSpec read(
-      String name, ResourceName resource, SkimConfig.Resource set, SkimConfig skim) {
-    return check(spec(name, resource, set, skim));
+      String name, ResourceName resource, SkimConfig.Resource set, Duration heartbeat) {
+    return check(spec(name, resource, set, heartbeat));
   }
 
   private static ResourceSpec spec(
-      String name, ResourceName resource, SkimConfig.Resource set, SkimConfig skim) {
+      String name, ResourceName resource, SkimConfig.Resource set, Duration heartbeat) {
     String key = "skim.resources." + name + ".";
     parse(key + "label-selector", set.labelSelector(), LabelSelector::parse);
     parse(key + "namespace-selector", set.namespaceSelector(), LabelSelector::parse);
@@ -42,7 +43,7 @@ final class ResourceSpecs {
         set.optional(),
         set.persist().orElse(null),
         set.maxBytes().orElse(null),
-        skim.heartbeat());
+        heartbeat);
   }
 
   private static ResourceSpec check(ResourceSpec spec) {

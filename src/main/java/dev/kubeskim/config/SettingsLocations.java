@@ -39,6 +39,10 @@ record SettingsLocations(List<SettingsFile> files, List<Path> named) {
         SettingsSource.split(list).stream()
             .map(location -> directory.resolve(location.replaceFirst("^file:(//)?", "")))
             .toList();
+    return at(usual, named);
+  }
+
+  static SettingsLocations at(List<SettingsFile> usual, List<Path> named) {
     List<SettingsFile> files = new ArrayList<>(usual);
     for (Path location : named) {
       for (Path path : filesAt(location)) {

@@ -24,7 +24,7 @@ public final class SettingsReader {
     boolean onLoopback = source.parse("quarkus.http.host", SettingValues::isLoopback, true);
     return new Settings(
         skim,
-        ResourceEntries.read(skim),
+        ResourceEntries.read(skim, skim.heartbeat()),
         memory,
         authenticates(skim.auth(), onLoopback),
         Listener.HTTP.host(source),

@@ -81,6 +81,25 @@ public final class SettingsSource {
     return builder.build();
   }
 
+  /** The same places, as they are now. */
+  SettingsSource readAgain() {
+    return new SettingsSource(directory, environment);
+  }
+
+  List<SettingsFile> files() {
+    return locations.files();
+  }
+
+  /** Whether the files still hold what they did. It costs less than to read the settings again. */
+  boolean isCurrent() {
+    try {
+      List<SettingsFile> usual = SettingsLocations.usualFiles(directory);
+      return SettingsLocations.at(usual, locations.named()).equals(locations);
+    } catch (SettingsException unreadable) {
+      return false;
+    }
+  }
+
   /** One line for each place where settings seem to have been put in vain. */
   public List<String> warnings() {
     return new UnreadSettings(directory, environment, locations).warnings();

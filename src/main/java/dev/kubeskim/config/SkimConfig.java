@@ -18,6 +18,9 @@ public interface SkimConfig {
 
   Optional<Path> snapshotDir();
 
+  @WithDefault("false")
+  boolean reload();
+
   Auth auth();
 
   Limits limits();

@@ -1,7 +1,12 @@
 package dev.kubeskim.handler;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Membership;
+import dev.kubeskim.cache.Readiness;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.json.Json;
@@ -16,6 +21,7 @@ import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -44,7 +50,8 @@ public final class DiscoveryResource {
   @GET
   @Path("api")
   public Response coreVersions() {
-    Map<String, Object> document = Json.object("kind", "APIVersions", "versions", versions(""));
+    Map<String, Object> document =
+        Json.object("kind", "APIVersions", "versions", versions(typesOf("")));
     document.put("serverAddressByClientCIDRs", List.of());
     return json(Json.encode(document));
   }
@@ -58,15 +65,19 @@ public final class DiscoveryResource {
   @GET
   @Path("apis")
   public Response groups() {
-    Stream<String> groups = types().map(ResourceType::group).filter(group -> !group.isEmpty());
-    return document(
-        "APIGroupList", Map.of("groups", groups.distinct().map(this::describe).toList()));
+    Map<String, List<ResourceType>> byGroup =
+        types()
+            .filter(type -> !type.group().isEmpty())
+            .collect(groupingBy(ResourceType::group, LinkedHashMap::new, toList()));
+    List<Map<String, Object>> groups = new ArrayList<>();
+    byGroup.forEach((group, types) -> groups.add(describe(group, types.stream())));
+    return document("APIGroupList", Map.of("groups", groups));
   }
 
   @GET
   @Path("apis/{group}")
   public Response group(@PathParam("group") String group) {
-    return document("APIGroup", describe(group));
+    return document("APIGroup", describe(group, typesOf(group)));
   }
 
   @GET
@@ -94,9 +105,9 @@ public final class DiscoveryResource {
         .build();
   }
 
-  private Map<String, Object> describe(String group) {
+  private static Map<String, Object> describe(String group, Stream<ResourceType> types) {
     List<Map<String, Object>> versions =
-        versions(group).stream()
+        versions(types).stream()
             .map(version -> Json.object("groupVersion", group + "/" + version, "version", version))
             .toList();
     if (versions.isEmpty()) {
@@ -116,8 +127,8 @@ public final class DiscoveryResource {
         "categories", type.categories().isEmpty() ? null : type.categories());
   }
 
-  private List<String> versions(String group) {
-    return typesOf(group).map(ResourceType::version).distinct().toList();
+  private static List<String> versions(Stream<ResourceType> types) {
+    return types.map(ResourceType::version).distinct().toList();
   }
 
   private Stream<ResourceType> typesOf(String group) {
@@ -129,15 +140,21 @@ public final class DiscoveryResource {
    * after a start in an outage, that would hide the resources that came from disk until it ends.
    */
   private Stream<ResourceType> types() {
-    boolean waits = catalog.resources().stream().noneMatch(CachedResource::bridgesOutage);
+    Catalog.Edition now = catalog.edition();
+    Membership membership = now.membership();
+    boolean waits = now.resources().stream().noneMatch(CachedResource::bridgesOutage);
+    if (waits && !membership.awaited().isEmpty()) {
+      throw StatusException.notYet("the wildcards are not resolved: " + membership.doubt());
+    }
     List<ResourceType> types = new ArrayList<>();
-    for (CachedResource resource : catalog.resources()) {
+    for (CachedResource resource : now.resources()) {
       ResourceType type = resource.type();
       SyncStatus status = resource.status();
       if (waits
           && type == null
           && status.state() != SyncState.ABSENT
-          && !resource.spec().optional()) {
+          && resource.isAwaited()
+          && !Readiness.isGivenUp(resource, membership)) {
         throw ResourceScope.unserved(resource, status);
       }
       if (type != null && status.state() != SyncState.ABSENT) {

@@ -118,7 +118,7 @@ final class LongPolls {
 
     @Override
     public void refuse(Throwable reason) {
-      end(() -> read.exchange().fail(reason));
+      end(() -> read.fail(reason));
     }
 
     /** The group sends the 304, so that it is never sent over a change not yet looked at. */

@@ -5,6 +5,7 @@ import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.QueryValidator;
+import dev.kubeskim.query.ResourceFinder;
 import dev.kubeskim.query.ResourceScope;
 import dev.kubeskim.request.ApiRequest;
 import dev.kubeskim.request.ReadOptions;
@@ -21,17 +22,31 @@ public record ReadHandler(
 
   public void handle(ApiExchange exchange, ApiRequest.Read request) {
     request.warnings().forEach(exchange::warn);
+    serve(exchange, request, true);
+  }
+
+  /** A request that has been held by a cache since replaced is not held a second time. */
+  private void serve(ApiExchange exchange, ApiRequest.Read request, boolean mayHold) {
     ResourcePath path = request.info().path();
-    CachedResource resource = ResourceScope.findResource(catalog, path);
+    CachedResource resource = ResourceFinder.find(catalog, path);
     exchange.setResource(resource);
     ResourceScope scope = ResourceScope.of(resource, request.info());
     QueryValidator.check(resource.spec(), path, request.options());
-    ReadExchange read = new ReadExchange(exchange, scope, request.options());
+    ReadExchange read =
+        new ReadExchange(exchange, scope, request.options(), () -> serve(exchange, request, false));
     exchange.describeCacheBy(read::describeCache);
-    dispatch(read);
+    dispatch(read, mayHold);
   }
 
-  private void dispatch(ReadExchange read) {
+  private void dispatch(ReadExchange read, boolean mayHold) {
+    try {
+      choose(read, mayHold);
+    } catch (StatusException refusal) {
+      read.fail(refusal);
+    }
+  }
+
+  private void choose(ReadExchange read, boolean mayHold) {
     ReadOptions options = read.options();
     List<View> views = read.scope().views();
     read.checkFreshness();
@@ -47,8 +62,8 @@ public record ReadHandler(
           "resourceVersion %s is not held: only the current one is, %s"
               .formatted(options.version(), version));
     } else if (version < options.version()) {
-      VersionWait.start(read, open, () -> dispatch(read));
-    } else if (options.waitSeconds() > 0 && ifNoneMatch != null) {
+      VersionWait.start(read, open, () -> dispatch(read, mayHold));
+    } else if (mayHold && options.waitSeconds() > 0 && ifNoneMatch != null) {
       polls.hold(read, ifNoneMatch);
     } else {
       lists.handle(read, views);

@@ -48,7 +48,7 @@ final class VersionWait implements OpenRequests.Client {
 
   @Override
   public void refuse(Throwable reason) {
-    end(() -> read.exchange().fail(reason));
+    end(() -> read.fail(reason));
   }
 
   @Override

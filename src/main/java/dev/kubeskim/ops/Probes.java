@@ -2,6 +2,7 @@ package dev.kubeskim.ops;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.upstream.Reflectors;
@@ -20,13 +21,17 @@ final class Probes {
   @Produces
   @Singleton
   @Readiness
-  HealthCheck resources(Catalog catalog, Settings settings) {
+  HealthCheck resources(
+      Catalog catalog, dev.kubeskim.cache.Readiness readiness, Settings settings) {
     return () -> {
-      HealthCheckResponseBuilder check = HealthCheckResponse.named("resources").up();
+      HealthCheckResponseBuilder check =
+          HealthCheckResponse.named("resources")
+              .status(readiness.isReady(!settings.authenticates()));
+      Membership membership = catalog.edition().membership();
+      membership
+          .awaited()
+          .forEach(entry -> check.withData(entry, "syncing: " + membership.doubt()));
       for (CachedResource resource : catalog.resources()) {
-        if (!resource.isReady(!settings.authenticates()) && !resource.spec().optional()) {
-          check.down();
-        }
         check.withData(resource.spec().name(), resource.status().toString());
       }
       return check.build();

@@ -1,12 +1,14 @@
 package dev.kubeskim.ops;
 
 import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.FieldWeights;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
+import dev.kubeskim.cache.Typos;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the status page says of one resource: states, counts and paths, never an object's values.
  */
-record ResourceReport(CachedResource resource) {
+record ResourceReport(CachedResource resource, Catalog catalog) {
   /** Enough for a row of the page. It reads no object, and does not grow with the namespaces. */
   Map<String, Object> brief() {
     ResourceSpec spec = resource.spec();
@@ -54,7 +56,7 @@ record ResourceReport(CachedResource resource) {
         "snapshotErrors", resource.counters().snapshotErrors.sum(),
         "snapshotError", snapshotError(),
         "unmatchedPaths",
-            resource.unmatchedPaths().stream()
+            Typos.of(resource, catalog).stream()
                 .map(path -> Json.object("setting", path.setting(), "path", path.path().toString()))
                 .toList());
   }

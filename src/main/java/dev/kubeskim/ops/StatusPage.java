@@ -23,7 +23,8 @@ import java.util.Map;
  */
 @Singleton
 final class StatusPage {
-  void register(@Observes ManagementInterface port, Catalog catalog) throws IOException {
+  void register(@Observes ManagementInterface port, Catalog catalog, ScopeReport scope)
+      throws IOException {
     byte[] page;
     try (InputStream html = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
       page = html.readAllBytes();
@@ -33,7 +34,8 @@ final class StatusPage {
     management.get("/q/status").handler(get -> send(get, "text/html; charset=utf-8", page));
     management
         .get("/q/status.json")
-        .blockingHandler(get -> send(get, "application/json", data(catalog, get.queryParams())));
+        .blockingHandler(
+            get -> send(get, "application/json", data(catalog, scope, get.queryParams())));
   }
 
   private static void send(RoutingContext request, String type, byte[] body) {
@@ -49,15 +51,16 @@ final class StatusPage {
   }
 
   /** Every resource in full, unless the query has {@code name=NAME} or {@code brief=true}. */
-  private static byte[] data(Catalog catalog, MultiMap query) {
+  private static byte[] data(Catalog catalog, ScopeReport scope, MultiMap query) {
     List<String> names = query.getAll("name");
     boolean brief = Boolean.parseBoolean(query.get("brief"));
     List<Map<String, Object>> resources =
         catalog.resources().stream()
             .filter(resource -> names.isEmpty() || names.contains(resource.spec().name()))
-            .map(ResourceReport::new)
+            .map(resource -> new ResourceReport(resource, catalog))
             .map(report -> brief ? report.brief() : report.full())
             .toList();
-    return Json.encode(Json.object("resources", resources));
+    return Json.encode(
+        Json.object("resources", resources, "notices", scope.notices(), "reload", scope.reload()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.kubeskim.persist;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
@@ -9,6 +10,7 @@ import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 import static java.nio.file.attribute.PosixFilePermissions.asFileAttribute;
 
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.json.Fingerprint;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -20,6 +22,7 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -35,6 +38,10 @@ import java.util.stream.Stream;
  */
 record Folder(Path path, UserPrincipal user) {
   private static final String SUFFIX = ".snapshot";
+
+  /** What is left of 255 bytes beside a namespace and the suffixes of an unfinished file. */
+  private static final int LONGEST_NAME = 140;
+
   private static final Pattern UNFINISHED = Pattern.compile(".+\\.snapshot\\.[0-9a-f-]{36}\\.tmp");
   private static final Set<PosixFilePermission> PRIVATE_FILE =
       PosixFilePermissions.fromString("rw-------");
@@ -60,7 +67,17 @@ record Folder(Path path, UserPrincipal user) {
 
   Path fileOf(Store store) {
     String namespace = store.namespace() == null ? "" : "@" + store.namespace();
-    return path.resolve(store.resource().spec().name() + namespace + SUFFIX);
+    return path.resolve(escaped(store.resource().spec().name()) + namespace + SUFFIX);
+  }
+
+  /** No NAME has a percent sign or a tilde, so this gives no two resources the same file. */
+  private static String escaped(String name) {
+    String escaped = name.replace("/", "%2F");
+    if (escaped.equals(name) || escaped.length() <= LONGEST_NAME) {
+      return escaped;
+    }
+    String hash = "~" + HexFormat.of().toHexDigits(Fingerprint.of(name.getBytes(UTF_8)));
+    return escaped.substring(0, LONGEST_NAME - hash.length()) + hash;
   }
 
   /** Opens a file for reading, if nobody else can have written it. */

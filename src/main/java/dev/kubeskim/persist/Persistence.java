@@ -1,16 +1,20 @@
 package dev.kubeskim.persist;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.config.Settings;
+import dev.kubeskim.meta.ResourceType;
 import jakarta.inject.Provider;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -80,6 +84,11 @@ public final class Persistence {
     }
   }
 
+  /** The resources that have a file. It reads the disk. */
+  public List<ResourceType> savedTypes() {
+    return loader == null ? List.of() : new Sweeper(loader.folder(), loader.origin()).types();
+  }
+
   /** Has the files deleted that no resource in the catalog needs. */
   public void sweep() {
     if (loader != null) {
@@ -100,7 +109,14 @@ public final class Persistence {
   }
 
   private void forEachSaver(Consumer<Saver> action) {
-    savers.keySet().removeIf(store -> !catalog.resources().contains(store.resource()));
-    savers.values().forEach(action);
+    savers.keySet().removeIf(store -> store.resource().isRetired());
+    // A cache that is being built aside may have the same file as the one that is served.
+    Set<CachedResource> served = Set.copyOf(catalog.resources());
+    savers.forEach(
+        (store, saver) -> {
+          if (served.contains(store.resource())) {
+            action.accept(saver);
+          }
+        });
   }
 }

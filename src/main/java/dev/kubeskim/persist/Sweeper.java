@@ -3,12 +3,14 @@ package dev.kubeskim.persist;
 import static java.util.stream.Collectors.toSet;
 
 import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.meta.ResourceType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jboss.logging.Logger;
 
@@ -25,7 +27,9 @@ record Sweeper(Folder folder, Origin origin) {
             .collect(toSet());
     try {
       for (Path file : folder.snapshots()) {
-        if (!wanted.contains(file) && isOfOurServer(file) && folder.delete(file)) {
+        if (!wanted.contains(file)
+            && headerIfOfOurServer(file).isPresent()
+            && folder.delete(file)) {
           LOG.infof("deleted %s: the settings no longer call for it", file);
         }
       }
@@ -35,11 +39,26 @@ record Sweeper(Folder folder, Origin origin) {
     }
   }
 
-  private boolean isOfOurServer(Path file) {
+  /** What the files hold, so that a wildcard can claim them before discovery has answered. */
+  List<ResourceType> types() {
+    try {
+      return folder.snapshots().stream()
+          .sorted()
+          .flatMap(file -> headerIfOfOurServer(file).stream())
+          .map(Header::type)
+          .toList();
+    } catch (IOException | UncheckedIOException e) {
+      LOG.warnf("cannot read %s: %s", folder.path(), e);
+      return List.of();
+    }
+  }
+
+  private Optional<Header> headerIfOfOurServer(Path file) {
     try (FileChannel opened = FileChannel.open(file, LinkOption.NOFOLLOW_LINKS)) {
-      return origin.hasServerOf(SnapshotFile.headerOf(opened).origin());
+      return Optional.of(SnapshotFile.headerOf(opened))
+          .filter(header -> origin.hasServerOf(header.origin()));
     } catch (IOException | RuntimeException unreadable) {
-      return false;
+      return Optional.empty();
     }
   }
 }

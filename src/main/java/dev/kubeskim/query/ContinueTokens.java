@@ -1,9 +1,11 @@
 package dev.kubeskim.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.config.Settings;
@@ -12,6 +14,7 @@ import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.Query;
+import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -106,6 +109,14 @@ public final class ContinueTokens {
     loan.set(bytes);
   }
 
+  synchronized void forget(@Observes Catalog.Retired event) {
+    retained.asMap().values().removeIf(ContinueTokens::isOfRetired);
+  }
+
+  private static boolean isOfRetired(List<View> views) {
+    return views.get(0).store().resource().isRetired();
+  }
+
   /** About how much the retained views hold beyond the stores as they are now. */
   private long heldBytes() {
     Map<Store, View> newest = new HashMap<>();
@@ -141,7 +152,7 @@ public final class ContinueTokens {
       throw StatusException.badParameter("continue", "the token belongs to another query");
     }
     List<View> views = retained.getIfPresent(HexFormat.fromHexDigitsToLong(parts.group(1)));
-    if (views == null) {
+    if (views == null || isOfRetired(views)) {
       throw StatusException.expired(
           "the continue token has expired or is from another process: list again without it");
     }
@@ -166,7 +177,8 @@ public final class ContinueTokens {
   }
 
   private static long binding(ResourceScope scope, Query query) {
-    return Fingerprint.of(
-        (scope.resource().spec().resource() + " " + query.filter()).getBytes(UTF_8));
+    // Not the name in the settings, which a reload may spell another way.
+    String resource = requireNonNull(scope.resource().type()).qualifiedName();
+    return Fingerprint.of((resource + " " + query.filter()).getBytes(UTF_8));
   }
 }

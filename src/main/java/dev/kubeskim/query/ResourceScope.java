@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.kubeskim.cache.Attendance;
 import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.CachedResource;
-import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
@@ -13,7 +12,6 @@ import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ObjectMeta;
-import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
@@ -93,27 +91,6 @@ public record ResourceScope(
     return attendance.leftOut().isEmpty()
         ? resource.shape()
         : CacheShape.of(resource.spec(), Attendance.namespaces(stores()));
-  }
-
-  /** The resource at the path, or the reason why there is none. */
-  public static CachedResource findResource(Catalog catalog, ResourcePath path) {
-    CachedResource found = catalog.find(path.group(), path.version(), path.resource());
-    if (found != null) {
-      return found;
-    }
-    for (CachedResource resource : catalog.resources()) {
-      ResourceName name = resource.spec().resource();
-      if (resource.type() == null && name.allows(path.group(), path.version())) {
-        // Until discovery has answered, a kind or a short name could stand for any plural.
-        if (name.name().equals(path.resource()) || resource.status().state() != SyncState.ABSENT) {
-          throw unserved(resource, resource.status());
-        }
-      }
-    }
-    String apiVersion = (path.group().isEmpty() ? "" : path.group() + "/") + path.version();
-    throw StatusException.forbidden(
-        "%s in %s is not cached: no skim.resources.NAME.resource names it in that version"
-            .formatted(Json.cite(path.resource()), Json.cite(apiVersion)));
   }
 
   public static StatusException unserved(CachedResource resource, SyncStatus status) {

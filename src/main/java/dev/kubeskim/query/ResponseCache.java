@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Body;
@@ -16,6 +17,7 @@ import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.request.Query;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -70,6 +72,10 @@ final class ResponseCache {
     int length = entry.items.length();
     return QUERY_BYTES * key.query().toString().length()
         + (length < Gzip.FROM_BYTES ? length : 2 * length);
+  }
+
+  void forget(@Observes Catalog.Retired event) {
+    entries.asMap().keySet().removeIf(key -> key.scope().resource().isRetired());
   }
 
   /** The result, or first page, that a plan on these views would give; or null. */

@@ -191,6 +191,7 @@ public final class WatchCursor {
       throw StatusException.expired(
           "the cache was listed again, as after a restore of etcd, and cannot tell what changed: list again");
     }
+    checkFence(view);
     long cost = 0;
     for (int bytes = 0; position < view.position(); ) {
       Change change = view.log().get(position);
@@ -208,6 +209,23 @@ public final class WatchCursor {
       }
     }
     version = view.version();
+  }
+
+  /**
+   * On a quiet resource, lists of the old and the new shape report the same version. To refuse that
+   * at once would have clients list in a loop, so the watch lasts until there is something to send.
+   */
+  private void checkFence(View view) {
+    long asked = options.version();
+    if (asked > 0
+        && version == asked
+        && !watch.initialEvents()
+        && (view.version() > asked || position < view.position())
+        && store.fence().holdsBack(asked)) {
+      throw StatusException.expired(
+          "resource version %s may be from before the cache was rebuilt: list again"
+              .formatted(asked));
+    }
   }
 
   private @Nullable WatchEvent step(Change write) {

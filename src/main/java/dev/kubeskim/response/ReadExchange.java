@@ -14,8 +14,13 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A permitted get, list or watch: its exchange, the stores that it reads, and what it asks. */
-public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOptions options) {
+/**
+ * A permitted get, list or watch: its exchange, the stores that it reads, and what it asks.
+ *
+ * @param again answers the same request from whatever is served at its path by then
+ */
+public record ReadExchange(
+    ApiExchange exchange, ResourceScope scope, ReadOptions options, Runnable again) {
   private static final CharSequence TRIMMED = HttpHeaders.createOptimized("Skim-Trimmed");
   private static final CharSequence SCOPE = HttpHeaders.createOptimized("Skim-Scope");
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
@@ -25,9 +30,21 @@ public record ReadExchange(ApiExchange exchange, ResourceScope scope, ReadOption
 
   /** The same read of the namespaces that are present now, with headers that say so. */
   public ReadExchange renewed() {
-    ReadExchange read = new ReadExchange(exchange, scope.renewed(), options);
+    ReadExchange read = new ReadExchange(exchange, scope.renewed(), options, again);
     exchange.describeCacheBy(read::describeCache);
     return read;
+  }
+
+  /** Refuses the read, unless that is only because its cache has been replaced meanwhile. */
+  public void fail(Throwable reason) {
+    if (reason instanceof StatusException refusal
+        && refusal.code() == 503
+        && scope.resource().isRetired()) {
+      exchange.describeCacheBy(() -> {});
+      exchange.attempt(again);
+    } else {
+      exchange.fail(reason);
+    }
   }
 
   public Query query() {

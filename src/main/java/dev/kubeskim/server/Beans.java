@@ -15,7 +15,8 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
 /** The beans that are not classes of ours with a constructor to inject. */
 @Singleton
 final class Beans {
-  @Produces @Singleton final Settings settings = SettingsReader.read(SettingsSource.ofProcess());
+  @Produces @Singleton final SettingsSource source = SettingsSource.ofProcess();
+  @Produces @Singleton final Settings settings = SettingsReader.read(source);
   @Produces @Singleton final MemoryBudget memory = settings.memory();
   @Produces @Singleton final ObjectPool pool = new ObjectPool(memory);
   @Produces @Singleton final Ticker clock = Ticker.systemTicker();

@@ -8,6 +8,7 @@ import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Transform;
+import dev.kubeskim.cache.Typos;
 import dev.kubeskim.persist.Persistence;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -78,7 +79,7 @@ public final class Reflectors {
             new Reflector(source, new StoreWriter(catalog, store), turns, clock)) {
       while (true) {
         Duration pause = reflector.step();
-        for (Transform.SettingPath unmatched : store.resource().unmatchedPaths()) {
+        for (Transform.SettingPath unmatched : Typos.of(store.resource(), catalog)) {
           if (warned.add(unmatched)) {
             String key = store.resource().spec().key(unmatched.setting());
             LOG.warnf("%s: %s matches no object; is it a typo?", key, unmatched.path());

@@ -46,6 +46,11 @@ public record Caches(Settings settings, Catalog catalog, ResourceManager manager
             .orElseThrow());
   }
 
+  /** A feed for the one cache that is being built aside. */
+  public Feed successor() {
+    return new Feed(catalog, catalog.edition().rebuilds().get(0).successor());
+  }
+
   public ResourceSpec spec(String name) {
     return settings.resources().stream()
         .filter(spec -> spec.name().equals(name))

@@ -62,7 +62,7 @@ public final class Feed {
     return (type.namespaced() ? path(parsed.namespace()) : path()) + "/" + parsed.name();
   }
 
-  long version() {
+  public long version() {
     return version;
   }
 
@@ -89,7 +89,7 @@ public final class Feed {
   }
 
   /** Takes an empty snapshot from disk, and finds the apiserver out of reach. */
-  void loadInOutage() {
+  public void loadInOutage() {
     discover();
     store().load(type, new Relist(store()).toSnapshot(), Coverage.ALL, version, null, 0);
     store().sync().contact(Contact.OUT_OF_REACH);
@@ -114,7 +114,7 @@ public final class Feed {
   }
 
   /** Finishes a list that finds nothing, at a version that etcd has gone back to. */
-  void restore(long earlier) {
+  public void restore(long earlier) {
     version = earlier;
     commit(new Relist(store()), store());
   }
@@ -174,9 +174,10 @@ public final class Feed {
   private static ResourceType type(ResourceName name, List<PrinterColumn> columns) {
     String singular = name.name().substring(0, name.name().length() - 1);
     String kind = Character.toUpperCase(singular.charAt(0)) + singular.substring(1);
+    boolean hasVersion = name.qualifier().matches("v\\d\\..+");
     return new ResourceType(
-        name.qualifier(),
-        "v1",
+        name.qualifier().substring(hasVersion ? 3 : 0),
+        hasVersion ? name.qualifier().substring(0, 2) : "v1",
         name.name(),
         singular,
         kind,

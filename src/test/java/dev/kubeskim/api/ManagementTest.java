@@ -65,10 +65,10 @@ class ManagementTest {
     assertThat(scrape().value("skim_requests_total", "resource", "widgets", "code", "200")).isOne();
 
     caches.manager().reconcile(List.of());
+    held.join().failure(403);
     if (replaced) {
       caches.add("widgets");
     }
-    held.join().failure(503);
 
     assertThat(scrape().series("skim_requests_total", "resource", "widgets")).isEmpty();
     assertThat(scrape().text().contains("widgets")).isEqualTo(replaced);

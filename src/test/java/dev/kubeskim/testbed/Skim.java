@@ -95,10 +95,21 @@ public final class Skim implements AutoCloseable {
 
   /** In bytes. A class histogram begins with a full collection, and ends with its total. */
   public long liveHeap() {
-    Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
-    String histogram =
-        Command.of(jcmd, Long.toString(process.pid()), "GC.class_histogram").run().ok().strip();
+    String histogram = histogram();
     return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+  }
+
+  public long liveInstances(Class<?> type) {
+    return histogram()
+        .lines()
+        .filter(line -> line.endsWith(" " + type.getName()))
+        .mapToLong(line -> Long.parseLong(line.strip().split(" +", -1)[1]))
+        .sum();
+  }
+
+  private String histogram() {
+    Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
+    return Command.of(jcmd, Long.toString(process.pid()), "GC.class_histogram").run().ok().strip();
   }
 
   public String log() {

@@ -14,6 +14,7 @@ import dev.kubeskim.api.Caches;
 import dev.kubeskim.api.FakeClock;
 import dev.kubeskim.api.Feed;
 import dev.kubeskim.api.SilentSources;
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.meta.ResourceName;
@@ -22,7 +23,9 @@ import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.common.http.TestHTTPResource;
 import io.quarkus.test.junit.QuarkusTest;
 import jakarta.inject.Inject;
+import java.lang.ref.WeakReference;
 import java.net.URL;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,8 +33,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Resources come and go while the service runs. Each test begins with two, of one object each. */
 @QuarkusTest
@@ -89,9 +90,8 @@ class ResourceManagerTest {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void aReplacedOrRemovedResourceEndsItsWatchesAndHeldRequests(boolean replaced) {
+  @Test
+  void aRemovedResourceEndsItsWatchesAndHeldRequests() {
     CompletableFuture<Reply> held =
         streaming()
             .withHeader("If-None-Match", get(widgets.path()).header("ETag"))
@@ -100,13 +100,35 @@ class ResourceManagerTest {
       watch.await("ADDED a");
       widgets.awaitHeldRequest();
 
-      manager.reconcile(
-          replaced ? List.of(as(caches.spec("widgets"), "widgets.v1.example.com")) : List.of());
+      manager.reconcile(List.of());
 
       assertThat(watch.awaitEnd()).isEqualTo(Watch.End.CLEAN);
       assertThat(watch.summaries()).containsExactly("ADDED a", "ERROR 410");
-      assertThat(held.join().failure(503)).contains("stopped or replaced");
+      assertThat(held.join().failure(403)).contains("is not cached");
     }
+  }
+
+  @Test
+  void twoHundredRemovedResourcesAreAllCollected() {
+    List<WeakReference<CachedResource>> removed = new ArrayList<>();
+    for (int i = 0; i < 200; i++) {
+      Feed feed = caches.only("kept");
+      feed.put("a", "{}");
+      feed.put("b", "{}");
+      // These leave a cached response and a retained page.
+      for (String limit : List.of("9", "9", "9", "1")) {
+        streaming().get(feed.path(), "limit", limit).ok();
+      }
+      removed.add(new WeakReference<>(feed.store().resource()));
+    }
+    manager.reconcile(List.of());
+
+    awaitOpenSources();
+    eventually(
+        () -> {
+          System.gc();
+          assertThat(removed).allMatch(reference -> reference.refersTo(null));
+        });
   }
 
   @Test
