@@ -77,6 +77,24 @@ groups:
           summary: "{{ $labels.instance }} cannot write its snapshot of {{ $labels.resource }}."
           description: Reads are not affected, but a restart would find old data or none. The log gives the cause.
 
+      - alert: KubeSkimSettingsNotInForce
+        expr: skim_reload_refused + skim_reload_restart_keys + skim_rebuilds > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is not serving what its settings files say."
+          description: The status page says why. If the files are wrong, a new pod cannot start.
+
+      - alert: KubeSkimWildcardIncomplete
+        expr: skim_wildcard_past_limit + skim_wildcard_discovery_failing > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} may lack resources that its wildcards cover."
+          description: Discovery is failing, or skim.limits.resources is too low. The status page says which.
+
       - alert: KubeSkimServerErrors
         expr: |
           sum without (resource, verb, code) (rate(skim_requests_total{code=~"5.."}[5m]))
