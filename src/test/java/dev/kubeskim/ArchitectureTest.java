@@ -41,7 +41,7 @@ class ArchitectureTest {
       handler   json meta memory cache config request encode query transport response
       server    meta memory cache config auth request query transport response handler
       ops       json meta cache config upstream
-      cli       json selector meta cache config kubeconfig upstream
+      cli       json meta memory cache config kubeconfig upstream
       """;
 
   @Test

@@ -17,7 +17,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -75,15 +74,6 @@ final class Reviewer {
 
   /** A denial is cached, so it has no message. {@link #forbidden} makes one for each request. */
   CompletableFuture<Verdict<User>> authorize(User user, ResourceAttributes action) {
-    Map<String, Object> attributes =
-        Json.object(
-            "verb", action.verb(),
-            "group", action.group(),
-            "version", action.version(),
-            "resource", action.resource(),
-            "subresource", action.subresource(),
-            "namespace", action.namespace(),
-            "name", action.name());
     return review(
         "authorization.k8s.io",
         "SubjectAccessReview",
@@ -92,7 +82,7 @@ final class Reviewer {
             "uid", user.uid(),
             "groups", user.groups(),
             "extra", JsonValue.of(user.extra().getBytes(UTF_8)),
-            "resourceAttributes", attributes),
+            "resourceAttributes", action.asJson()),
         status -> {
           if (status.get("allowed").isTrue()) {
             return new Verdict.Granted<>(user, UNLIMITED);

@@ -3,8 +3,10 @@ package dev.kubeskim.cache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.selector.FieldSelector;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -63,6 +65,31 @@ public record ResourceSpec(
   /** Whether a store may lack some of the objects at its path. */
   public boolean hasSelectors() {
     return !labelSelector.isEmpty() || !fieldSelector.isEmpty() || !namespaceSelector.isEmpty();
+  }
+
+  /** How the namespaces that its {@code namespace-selector} picks are cached: by name alone. */
+  public ResourceSpec ofNamespaces() {
+    return new ResourceSpec(
+        "namespaces with " + namespaceSelector,
+        entry,
+        ResourceName.parse("namespaces"),
+        List.of(),
+        false,
+        "",
+        namespaceSelector,
+        "",
+        new Retention(List.of(ObjectMeta.NAME), List.of(FieldPath.of("metadata", "labels")), false),
+        List.of(),
+        true,
+        false,
+        false,
+        null,
+        heartbeat);
+  }
+
+  /** The one name that the field selector allows, if it does. RBAC can grant that name alone. */
+  public @Nullable String onlyName() {
+    return FieldSelector.parse(fieldSelector).required(ObjectMeta.NAME);
   }
 
   /** The upstream selectors as encoded query parameters. */

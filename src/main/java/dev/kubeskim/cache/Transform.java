@@ -134,7 +134,8 @@ public final class Transform {
     unseen.removeIf(each -> each.trims() && !unmatched.contains(each.path().toString()));
   }
 
-  List<SettingPath> unseen() {
+  /** The configured paths that no object has had. */
+  public List<SettingPath> unseen() {
     return List.copyOf(unseen);
   }
 }

@@ -1,8 +1,10 @@
 package dev.kubeskim.cli;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
@@ -10,14 +12,17 @@ import dev.kubeskim.config.SettingsSource;
 import dev.kubeskim.config.SettingsWarnings;
 import dev.kubeskim.kubeconfig.Context;
 import dev.kubeskim.kubeconfig.Loader;
+import dev.kubeskim.meta.ServiceAccount;
 import dev.kubeskim.upstream.ClusterLookup;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The command line. Only serving and {@code warm-up} start Quarkus and open ports. */
@@ -46,9 +51,8 @@ public final class Main implements Runnable {
         // With nothing to parse, picocli would only cost the service time and memory.
         new Main().run();
       } else {
-        execute(args);
-        // A credential plugin that rbac gave up on may still hold a thread.
-        System.exit(0);
+        // A credential plugin that a command gave up on may still hold a thread.
+        System.exit(execute(args));
       }
     } catch (SettingsException e) {
       say(e.getMessage());
@@ -56,13 +60,14 @@ public final class Main implements Runnable {
     }
   }
 
-  private static void execute(String[] args) {
+  private static int execute(String[] args) {
     CommandLine commands = new CommandLine(new Main());
     commands.setExpandAtFiles(false).setOverwrittenOptionsAllowed(true);
+    commands.setCaseInsensitiveEnumValuesAllowed(true);
     Stream.concat(Stream.of(commands), commands.getSubcommands().values().stream())
         .forEach(command -> command.getCommandSpec().version("kube-skim " + version()));
     try {
-      new CommandLine.RunLast().execute(commands.parseArgs(args));
+      return new CommandLine.RunLast().execute(commands.parseArgs(args));
     } catch (CommandLine.ParameterException e) {
       boolean unknown = e instanceof CommandLine.UnmatchedArgumentException;
       String problem = unknown ? "unknown command or option" : e.getMessage();
@@ -83,8 +88,54 @@ public final class Main implements Runnable {
     Quarkus.run(null, new ServiceExit(source));
   }
 
-  @Command(description = "Check the settings, with no cluster.")
-  void check() {
+  /** The options of {@code check} that need a cluster. */
+  static final class ClusterOptions {
+    @Option(
+        names = "--cluster",
+        description = "Also test names, rights and paths, list once, and print the memory limit.")
+    boolean cluster;
+
+    @Option(
+        names = "--service-account",
+        paramLabel = "NAMESPACE:NAME",
+        description = "Test this account's rights in place of your own.")
+    @Nullable String account;
+
+    @Option(
+        names = {"-o", "--output"},
+        paramLabel = "FORMAT",
+        description = "text, json, or limit for the memory limit alone.")
+    SurveyReport.@Nullable Format format;
+  }
+
+  @Command(description = "Check the settings. Only --cluster asks a cluster.")
+  int check(@Mixin ClusterOptions options) {
+    if (options.cluster) {
+      return checkCluster(
+          account(options.account), requireNonNullElse(options.format, SurveyReport.Format.TEXT));
+    }
+    if (options.account != null || options.format != null) {
+      throw new SettingsException(
+          options.account != null ? "--service-account" : "--output", "it needs --cluster");
+    }
+    checkOffline();
+    return 0;
+  }
+
+  private static int checkCluster(@Nullable ServiceAccount account, SurveyReport.Format format) {
+    Settings settings = read(SettingsSource.ofProcess());
+    Findings findings = new Findings(Main::say);
+    try (ClusterLookup cluster = ClusterLookup.open(version())) {
+      requireNonNull(Loader.ofProcess().find()).warnings().forEach(findings::warning);
+      List<Measurement> measured = new Survey(settings, cluster, account, findings).run();
+      System.out.print(new SurveyReport(settings, measured, findings).as(format));
+    } catch (IOException e) {
+      findings.failure("the check cannot go on: " + e.getMessage());
+    }
+    return findings.exitStatus();
+  }
+
+  private static void checkOffline() {
     SettingsSource source = SettingsSource.ofProcess();
     Settings settings = read(source);
     SettingsWarnings.ofLikelyTwins(settings).forEach(Main::say);
@@ -93,18 +144,26 @@ public final class Main implements Runnable {
     warnOfKubeconfig();
     String note =
         source.quarkusSettings().isEmpty() ? "" : " Quarkus checks its own further at the start.";
-    for (ResourceSpec spec : settings.resources()) {
+    for (ResourceEntry entry : settings.entries()) {
+      ResourceSpec spec = entry.shared();
       List<String> trimmed = spec.retention().kinds();
       System.out.printf(
           "%s: %s in %s, trimmed by %s%n",
           spec.name(),
-          spec.resource(),
-          spec.namespaces().isEmpty() ? "all namespaces" : String.join(",", spec.namespaces()),
+          entry.resources() + (entry.exclude().isEmpty() ? "" : " less " + entry.exclude()),
+          namespacesOf(spec),
           trimmed.isEmpty() ? "nothing" : String.join(",", trimmed));
     }
     SettingsWarnings.heapNeeded(settings)
         .ifPresent(mib -> System.out.printf("max-bytes calls for a heap of %s MiB.%n", mib));
     System.out.println("The settings are valid." + note);
+  }
+
+  private static String namespacesOf(ResourceSpec spec) {
+    if (!spec.namespaceSelector().isEmpty()) {
+      return "namespaces labelled " + spec.namespaceSelector();
+    }
+    return spec.namespaces().isEmpty() ? "all namespaces" : String.join(",", spec.namespaces());
   }
 
   /** Only a warning, since the settings are often for a pod that has other credentials. */
@@ -124,16 +183,33 @@ public final class Main implements Runnable {
       @Option(names = "--name", paramLabel = "NAME", defaultValue = "kube-skim") String name,
       @Option(names = "--service-account", paramLabel = "NAMESPACE:NAME") @Nullable String user,
       @Option(names = "--offline", description = "Ask no cluster what the names mean.")
-          boolean offline) {
-    if (user != null && !user.matches("[^:]+:[^:]+")) {
+          boolean offline,
+      @Option(
+              names = "--exact",
+              description = "Grant only the resources that the wildcards stand for today.")
+          boolean exact) {
+    ServiceAccount account = account(user);
+    Settings settings = read(SettingsSource.ofProcess());
+    boolean certain =
+        settings.resources().stream().allMatch(RuleTargets::isCertain)
+            && !WildcardTargets.needCluster(settings, exact);
+    try (ClusterLookup cluster = offline || certain ? null : clusterIfConfigured()) {
+      Rbac rbac = new Rbac(Main::say);
+      RuleTargets targets = new RuleTargets(cluster == null ? null : cluster::find, Main::say);
+      rbac.grant(settings, targets::of, new WildcardTargets(settings, cluster, exact));
+      System.out.print(rbac.yaml(name, account));
+    }
+  }
+
+  private static @Nullable ServiceAccount account(@Nullable String option) {
+    if (option == null) {
+      return null;
+    }
+    if (!option.matches("[^:]+:[^:]+")) {
       throw new SettingsException("--service-account", "write it as NAMESPACE:NAME");
     }
-    Settings settings = read(SettingsSource.ofProcess());
-    boolean asks = !offline && !settings.resources().stream().allMatch(RuleTargets::isCertain);
-    try (ClusterLookup cluster = asks ? clusterIfConfigured() : null) {
-      RuleTargets targets = new RuleTargets(cluster == null ? null : cluster::find, Main::say);
-      System.out.print(Rbac.yaml(settings, targets::of, name, user));
-    }
+    String[] parts = option.split(":", 2);
+    return new ServiceAccount(parts[0], parts[1]);
   }
 
   /** Having no kubeconfig is usual for {@code rbac}, but one that is refused is worth a line. */

@@ -2,18 +2,20 @@ package dev.kubeskim.cli;
 
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cli.RuleTargets.GroupResource;
+import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.json.Json;
-import dev.kubeskim.meta.ObjectMeta;
-import dev.kubeskim.selector.FieldSelector;
+import dev.kubeskim.meta.ServiceAccount;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the least RBAC that some settings need, as YAML. */
@@ -27,45 +29,73 @@ final class Rbac {
               + "|events|flowcontrol\\.apiserver|networking|node|rbac\\.authorization|resource"
               + "|scheduling|storage)\\.k8s\\.io");
 
-  private Rbac() {}
+  private final Consumer<String> notes;
+  private final Map<String, StringBuilder> rules = new TreeMap<>();
+  private final StringBuilder comments = new StringBuilder();
+  private final List<String> crds = new ArrayList<>();
+  private boolean anyCrd;
 
-  /**
-   * A ClusterRole and a Role for each namespace, as far as they are needed.
-   *
-   * @param account {@code NAMESPACE:NAME} of a ServiceAccount to bind them to, or null
-   */
-  static String yaml(
-      Settings settings,
-      Function<ResourceSpec, GroupResource> resolver,
-      String name,
-      @Nullable String account) {
-    Map<String, StringBuilder> rules = new TreeMap<>();
-    Function<String, StringBuilder> in =
-        scope -> rules.computeIfAbsent(scope, unused -> new StringBuilder());
-    List<String> crds = new ArrayList<>();
-    for (ResourceSpec spec : settings.resources()) {
-      GroupResource resource = resolver.apply(spec);
-      String plural = resource.plural();
-      String group = resource.group();
-      String only = FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAME);
-      for (String scope : spec.namespaces().isEmpty() ? List.of(CLUSTER_WIDE) : spec.namespaces()) {
-        in.apply(scope)
-            .append(rule(group, plural, only == null ? List.of() : List.of(only), "list", "watch"));
-      }
-      if (group.contains(".") && !BUILT_IN_GROUP.matcher(group).matches()) {
-        crds.add(plural + "." + group);
+  /** {@code notes} is told where RBAC cannot express the settings. The YAML says so too. */
+  Rbac(Consumer<String> notes) {
+    this.notes = notes;
+  }
+
+  void grant(
+      Settings settings, Function<ResourceSpec, GroupResource> named, WildcardTargets wildcards) {
+    boolean selectsNamespaces = false;
+    for (ResourceEntry entry : settings.entries()) {
+      entry.named().forEach(spec -> grant(spec, named.apply(spec)));
+      wildcards.of(entry, this::note).forEach(resource -> grant(entry.shared(), resource));
+      if (!entry.shared().namespaceSelector().isEmpty()) {
+        selectsNamespaces = true;
+        note(
+            entry.key("namespace-selector")
+                + ": RBAC cannot choose namespaces by label, and one cluster-wide watch serves"
+                + " them all, so the rules cover every namespace");
       }
     }
-    if (!crds.isEmpty()) {
-      in.apply(CLUSTER_WIDE)
+    if (selectsNamespaces) {
+      in(CLUSTER_WIDE).append(rule("", "namespaces", List.of(), "list", "watch"));
+    }
+    if (anyCrd || !crds.isEmpty()) {
+      List<String> names = anyCrd ? List.of() : crds;
+      in(CLUSTER_WIDE)
           .append("  # Only for kubectl's columns: without it, tables show name and age.\n")
-          .append(rule("apiextensions.k8s.io", "customresourcedefinitions", crds, "get"));
+          .append(anyCrd ? "  # It covers every CRD, since resourceNames takes no wildcard.\n" : "")
+          .append(rule("apiextensions.k8s.io", "customresourcedefinitions", names, "get"));
     }
     if (settings.authenticates()) {
-      in.apply(CLUSTER_WIDE)
+      in(CLUSTER_WIDE)
           .append(rule("authentication.k8s.io", "tokenreviews", List.of(), "create"))
           .append(rule("authorization.k8s.io", "subjectaccessreviews", List.of(), "create"));
     }
+  }
+
+  private void grant(ResourceSpec spec, GroupResource resource) {
+    String plural = resource.plural();
+    String group = resource.group();
+    List<String> names = Stream.ofNullable(spec.onlyName()).toList();
+    for (String scope : spec.namespaces().isEmpty() ? List.of(CLUSTER_WIDE) : spec.namespaces()) {
+      in(scope).append(rule(group, plural, names, "list", "watch"));
+    }
+    if (group.contains(".") && !BUILT_IN_GROUP.matcher(group).matches()) {
+      anyCrd |= plural.equals(WildcardTargets.ALL);
+      crds.add(plural + "." + group);
+    }
+  }
+
+  private StringBuilder in(String scope) {
+    return rules.computeIfAbsent(scope, unused -> new StringBuilder());
+  }
+
+  private void note(String text) {
+    String line = Findings.printable(text);
+    notes.accept(line);
+    comments.append("# ").append(line).append('\n');
+  }
+
+  /** A ClusterRole and a Role for each namespace, as far as they are needed, and any bindings. */
+  String yaml(String name, @Nullable ServiceAccount account) {
     StringJoiner documents = new StringJoiner("---\n");
     for (String scope : rules.keySet()) {
       String kind = scope.equals(CLUSTER_WIDE) ? "ClusterRole" : "Role";
@@ -74,7 +104,7 @@ final class Rbac {
         documents.add(head(kind + "Binding", name, scope) + binding(kind, name, account));
       }
     }
-    return documents.toString();
+    return comments + documents.toString();
   }
 
   private static String rule(String group, String resource, List<String> names, String... verbs) {
@@ -99,8 +129,7 @@ final class Rbac {
         + (namespace.isEmpty() ? "" : "  namespace: " + Json.quote(namespace) + "\n");
   }
 
-  private static String binding(String kind, String name, String account) {
-    String[] parts = account.split(":", 2);
+  private static String binding(String kind, String name, ServiceAccount account) {
     return """
         roleRef:
           apiGroup: rbac.authorization.k8s.io
@@ -111,6 +140,7 @@ final class Rbac {
             namespace: %s
             name: %s
         """
-        .formatted(kind, Json.quote(name), Json.quote(parts[0]), Json.quote(parts[1]));
+        .formatted(
+            kind, Json.quote(name), Json.quote(account.namespace()), Json.quote(account.name()));
   }
 }

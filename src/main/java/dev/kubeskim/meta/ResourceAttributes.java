@@ -3,8 +3,10 @@ package dev.kubeskim.meta;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.json.Json;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 
 /** What a caller wants to do, as a SubjectAccessReview asks it. What does not apply is empty. */
 public record ResourceAttributes(
@@ -25,6 +27,18 @@ public record ResourceAttributes(
     // The lengths keep the end of one part from passing for the beginning of the next.
     parts().forEach(part -> text.append(part.length()).append(':').append(part));
     return ByteBuffer.wrap(Fingerprint.sha256(text.toString().getBytes(UTF_8)));
+  }
+
+  /** As the spec of a review has it. */
+  public Map<String, Object> asJson() {
+    return Json.object(
+        "verb", verb,
+        "group", group,
+        "version", version,
+        "resource", resource,
+        "subresource", subresource,
+        "namespace", namespace,
+        "name", name);
   }
 
   /** The characters in all parts together. */

@@ -4,31 +4,59 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.client.ClusterClient;
 import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.SettingsException;
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ApiResources;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.meta.ServiceAccount;
+import dev.kubeskim.upstream.ListerWatcher.ListOptions;
+import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Discovery for a command, which has no Quarkus. It finds what a reflector would find. */
-public final class ClusterLookup implements AutoCloseable {
+/** The line to the cluster of a command, which has no Quarkus. It is for one thread. */
+public final class ClusterLookup implements ClusterReader, AutoCloseable {
   /** Somebody is waiting, and the command can do without an answer. */
   private static final Duration PATIENCE = Duration.ofSeconds(15);
 
+  /** The apiserver gives up on a list after a minute. */
+  private static final Duration PAGE_TIME = Duration.ofSeconds(65);
+
+  private static final int PAGE_RETRIES = 5;
+  private static final String REVIEWS = "authorization.k8s.io/v1";
+  private static final String DEFINITIONS =
+      "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/";
+
   private final Vertx vertx;
   private final ClusterCredentials credentials;
+  private final DiscoveryClient documents;
+  private final ClusterClient reviews;
 
   private ClusterLookup(Vertx vertx, ClusterCredentials credentials) {
     this.vertx = vertx;
     this.credentials = credentials;
+    this.documents = new DiscoveryClient(credentials);
+    this.reviews = credentials.newClient(1);
   }
 
   /**
@@ -48,11 +76,7 @@ public final class ClusterLookup implements AutoCloseable {
     }
   }
 
-  /**
-   * The resource's type, or null if the cluster has none such.
-   *
-   * @throws IOException with one line, if the cluster did not say
-   */
+  @Override
   public @Nullable ResourceType find(ResourceSpec spec) throws IOException {
     FutureTask<@Nullable ResourceType> lookup = new FutureTask<>(() -> discover(spec));
     Thread thread = new Thread(lookup, "discovery");
@@ -62,9 +86,9 @@ public final class ClusterLookup implements AutoCloseable {
       return lookup.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw failure(e);
+      throw lookupFailure(e);
     } catch (ExecutionException | TimeoutException e) {
-      throw failure(e);
+      throw lookupFailure(e);
     } finally {
       lookup.cancel(true);
     }
@@ -72,21 +96,107 @@ public final class ClusterLookup implements AutoCloseable {
 
   private @Nullable ResourceType discover(ResourceSpec spec) throws UpstreamException {
     Store store = new CachedResource(spec, Ticker.systemTicker()).stores().get(0);
-    try (ListerWatcher source = new ApiserverListerWatcher.Connector(credentials).open(store)) {
+    try (ListerWatcher source = open(store)) {
       return source.discover();
     }
   }
 
-  private IOException failure(Exception cause) {
-    UpstreamException why =
+  @Override
+  public ApiResources served(List<ResourceEntry> entries) throws IOException {
+    try (ClusterDiscovery discovery = new ClusterDiscovery(credentials)) {
+      return discovery.read(entries);
+    } catch (IOException e) {
+      throw new IOException(credentials.url() + ": " + e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public JsonValue definition(ResourceType type) throws IOException {
+    if (!type.group().contains(".")) {
+      return JsonValue.MISSING;
+    }
+    ClusterDiscovery.Reply reply = documents.get(DEFINITIONS + type.qualifiedName(), Map.of());
+    return reply.code() == 404 ? JsonValue.MISSING : read("get", reply.code(), reply.body());
+  }
+
+  @Override
+  public boolean allows(@Nullable ServiceAccount account, ResourceAttributes action)
+      throws IOException {
+    String kind = account == null ? "SelfSubjectAccessReview" : "SubjectAccessReview";
+    Map<String, Object> spec =
+        Json.object(
+            "user", account == null ? null : account.username(),
+            "groups", account == null ? null : account.groups(),
+            "resourceAttributes", action.asJson());
+    byte[] review = Json.encode(Json.object("apiVersion", REVIEWS, "kind", kind, "spec", spec));
+    String path = "/apis/" + REVIEWS + "/" + kind.toLowerCase(Locale.ROOT) + "s";
+    try {
+      HttpResponse<byte[]> reply = reviews.post(path, review, PATIENCE).join();
+      return read(kind, reply.code(), reply.body()).get("status").get("allowed").isTrue();
+    } catch (CompletionException e) {
+      throw failure(UpstreamException.broken(kind, e));
+    }
+  }
+
+  private JsonValue read(String phase, int code, byte[] body) throws IOException {
+    JsonValue document = Json.parse(body);
+    if (code >= 300) {
+      throw failure(UpstreamException.refused(phase, code, document, null));
+    }
+    return document;
+  }
+
+  @Override
+  public void list(Store store, ResourceType type, Consumer<byte[]> items) throws IOException {
+    try (ListerWatcher source = open(store)) {
+      String token = null;
+      do {
+        token = page(source, type, token, items).continueToken();
+      } while (token != null);
+    } catch (UpstreamException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Waits as long as an overloaded apiserver asks, a few times. */
+  private static ListMeta page(
+      ListerWatcher source, ResourceType type, @Nullable String token, Consumer<byte[]> items)
+      throws UpstreamException {
+    for (int retries = PAGE_RETRIES; ; retries--) {
+      try {
+        return source.list(type, new ListOptions(true, token, ListerWatcher.NOW), PAGE_TIME, items);
+      } catch (UpstreamException e) {
+        if (e.code() != 429 || retries == 0) {
+          throw e;
+        }
+        LockSupport.parkNanos(Math.max(e.retryAfter().toNanos(), TimeUnit.SECONDS.toNanos(1)));
+      }
+    }
+  }
+
+  private ListerWatcher open(Store store) {
+    return new ApiserverListerWatcher.Connector(credentials).open(store);
+  }
+
+  private IOException lookupFailure(Exception cause) {
+    return failure(
         cause.getCause() instanceof UpstreamException known
             ? known
-            : UpstreamException.broken("discovery", cause);
-    return new IOException(credentials.url() + ": " + why.getMessage(), cause);
+            : UpstreamException.broken("discovery", cause));
+  }
+
+  /** A 401 would be the answer to every other question too. */
+  private IOException failure(UpstreamException why) {
+    String message = credentials.url() + ": " + why.getMessage();
+    return why.code() >= 400 && why.code() != 401
+        ? new RefusedException(why.code(), message)
+        : new IOException(message, why);
   }
 
   @Override
   public void close() {
+    documents.close();
+    reviews.close();
     credentials.close();
     vertx.close();
   }

@@ -43,6 +43,9 @@ class CommandsIT {
   @CsvSource({
     "chek, chek",
     "check now, now",
+    "check -o json, needs --cluster",
+    "check --service-account a:b, needs --cluster",
+    "check --cluster -o yaml, --output",
     "rbac --name, --name",
     "rbac --nam x, --nam",
     "rbac --service-account alone, --service-account"

@@ -40,6 +40,12 @@ public final class Crd extends Resource {
     return this;
   }
 
+  /** In place of the schema that allows everything. */
+  public Crd schema(String openApi) {
+    spec.withObject("/versions/0/schema").set("openAPIV3Schema", Json.json(openApi));
+    return this;
+  }
+
   public Crd column(String name, String type, String jsonPath) {
     spec.withArray("/versions/0/additionalPrinterColumns")
         .addObject()
