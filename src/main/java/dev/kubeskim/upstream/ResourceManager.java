@@ -115,13 +115,13 @@ public final class ResourceManager {
     bySuccessor = new LinkedHashMap<>();
     for (CachedResource resource : wanted) {
       CachedResource old =
-          served.contains(resource)
-              ? null
-              : Succession.predecessorOf(resource.spec(), outgoing, names);
+          served.contains(resource) ? null : Succession.predecessorOf(resource.spec(), outgoing);
       if (old != null) {
         outgoing.remove(old);
         resource.follow(old);
-        bySuccessor.put(resource, new Succession(old, resource, clock));
+        if (Succession.canStandIn(old, resource.spec(), names)) {
+          bySuccessor.put(resource, new Succession(old, resource, clock));
+        }
       }
     }
   }

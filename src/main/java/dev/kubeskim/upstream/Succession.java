@@ -31,18 +31,23 @@ final class Succession {
     this.clock = clock;
   }
 
+  /** The one of the outgoing resources that serves what the spec stands for, in any version. */
+  static @Nullable CachedResource predecessorOf(
+      ResourceSpec spec, Collection<CachedResource> outgoing) {
+    return outgoing.stream()
+        .filter(old -> mayMean(spec.resource(), old.type()))
+        .min(comparing(old -> !old.spec().name().equals(spec.name())))
+        .orElse(null);
+  }
+
   /**
-   * The one of the outgoing resources that serves what the spec stands for, in any version.
+   * Whether the old cache can be served while the new one is filled.
    *
    * @param names those of all that are wanted. No two resources may be served under one.
    */
-  static @Nullable CachedResource predecessorOf(
-      ResourceSpec spec, Collection<CachedResource> outgoing, Set<String> names) {
-    return outgoing.stream()
-        .filter(old -> old.spec().name().equals(spec.name()) || !names.contains(old.spec().name()))
-        .filter(old -> mayMean(spec.resource(), old.type()) && !old.snapshots().isEmpty())
-        .min(comparing(old -> !old.spec().name().equals(spec.name())))
-        .orElse(null);
+  static boolean canStandIn(CachedResource old, ResourceSpec next, Set<String> names) {
+    String name = old.spec().name();
+    return !old.snapshots().isEmpty() && (name.equals(next.name()) || !names.contains(name));
   }
 
   private static boolean mayMean(ResourceName name, @Nullable ResourceType type) {

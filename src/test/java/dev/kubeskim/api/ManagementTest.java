@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.config.Variables;
 import dev.kubeskim.testbed.Browser;
@@ -24,6 +25,7 @@ import java.net.URI;
 import java.net.URL;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -160,6 +162,29 @@ class ManagementTest {
 
     assertThat(page).contains("class=\"group\" open", "from skim.resources.all");
     assertThat(Pattern.compile(" hidden").matcher(page).results()).hasSize(499);
+  }
+
+  @Test
+  void thePageShowsWhyTheWildcardsMayBeIncomplete() {
+    Set<String> pastLimit = Set.of("hats.a.io");
+    catalog.replace(
+        List.of(),
+        List.of(),
+        new Membership(
+            List.of(),
+            Set.of(),
+            7,
+            pastLimit,
+            Map.of(),
+            List.of(),
+            Set.of(),
+            List.of(),
+            "<b>refused"));
+
+    assertThat(render("status", "notices"))
+        .contains(
+            "present members: &lt;b&gt;refused", "the limit of 7 leaves no room for hats.a.io");
+    assertThat(scrape().value("skim_wildcard_past_limit")).isOne();
   }
 
   /** 500 resources, of which four have something wrong, and one has 300 namespaces. */

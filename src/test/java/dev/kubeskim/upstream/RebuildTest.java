@@ -173,6 +173,7 @@ class RebuildTest {
     configure("w.resource=nodes;x.resource=widgets.example.com");
 
     assertThat(caches.catalog().resources()).map(r -> r.spec().name()).containsExactly("w", "x");
+    assertThat(caches.feed("x").store().fence().holdsBack(old.version())).isTrue();
   }
 
   private void configure(String lines) {
