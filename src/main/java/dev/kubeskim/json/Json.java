@@ -13,7 +13,6 @@ import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -52,10 +51,6 @@ public final class Json {
 
   private Json() {}
 
-  public static JsonParser parser(InputStream in) throws IOException {
-    return FACTORY.createParser(in);
-  }
-
   /** Parses a whole document from outside. What is not JSON is {@link JsonValue#MISSING}. */
   public static JsonValue parse(byte[] json) {
     try (JsonParser parser = FACTORY.createParser(json)) {
@@ -66,8 +61,20 @@ public final class Json {
     }
   }
 
+  /** Checks that the bytes are one value and no more, and copies that. */
+  static byte[] compact(byte[] bytes, int from, int to) throws IOException {
+    try (JsonParser parser = FACTORY.createParser(bytes, from, to - from)) {
+      parser.nextToken();
+      byte[] value = compact(parser);
+      if (parser.nextToken() != null) {
+        throw new JsonParseException(parser, "more than one value");
+      }
+      return value;
+    }
+  }
+
   /** Copies the value at the parser's current token, with numbers to the digit. */
-  public static byte[] compact(JsonParser parser) throws IOException {
+  private static byte[] compact(JsonParser parser) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(1024);
     try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
       int depth = 0;

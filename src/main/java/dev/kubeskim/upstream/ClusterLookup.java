@@ -96,7 +96,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
 
   private @Nullable ResourceType discover(ResourceSpec spec) throws UpstreamException {
     Store store = new CachedResource(spec, Ticker.systemTicker()).stores().get(0);
-    try (ListerWatcher source = open(store)) {
+    try (BlockingSource source = open(store)) {
       return source.discover();
     }
   }
@@ -148,7 +148,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
 
   @Override
   public void list(Store store, ResourceType type, Consumer<byte[]> items) throws IOException {
-    try (ListerWatcher source = open(store)) {
+    try (BlockingSource source = open(store)) {
       String token = null;
       do {
         token = page(source, type, token, items).continueToken();
@@ -160,7 +160,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
 
   /** Waits as long as an overloaded apiserver asks, a few times. */
   private static ListMeta page(
-      ListerWatcher source, ResourceType type, @Nullable String token, Consumer<byte[]> items)
+      BlockingSource source, ResourceType type, @Nullable String token, Consumer<byte[]> items)
       throws UpstreamException {
     for (int retries = PAGE_RETRIES; ; retries--) {
       try {
@@ -174,8 +174,8 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
     }
   }
 
-  private ListerWatcher open(Store store) {
-    return new ApiserverListerWatcher.Connector(credentials).open(store);
+  private BlockingSource open(Store store) {
+    return new BlockingSource(credentials, store);
   }
 
   private IOException lookupFailure(Exception cause) {

@@ -1,20 +1,25 @@
 package dev.kubeskim.upstream;
 
-import dev.kubeskim.cache.CachedResource;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceName.Reading;
 import dev.kubeskim.meta.ResourceType;
 import java.math.BigDecimal;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out what a resource name stands for, as kubectl would. */
 final class Discovery {
-  private static final String PHASE = "discovery";
+  static final String PHASE = "discovery";
 
   private record GroupVersion(String group, String version) {
     String path() {
@@ -24,19 +29,12 @@ final class Discovery {
 
   /** Where discovery's documents come from. */
   interface Documents {
-    JsonValue get(String path) throws UpstreamException;
+    CompletableFuture<JsonValue> get(String path);
   }
 
   private final Documents documents;
   private final ResourceName name;
   private final @Nullable ResourceType known;
-
-  Discovery(ApiserverClient apiserver, CachedResource resource) {
-    this(
-        path -> apiserver.document(PHASE, path, resource.spec().freshFor()),
-        resource.spec().resource(),
-        resource.type());
-  }
 
   /** {@code known} is what was found the last time, if anything. */
   Discovery(Documents documents, ResourceName name, @Nullable ResourceType known) {
@@ -45,37 +43,44 @@ final class Discovery {
     this.known = known;
   }
 
-  JsonValue serverVersion() throws UpstreamException {
-    JsonValue version = document("/version");
-    if (!version.exists()) {
-      // Such as a load balancer with no backend, whose 404s say nothing about any resource.
-      throw new UpstreamException(
-          UpstreamException.BROKEN, PHASE + ": what answers is not an apiserver");
-    }
-    return version;
+  CompletableFuture<JsonValue> serverVersion() {
+    return document("/version")
+        .thenApply(
+            version -> {
+              if (!version.exists()) {
+                // Such as a load balancer with no backend, whose 404s say nothing of any resource.
+                throw new UpstreamException(
+                    UpstreamException.BROKEN, PHASE + ": what answers is not an apiserver");
+              }
+              return version;
+            });
   }
 
-  /** The resource's type, or null if the apiserver lists none such. */
-  @Nullable ResourceType find() throws UpstreamException {
-    UpstreamException forbidden = null;
-    for (Reading reading : readings()) {
-      try {
-        ResourceType found = find(reading);
-        if (found != null) {
-          return found;
-        }
-      } catch (UpstreamException e) {
-        // An account that may discover only its own groups is refused those of other readings.
-        if (e.code() != 403) {
-          throw e;
-        }
-        forbidden = e;
-      }
+  /** The resource's type, or empty if the apiserver lists none such. */
+  CompletableFuture<Optional<ResourceType>> find() {
+    return findAmong(readings().iterator(), null);
+  }
+
+  private CompletableFuture<Optional<ResourceType>> findAmong(
+      Iterator<Reading> readings, @Nullable UpstreamException forbidden) {
+    if (!readings.hasNext()) {
+      return forbidden == null ? completedFuture(Optional.empty()) : failedFuture(forbidden);
     }
-    if (forbidden != null) {
-      throw forbidden;
-    }
-    return null;
+    Reading reading = readings.next();
+    return places(reading)
+        .thenCompose(places -> new Search(reading, places.iterator()).next())
+        .handle(
+            (found, failure) -> {
+              if (failure == null) {
+                return found.isPresent() ? completedFuture(found) : findAmong(readings, forbidden);
+              }
+              // An account that may discover only its own groups is refused those of other
+              // readings.
+              return Futures.cause(failure) instanceof UpstreamException e && e.code() == 403
+                  ? findAmong(readings, e)
+                  : CompletableFuture.<Optional<ResourceType>>failedFuture(failure);
+            })
+        .thenCompose(outcome -> outcome);
   }
 
   /** Once found, a name stays with its group, although another may have a resource of that name. */
@@ -91,23 +96,41 @@ final class Discovery {
         .toList();
   }
 
-  /** Short names match last. */
-  private @Nullable ResourceType find(Reading reading) throws UpstreamException {
-    GroupVersion shortIn = null;
-    JsonValue byShortName = JsonValue.MISSING;
-    UpstreamException unanswered = null;
-    for (GroupVersion place : places(reading)) {
-      JsonValue listed;
-      try {
-        listed = document(place.path());
-      } catch (UpstreamException e) {
-        // One aggregated API that is down must not hide the groups after it.
-        if (!reading.anyGroup() || e.code() != 503) {
-          throw e;
-        }
-        unanswered = e;
-        continue;
+  /** One reading's way through its places. Short names match last. */
+  private final class Search {
+    private final Reading reading;
+    private final Iterator<GroupVersion> places;
+    private @Nullable GroupVersion shortIn;
+    private JsonValue byShortName = JsonValue.MISSING;
+    private @Nullable UpstreamException unanswered;
+
+    Search(Reading reading, Iterator<GroupVersion> places) {
+      this.reading = reading;
+      this.places = places;
+    }
+
+    CompletableFuture<Optional<ResourceType>> next() {
+      if (places.hasNext()) {
+        GroupVersion place = places.next();
+        return Futures.catching(document(place.path()), this::passOver)
+            .thenCompose(listed -> lookIn(place, listed));
       }
+      if (shortIn != null) {
+        return describe(shortIn, byShortName);
+      }
+      return unanswered == null ? completedFuture(Optional.empty()) : failedFuture(unanswered);
+    }
+
+    /** One aggregated API that is down must not hide the groups after it. */
+    private CompletableFuture<JsonValue> passOver(UpstreamException failure) {
+      if (!reading.anyGroup() || failure.code() != 503) {
+        throw failure;
+      }
+      unanswered = failure;
+      return completedFuture(JsonValue.MISSING);
+    }
+
+    private CompletableFuture<Optional<ResourceType>> lookIn(GroupVersion place, JsonValue listed) {
       for (JsonValue resource : listed.get("resources").elements()) {
         if (resource.get("name").text().contains("/")) {
           continue;
@@ -121,20 +144,23 @@ final class Discovery {
           byShortName = resource;
         }
       }
+      return next();
     }
-    if (shortIn == null && unanswered != null) {
-      throw unanswered;
-    }
-    return shortIn == null ? null : describe(shortIn, byShortName);
+  }
+
+  private CompletableFuture<Set<GroupVersion>> places(Reading reading) {
+    CompletableFuture<List<JsonValue>> groups =
+        reading.anyGroup()
+            ? document("/apis").thenApply(all -> all.get("groups").elements())
+            : reading.group().isEmpty()
+                ? completedFuture(List.of())
+                : document("/apis/" + reading.group()).thenApply(List::of);
+    return groups.thenApply(found -> places(reading, found));
   }
 
   /** Where to look, in order: the core group first, and each group's preferred version first. */
-  private Set<GroupVersion> places(Reading reading) throws UpstreamException {
+  private static Set<GroupVersion> places(Reading reading, List<JsonValue> groups) {
     Set<GroupVersion> places = new LinkedHashSet<>(List.of(new GroupVersion("", "v1")));
-    List<JsonValue> groups =
-        reading.anyGroup()
-            ? document("/apis").get("groups").elements()
-            : reading.group().isEmpty() ? List.of() : List.of(document("/apis/" + reading.group()));
     for (JsonValue group : groups) {
       Stream.concat(
               Stream.of(group.get("preferredVersion")), group.get("versions").elements().stream())
@@ -146,16 +172,21 @@ final class Discovery {
     return places;
   }
 
-  private ResourceType describe(GroupVersion place, JsonValue resource) throws UpstreamException {
+  private CompletableFuture<Optional<ResourceType>> describe(
+      GroupVersion place, JsonValue resource) {
     String plural = resource.get("name").text();
-    String kind = resource.get("kind").text();
     if (!resource.get("verbs").texts().containsAll(List.of("list", "watch"))) {
       throw new UpstreamException(
           UpstreamException.WRONG_SETTINGS,
           PHASE + ": " + plural + " cannot be listed and watched");
     }
-    JsonValue crd = crd(place.group(), plural).get("spec");
+    return crd(place.group(), plural)
+        .thenApply(crd -> Optional.of(describe(place, resource, crd.get("spec"))));
+  }
 
+  private ResourceType describe(GroupVersion place, JsonValue resource, JsonValue crd) {
+    String plural = resource.get("name").text();
+    String kind = resource.get("kind").text();
     String listKind = crd.get("names").get("listKind").text();
     List<ResourceType.PrinterColumn> columns =
         crd.get("versions").elements().stream()
@@ -184,19 +215,16 @@ final class Discovery {
   }
 
   /** The resource's CRD; missing for a built-in type, or without the right to read it. */
-  private JsonValue crd(String group, String plural) throws UpstreamException {
+  private CompletableFuture<JsonValue> crd(String group, String plural) {
     if (!group.contains(".")) {
-      return JsonValue.MISSING;
+      return completedFuture(JsonValue.MISSING);
     }
-    try {
-      return document(
-          "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + plural + "." + group);
-    } catch (UpstreamException e) {
-      if (e.code() == 403 || (known != null && e.code() != UpstreamException.BROKEN)) {
-        return JsonValue.MISSING;
-      }
-      throw e;
-    }
+    return Futures.catching(
+        document("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + plural + "." + group),
+        e ->
+            e.code() == 403 || (known != null && e.code() != UpstreamException.BROKEN)
+                ? completedFuture(JsonValue.MISSING)
+                : failedFuture(e));
   }
 
   private static ResourceType.PrinterColumn column(JsonValue column) {
@@ -210,14 +238,9 @@ final class Discovery {
         column.get("jsonPath").text());
   }
 
-  private JsonValue document(String path) throws UpstreamException {
-    try {
-      return documents.get(path);
-    } catch (UpstreamException e) {
-      if (e.code() == 404) {
-        return JsonValue.MISSING;
-      }
-      throw e;
-    }
+  private CompletableFuture<JsonValue> document(String path) {
+    return Futures.catching(
+        documents.get(path),
+        e -> e.code() == 404 ? completedFuture(JsonValue.MISSING) : failedFuture(e));
   }
 }

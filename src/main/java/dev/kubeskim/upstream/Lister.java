@@ -1,6 +1,7 @@
 package dev.kubeskim.upstream;
 
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.Census;
@@ -11,9 +12,11 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.ListerWatcher.ListOptions;
-import dev.kubeskim.upstream.ListerWatcher.Sample;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -52,18 +55,23 @@ final class Lister {
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final Freshness freshness;
-  private final ListTurns turns;
+  private final Supplier<Turns.Turn> turns;
   private final Ticker clock;
   private final Store store;
   private final ResourceSpec spec;
 
   private Need need = Need.NONE;
+  private volatile Turns.@Nullable Turn turn;
   private @Nullable Listing listing;
   private int brokenLists;
   private int expiries;
 
   Lister(
-      ListerWatcher source, StoreWriter sink, Freshness freshness, ListTurns turns, Ticker clock) {
+      ListerWatcher source,
+      StoreWriter sink,
+      Freshness freshness,
+      Supplier<Turns.Turn> turns,
+      Ticker clock) {
     this.source = source;
     this.sink = sink;
     this.freshness = freshness;
@@ -99,40 +107,61 @@ final class Lister {
         : new ListOptions(expiries < EXPIRIES_TO_STOP_PAGING, null, NOW);
   }
 
-  /** Reads a page. If it is the last, swaps the list into the store and returns true. */
-  boolean readPage(ResourceType type) throws UpstreamException {
-    if (listing == null) {
-      store.sync().noteActivity();
-      if (!turns.take()) {
-        return false;
-      }
-      listing = new Listing();
+  /** Reads a page. If it is the last, swaps the list into the store and gives true. */
+  CompletableFuture<Boolean> readPage(ResourceType type) {
+    if (listing != null) {
+      return readPage(type, listing);
     }
-    Listing list = listing;
+    Turns.Turn asked = turns.get();
+    turn = asked;
+    return asked
+        .granted()
+        .thenCompose(
+            unused -> {
+              listing = new Listing();
+              return readPage(type, listing);
+            });
+  }
+
+  /** Whether others' lists keep it waiting. Any thread may ask. */
+  boolean waitsForTurn() {
+    Turns.Turn asked = turn;
+    return asked != null && !asked.granted().isDone();
+  }
+
+  private CompletableFuture<Boolean> readPage(ResourceType type, Listing list) {
     // A list with selectors is silent while the apiserver scans, so each retry waits longer.
     long millis = Math.min(spec.freshFor().toMillis() * (1 + brokenLists), MAX_LIST_MILLIS);
-    ListMeta page =
-        source.list(
+    return source
+        .list(
             type,
             list.next,
             Duration.ofMillis(millis),
-            item -> list.relist.add(sink.trim(type, item)));
-    if (page.continueToken() == null) {
-      commit(type, list, page.version());
-      return true;
-    }
+            item -> list.relist.add(sink.trim(type, item)))
+        .thenCompose(
+            page -> {
+              if (page.continueToken() != null) {
+                turnPage(list, page);
+                return completedFuture(false);
+              }
+              return census(type, page.version())
+                  .thenAccept(census -> commit(type, list, page.version(), census.orElse(null)))
+                  .thenApply(unused -> true);
+            });
+  }
+
+  private void turnPage(Listing list, ListMeta page) {
     list.next = new ListOptions(true, page.continueToken(), NOW);
     list.retries = PAGE_RETRIES;
     if (since(list.loggedAt).compareTo(PROGRESS_EVERY) > 0) {
       LOG.infof("%s: listing, %d objects so far", store, list.relist.size());
       list.loggedAt = clock.read();
     }
-    return false;
   }
 
-  private void commit(ResourceType type, Listing list, long version) throws UpstreamException {
+  private void commit(ResourceType type, Listing list, long version, @Nullable Census census) {
     boolean consistent = !usesWatchCache();
-    store.census(spec.hasSelectors() ? census(type, version) : null);
+    store.census(census);
     try {
       list.relist.commit(type, version, need == Need.RESTORED);
     } catch (IllegalArgumentException e) {
@@ -148,15 +177,19 @@ final class Lister {
     abort();
   }
 
-  private @Nullable Census census(ResourceType type, long version) {
-    try {
-      Sample reply = source.probe(type, version);
-      Long count = reply.count();
-      return count == null || reply.version() != version ? null : new Census(version, count);
-    } catch (UpstreamException e) {
-      // It is one check among several, and not worth another list.
-      return null;
+  private CompletableFuture<Optional<Census>> census(ResourceType type, long version) {
+    if (!spec.hasSelectors()) {
+      return completedFuture(Optional.empty());
     }
+    return Futures.catching(
+        source
+            .probe(type, version)
+            .thenApply(
+                reply ->
+                    Optional.ofNullable(reply.version() == version ? reply.count() : null)
+                        .map(count -> new Census(version, count))),
+        // It is one check among several, and not worth another list.
+        failure -> completedFuture(Optional.empty()));
   }
 
   /** Learns from a page that failed, and says whether to ask for that page again. */
@@ -185,7 +218,11 @@ final class Lister {
     if (listing != null) {
       listing.relist.abort();
       listing = null;
-      turns.giveBack();
+    }
+    Turns.Turn asked = turn;
+    turn = null;
+    if (asked != null) {
+      asked.giveBack();
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
@@ -7,10 +8,18 @@ import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A reflector's source: the apiserver, for one store. Each call blocks, and follows no rule. */
+/**
+ * A reflector's source: the apiserver, for one store. It follows no rule, and never blocks. Only
+ * tasks of the store's queue may call it. Items, events and the end of each future come in such
+ * tasks too. A list may be made while a watch is open. What goes wrong upstream is an {@link
+ * UpstreamException}.
+ */
 public interface ListerWatcher extends AutoCloseable {
   /** In place of a version: the present, which the apiserver can only tell while etcd answers. */
   long NOW = 0;
@@ -18,14 +27,19 @@ public interface ListerWatcher extends AutoCloseable {
   /** In place of a version: the one that the watch cache has reached. */
   long CACHED = -1;
 
-  /** Makes the source for a store. */
+  /** Makes sources. What they do together runs on the given threads. */
   interface Factory {
-    ListerWatcher open(Store store);
+    Opener forResource(CachedResource resource, ScheduledExecutorService threads);
   }
 
-  /** Takes a watch's events, in order. An {@code ERROR} event is thrown instead. */
+  /** Makes the source for each store of one resource. */
+  interface Opener {
+    ListerWatcher open(Store store, TaskQueue tasks);
+  }
+
+  /** Takes a watch's events, in order. An {@code ERROR} event fails the watch instead. */
   interface EventHandler {
-    void onEvent(EventType type, long version, JsonValue object) throws UpstreamException;
+    void onEvent(EventType type, long version, JsonValue object);
   }
 
   /**
@@ -45,27 +59,30 @@ public interface ListerWatcher extends AutoCloseable {
    */
   record Sample(long version, @Nullable Long count, JsonValue item) {}
 
-  JsonValue serverVersion() throws UpstreamException;
+  CompletableFuture<JsonValue> serverVersion();
 
-  /** The resource's type, or null if discovery lists no such resource. */
-  @Nullable ResourceType discover() throws UpstreamException;
+  /** The resource's type, or empty if discovery lists no such resource. */
+  CompletableFuture<Optional<ResourceType>> discover();
 
   /** Reads one page, or a whole list. Items are compact JSON. */
-  ListMeta list(ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items)
-      throws UpstreamException;
+  CompletableFuture<ListMeta> list(
+      ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items);
 
-  /** Watches from a version, and returns when the apiserver ends the watch in good order. */
-  void watch(ResourceType type, long version, long timeoutSeconds, EventHandler events)
-      throws UpstreamException;
+  /** Watches from a version, and completes when the apiserver ends the watch in good order. */
+  CompletableFuture<Void> watch(
+      ResourceType type, long version, long timeoutSeconds, EventHandler events);
 
   /** The collection at exactly this version. The store's selectors would make that a full scan. */
-  Sample probe(ResourceType type, long version) throws UpstreamException;
+  CompletableFuture<Sample> probe(ResourceType type, long version);
 
   /** One object at exactly this version, if it then existed and matched the store's selectors. */
-  Sample find(ResourceType type, ObjectKey key, long version) throws UpstreamException;
+  CompletableFuture<Sample> find(ResourceType type, ObjectKey key, long version);
 
   /** Has the next request open a new connection, which may lead to another apiserver. */
   void disconnect();
+
+  /** Gives up every call that is under way. Their futures have failed as cancelled on return. */
+  void cancel();
 
   @Override
   void close();

@@ -2,6 +2,8 @@ package dev.kubeskim.upstream;
 
 import static dev.kubeskim.upstream.ListerWatcher.CACHED;
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Change;
@@ -10,6 +12,7 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.upstream.ListerWatcher.Sample;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,47 +47,65 @@ final class ProbeComparison {
   }
 
   /** The version of a write that the store lacks, or a later one. Empty if none shows. */
-  OptionalLong findMissed(Sample probe) throws UpstreamException {
+  CompletableFuture<OptionalLong> findMissed(Sample probe) {
     View view = sink.view();
-    if (probe.count() != null && !countAgrees(view, probe, probe.count())) {
-      return OptionalLong.of(probe.version());
-    }
+    Long count = probe.count();
+    return (count == null ? completedFuture(true) : countAgrees(view, probe, count))
+        .thenCompose(
+            agrees ->
+                agrees
+                    ? compareObjects(view, probe)
+                    : completedFuture(OptionalLong.of(probe.version())));
+  }
+
+  private CompletableFuture<OptionalLong> compareObjects(View view, Sample probe) {
     if (probe.item().exists()) {
       StoredObject first = sink.trim(view.type(), probe.item().bytes());
       StoredObject held = view.snapshot().get(first.namespace(), first.name());
       if (held == null ? !hasSelectors : held.version() < first.version()) {
-        return OptionalLong.of(first.version());
+        return completedFuture(OptionalLong.of(first.version()));
       }
     }
     StoredObject next = view.snapshot().after(sampled);
     if (next == null || (view.snapshot().size() == 1 && !hasSelectors)) {
-      return OptionalLong.empty();
+      return completedFuture(OptionalLong.empty());
     }
     StoredObject active = lastWritten(view);
-    OptionalLong missed = findMissed(view, next);
-    if (missed.isEmpty() && active != null && !active.equals(next)) {
-      missed = findMissed(view, active);
-    }
-    if (missed.isEmpty()) {
-      sampled = next.key();
-      quietProbes++;
-    }
-    return missed;
+    return findMissed(view, next)
+        .thenCompose(
+            missed ->
+                missed.isEmpty() && active != null && !active.equals(next)
+                    ? findMissed(view, active)
+                    : completedFuture(missed))
+        .thenApply(
+            missed -> {
+              if (missed.isEmpty()) {
+                sampled = next.key();
+                quietProbes++;
+              }
+              return missed;
+            });
   }
 
   /** Whether the watch cache has since had a write, which the selectors may have kept from us. */
-  boolean mayHavePassedUsBy(Sample probe) throws UpstreamException {
+  CompletableFuture<Boolean> mayHavePassedUsBy(Sample probe) {
     Census known = baseline;
-    return hasSelectors
-        && (known == null || !probe.item().exists() || watchCacheVersion(probe) > known.version());
+    return !hasSelectors || known == null || !probe.item().exists()
+        ? completedFuture(hasSelectors)
+        : watchCacheVersion(probe).thenApply(cached -> cached > known.version());
   }
 
-  private long watchCacheVersion(Sample probe) throws UpstreamException {
-    return source.find(sink.view().type(), StoreWriter.keyOf(probe.item()), CACHED).version();
+  private CompletableFuture<Long> watchCacheVersion(Sample probe) {
+    return source
+        .find(sink.view().type(), StoreWriter.keyOf(probe.item()), CACHED)
+        .thenApply(Sample::version);
   }
 
-  private OptionalLong findMissed(View view, StoredObject held) throws UpstreamException {
-    Sample found = source.find(view.type(), held.key(), NOW);
+  private CompletableFuture<OptionalLong> findMissed(View view, StoredObject held) {
+    return source.find(view.type(), held.key(), NOW).thenApply(found -> missed(view, held, found));
+  }
+
+  private OptionalLong missed(View view, StoredObject held, Sample found) {
     if (!found.item().exists()) {
       return newer(found.version(), held);
     }
@@ -111,38 +132,52 @@ final class ProbeComparison {
    * A probe counts objects outside the selectors too, whose creates and deletes the watch never
    * shows. But each moves the watch cache on. So the count must be as at the watch cache's version.
    */
-  private boolean countAgrees(View view, Sample probe, long count) throws UpstreamException {
+  private CompletableFuture<Boolean> countAgrees(View view, Sample probe, long count) {
     if (!hasSelectors || !probe.item().exists()) {
-      return count == view.snapshot().size();
+      return completedFuture(count == view.snapshot().size());
     }
     Census probed = new Census(probe.version(), count);
-    Census known = baseline;
-    if (known == null || baselineFor != view.version()) {
-      Census listed = sink.store().census();
-      known =
-          listed != null && listed.version() == view.version()
-              ? listed
-              : census(view, view.version(), probed);
+    return baseline(view, probed)
+        .thenCompose(
+            known ->
+                known.count() == count
+                    ? completedFuture(known)
+                    : moveOn(view, known, probe, probed))
+        .thenApply(
+            known -> {
+              baseline = known;
+              baselineFor = view.version();
+              return known.count() == count;
+            });
+  }
+
+  private CompletableFuture<Census> baseline(View view, Census probed) {
+    if (baseline != null && baselineFor == view.version()) {
+      return completedFuture(baseline);
     }
-    if (known.count() != count) {
-      long cached = watchCacheVersion(probe);
-      known = cached > known.version() ? census(view, cached, probed) : known;
-    }
-    baseline = known;
-    baselineFor = view.version();
-    return known.count() == count;
+    Census listed = sink.store().census();
+    return listed != null && listed.version() == view.version()
+        ? completedFuture(listed)
+        : census(view, view.version(), probed);
+  }
+
+  /** The census at the watch cache's version, if that is later than the known one. */
+  private CompletableFuture<Census> moveOn(View view, Census known, Sample probe, Census probed) {
+    return watchCacheVersion(probe)
+        .thenCompose(
+            cached ->
+                cached > known.version() ? census(view, cached, probed) : completedFuture(known));
   }
 
   /** The census at a version. The probe's stands in for one that cannot be read or is no older. */
-  private Census census(View view, long version, Census probed) throws UpstreamException {
-    try {
-      Long count = version < probed.version() ? source.probe(view.type(), version).count() : null;
-      return count == null ? probed : new Census(version, count);
-    } catch (UpstreamException e) {
-      if (e.isVersionUnavailable()) {
-        return probed;
-      }
-      throw e;
+  private CompletableFuture<Census> census(View view, long version, Census probed) {
+    if (version >= probed.version()) {
+      return completedFuture(probed);
     }
+    return Futures.catching(
+        source
+            .probe(view.type(), version)
+            .thenApply(then -> then.count() == null ? probed : new Census(version, then.count())),
+        e -> e.isVersionUnavailable() ? completedFuture(probed) : failedFuture(e));
   }
 }

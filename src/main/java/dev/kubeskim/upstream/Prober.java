@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a store's probes, and tells {@link Freshness} what they show. */
@@ -37,10 +38,13 @@ final class Prober {
     this.patience = Collections.min(List.of(sink.spec().heartbeat(), LONGEST_LAG));
   }
 
-  /** Throws if the upstream is below our version. It may only lag, so it gets some time. */
-  void probe(ResourceType type) throws UpstreamException {
+  /** Fails if the upstream is below our version. It may only lag, so it gets some time. */
+  CompletableFuture<Void> probe(ResourceType type) {
     long sentAt = clock.read();
-    Sample reply = source.probe(type, NOW);
+    return source.probe(type, NOW).thenAccept(reply -> answered(reply, sentAt));
+  }
+
+  private void answered(Sample reply, long sentAt) {
     if (reply.version() >= sink.version()) {
       behindSince = null;
       latest = reply;
@@ -65,25 +69,34 @@ final class Prober {
    *
    * @param isLast whether the watch has had all the time that writes in flight could need
    */
-  void compare(boolean isLast) throws UpstreamException {
+  CompletableFuture<Void> compare(boolean isLast) {
     if (freshness.isCaughtUp()) {
-      return;
+      return Futures.done();
     }
+    CompletableFuture<Void> compared = Futures.done();
     if (freshness.isLacking(sink.version())) {
       // One more watch comes before the next comparison, to deliver the write if it is ours.
-      if (comparison.mayHavePassedUsBy(requireNonNull(latest))) {
-        freshness.forgetLack();
-      }
+      compared =
+          comparison
+              .mayHavePassedUsBy(requireNonNull(latest))
+              .thenAccept(
+                  mayHave -> {
+                    if (mayHave) {
+                      freshness.forgetLack();
+                    }
+                  });
     } else if (freshness.mayPresume(sink.version())) {
-      OptionalLong missed = comparison.findMissed(requireNonNull(latest));
-      if (missed.isEmpty()) {
-        freshness.presume();
-      } else if (isLast) {
-        freshness.lacks(sink.version(), missed.getAsLong());
-      }
+      compared =
+          comparison.findMissed(requireNonNull(latest)).thenAccept(missed -> judge(missed, isLast));
     }
-    if (isLast) {
-      freshness.expectNoEarlierEvent();
+    return isLast ? compared.thenRun(freshness::expectNoEarlierEvent) : compared;
+  }
+
+  private void judge(OptionalLong missed, boolean isLast) {
+    if (missed.isEmpty()) {
+      freshness.presume();
+    } else if (isLast) {
+      freshness.lacks(sink.version(), missed.getAsLong());
     }
   }
 }

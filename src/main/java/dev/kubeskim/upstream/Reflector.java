@@ -1,6 +1,7 @@
 package dev.kubeskim.upstream;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.OverBudgetException;
@@ -12,12 +13,16 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The rules that keep one store equal to the apiserver, as a state machine. It has no thread and
- * never sleeps: each {@link #step} takes one phase, and gives the pause before the next.
+ * never waits: each {@link #step} begins one phase, and its future gives the pause before the next.
  *
  * <p>A failure leads back to {@code DISCOVER}, and from there to a resumed watch. Only a store that
  * cannot resume is listed again.
@@ -60,6 +65,7 @@ final class Reflector implements AutoCloseable {
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final Ticker clock;
+  private final double stagger;
   private final Store store;
   private final Freshness freshness;
   private final Prober prober;
@@ -76,7 +82,20 @@ final class Reflector implements AutoCloseable {
   /** Whether a long watch has just ended, and brought no news. */
   private boolean wasIdle;
 
-  Reflector(ListerWatcher source, StoreWriter sink, ListTurns turns, Ticker clock) {
+  /** Whether a list or a gap has just set the time of its probes, as of many other stores'. */
+  private boolean isInStep;
+
+  /**
+   * @param turns asks for a turn at listing
+   * @param stagger the part of a heartbeat by which it moves its probes away from other stores'
+   */
+  Reflector(
+      ListerWatcher source,
+      StoreWriter sink,
+      Supplier<Turns.Turn> turns,
+      Ticker clock,
+      double stagger) {
+    this.stagger = stagger;
     this.source = source;
     this.sink = sink;
     this.clock = clock;
@@ -89,30 +108,40 @@ final class Reflector implements AutoCloseable {
     this.setbacks = new Setbacks(sink, freshness);
   }
 
-  Duration step() {
+  /** Only {@link #abandon} or an {@link Error} fails the future. */
+  CompletableFuture<Duration> step() {
     steppedAt = clock.read();
     recovery.forgetIfConfirmed();
     if (phase == Phase.DISCOVER && store.waitsForMemory()) {
       store.sync().noteActivity();
-      return Duration.ofSeconds(1);
+      return completedFuture(Duration.ofSeconds(1));
     }
-    String reason;
-    try {
-      return switch (phase) {
-        case DISCOVER -> discover();
-        case LIST -> list(requireNonNull(type));
-        case VERIFY -> verify(requireNonNull(type));
-        case WATCH -> watch(requireNonNull(type));
-        case PROBE -> probe(requireNonNull(type));
-        case CATCH_UP -> catchUp(requireNonNull(type));
-      };
-    } catch (UpstreamException e) {
-      return recover(e);
-    } catch (OverBudgetException e) {
-      reason = String.valueOf(e.getMessage());
-    } catch (RuntimeException e) {
-      LOG.errorf(e, "%s: internal error", store);
-      reason = "internal error: " + e.getClass().getName();
+    return Futures.attempt(this::takePhase).exceptionally(thrown -> failed(Futures.cause(thrown)));
+  }
+
+  private CompletableFuture<Duration> takePhase() {
+    return switch (phase) {
+      case DISCOVER -> discover();
+      case LIST -> list(requireNonNull(type));
+      case VERIFY -> verify(requireNonNull(type));
+      case WATCH -> watch(requireNonNull(type));
+      case PROBE -> probe(requireNonNull(type));
+      case CATCH_UP -> catchUp(requireNonNull(type));
+    };
+  }
+
+  private Duration failed(Throwable failure) {
+    if (failure instanceof UpstreamException upstream) {
+      return recover(upstream);
+    }
+    if (failure instanceof CancellationException || failure instanceof Error) {
+      startOver();
+      throw new CompletionException(failure);
+    }
+    String reason = String.valueOf(failure.getMessage());
+    if (!(failure instanceof OverBudgetException)) {
+      LOG.errorf(failure, "%s: internal error", store);
+      reason = "internal error: " + failure.getClass().getName();
     }
     // A resumed watch would meet the same event again.
     lister.require(Need.UNSURE);
@@ -120,9 +149,15 @@ final class Reflector implements AutoCloseable {
     return recovery.afterOwnFailure(reason);
   }
 
-  private Duration discover() throws UpstreamException {
-    sink.catalog().serverVersion(source.serverVersion());
-    ResourceType found = source.discover();
+  private CompletableFuture<Duration> discover() {
+    return source
+        .serverVersion()
+        .thenAccept(sink.catalog()::serverVersion)
+        .thenCompose(unused -> source.discover())
+        .thenApply(found -> discovered(found.orElse(null)));
+  }
+
+  private Duration discovered(@Nullable ResourceType found) {
     View view = store.view();
     if (found != null) {
       sink.discovered(found);
@@ -133,41 +168,58 @@ final class Reflector implements AutoCloseable {
       throw new UpstreamException(404, "discovery: " + sink.spec().resource() + " is not listed");
     }
     type = found;
+    isInStep = true;
     return lister.isNeeded(found) ? go(Phase.LIST).plus(lister.jitter()) : go(Phase.VERIFY);
   }
 
-  private Duration list(ResourceType listed) throws UpstreamException {
+  private CompletableFuture<Duration> list(ResourceType listed) {
     boolean fromWatchCache = lister.usesWatchCache();
-    if (!lister.readPage(listed)) {
-      return Duration.ZERO;
-    }
+    return lister
+        .readPage(listed)
+        .thenCompose(
+            isWhole ->
+                isWhole ? afterList(listed, fromWatchCache) : completedFuture(Duration.ZERO));
+  }
+
+  private CompletableFuture<Duration> afterList(ResourceType listed, boolean fromWatchCache) {
     watcher.beginWith(null);
-    if (fromWatchCache) {
-      // Such a list does not say how old it is.
-      prober.probe(listed);
-      watcher.confirmIfChecked();
-    }
-    return catchUpBy(AFTER_A_GAP);
+    // A list from the watch cache does not say how old it is.
+    CompletableFuture<Void> dated =
+        fromWatchCache ? prober.probe(listed).thenRun(watcher::confirmIfChecked) : Futures.done();
+    return dated.thenApply(unused -> catchUpBy(AFTER_A_GAP));
   }
 
-  private Duration verify(ResourceType resumed) throws UpstreamException {
+  private CompletableFuture<Duration> verify(ResourceType resumed) {
     freshness.resumed();
-    prober.probe(resumed);
-    try {
-      watcher.beginWith(new RestoreCheck(source, sink).run());
-    } catch (UpstreamException e) {
-      if (setbacks.failed(e)) {
-        lister.require(Need.UNSURE);
-      }
-      throw e;
-    }
-    return catchUpBy(AFTER_A_GAP);
+    return prober
+        .probe(resumed)
+        .thenCompose(unused -> checkForRestore())
+        .thenAccept(watcher::beginWith)
+        .thenApply(unused -> catchUpBy(AFTER_A_GAP));
   }
 
-  private Duration watch(ResourceType watched) throws UpstreamException {
+  private CompletableFuture<Replay> checkForRestore() {
+    return Futures.catching(
+        new RestoreCheck(source, sink).run(),
+        failure -> {
+          if (setbacks.failed(failure)) {
+            lister.require(Need.UNSURE);
+          }
+          throw failure;
+        });
+  }
+
+  private CompletableFuture<Duration> watch(ResourceType watched) {
     long version = sink.version();
     long seconds = Math.max(1, freshness.untilProbe().plusMillis(500).toSeconds());
-    Watcher.End end = watcher.watch(watched, seconds);
+    if (isInStep && freshness.isCaughtUp()) {
+      isInStep = false;
+      seconds -= (long) (stagger * Math.max(0, seconds - BOOKMARK_SECONDS));
+    }
+    return watcher.watch(watched, seconds).thenApply(end -> afterWatch(end, version));
+  }
+
+  private Duration afterWatch(Watcher.End end, long version) {
     wasIdle = end == Watcher.End.QUIET && sink.version() == version;
     return switch (end) {
       case TOO_OLD -> Duration.ZERO;
@@ -177,15 +229,18 @@ final class Reflector implements AutoCloseable {
     };
   }
 
-  private Duration probe(ResourceType probed) throws UpstreamException {
-    prober.probe(probed);
-    recovery.resetBackoff();
-    watcher.confirmIfChecked();
-    if (wasIdle && !freshness.expectsBookmark()) {
-      prober.compare(false);
-    }
-    wasIdle = false;
-    return catchUpBy(AFTER_A_PROBE);
+  private CompletableFuture<Duration> probe(ResourceType probed) {
+    return prober
+        .probe(probed)
+        .thenCompose(
+            unused -> {
+              recovery.resetBackoff();
+              watcher.confirmIfChecked();
+              boolean compares = wasIdle && !freshness.expectsBookmark();
+              wasIdle = false;
+              return compares ? prober.compare(false) : Futures.done();
+            })
+        .thenApply(unused -> catchUpBy(AFTER_A_PROBE));
   }
 
   private Duration catchUpBy(List<Integer> seconds) {
@@ -194,19 +249,22 @@ final class Reflector implements AutoCloseable {
     return go(freshness.isCaughtUp() ? Phase.WATCH : Phase.CATCH_UP);
   }
 
-  private Duration catchUp(ResourceType watched) throws UpstreamException {
+  private CompletableFuture<Duration> catchUp(ResourceType watched) {
     int seconds = catchUps.element();
-    Watcher.End end = watcher.watch(watched, seconds);
-    if (end == Watcher.End.TOO_OLD) {
-      return Duration.ZERO;
-    }
-    if (end == Watcher.End.EARLY) {
-      return endedEarly();
-    }
-    boolean isLast = end == Watcher.End.QUIET && seconds >= BOOKMARK_SECONDS;
-    if (end == Watcher.End.QUIET) {
-      prober.compare(isLast);
-    }
+    boolean isLong = seconds >= BOOKMARK_SECONDS;
+    return watcher
+        .watch(watched, seconds)
+        .thenCompose(
+            end ->
+                switch (end) {
+                  case TOO_OLD -> completedFuture(Duration.ZERO);
+                  case EARLY -> completedFuture(endedEarly());
+                  case BUSY -> completedFuture(afterCatchUp(false));
+                  case QUIET -> prober.compare(isLong).thenApply(unused -> afterCatchUp(isLong));
+                });
+  }
+
+  private Duration afterCatchUp(boolean isLast) {
     catchUps.remove();
     boolean isOver = isLast || catchUps.isEmpty() || freshness.untilProbe().isNegative();
     return go(freshness.isCaughtUp() || isOver ? Phase.WATCH : Phase.CATCH_UP);
@@ -223,7 +281,7 @@ final class Reflector implements AutoCloseable {
     return go(Phase.PROBE);
   }
 
-  private Duration endedEarly() throws UpstreamException {
+  private Duration endedEarly() {
     if (setbacks.endedEarly()) {
       throw new UpstreamException(UpstreamException.BROKEN, "watch: it keeps ending early");
     }
@@ -241,9 +299,6 @@ final class Reflector implements AutoCloseable {
     forgiveIfLasted();
     prober.failed(failure);
     startOver();
-    if (Thread.currentThread().isInterrupted()) {
-      return Duration.ZERO;
-    }
     if (failed.watches() && code == 410) {
       LOG.infof("%s: %s", store, failure.getMessage());
       lister.require(Need.EXPIRED);
@@ -288,8 +343,21 @@ final class Reflector implements AutoCloseable {
     return Duration.ZERO;
   }
 
+  /** Whether others' lists keep it waiting. Any thread may ask. */
+  boolean waitsForTurn() {
+    return lister.waitsForTurn();
+  }
+
+  /** Cancels the step that is under way, if any. The next begins with discovery. */
+  void abandon() {
+    source.cancel();
+    wasIdle = false;
+    startOver();
+  }
+
   @Override
   public void close() {
-    lister.abort();
+    abandon();
+    source.close();
   }
 }

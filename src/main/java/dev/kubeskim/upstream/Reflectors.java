@@ -6,32 +6,40 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Store;
-import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Transform;
 import dev.kubeskim.cache.Typos;
 import dev.kubeskim.persist.Persistence;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.logging.Logger;
 
-/** Runs a reflector for each store. */
+/** Runs a reflector for each store, on a few threads that they all share. */
 @Singleton
 public final class Reflectors {
   private static final Logger LOG = Logger.getLogger(Reflectors.class);
 
-  /** Beyond a heartbeat, longer than any wait that a reflector makes on purpose. */
-  private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
+  /** None waits for the apiserver. One may be long over a large list's indexes, or over a file. */
+  private static final int THREADS = 4;
+
+  /** So few stores may as well probe together. */
+  private static final int UNSPREAD_STORES = 16;
+
+  /** The fractional parts of its multiples lie evenly between 0 and 1, however many there are. */
+  private static final double GOLDEN_RATIO = 1.618033988749895;
 
   private final Catalog catalog;
   private final ListerWatcher.Factory sources;
   private final Persistence disk;
   private final Ticker clock;
-  private final ListTurns listTurns = new ListTurns();
-  private final Map<Store, Thread> threads = new ConcurrentHashMap<>();
+  private final Turns listTurns = Turns.atListing();
+  private final ScheduledExecutorService threads = TaskQueue.threads("reflectors", THREADS);
+  private final Map<Store, ReflectorLoop> loops = new ConcurrentHashMap<>();
+  private final AtomicLong started = new AtomicLong();
 
   Reflectors(Catalog catalog, ListerWatcher.Factory sources, Persistence disk, Ticker clock) {
     this.catalog = catalog;
@@ -40,56 +48,55 @@ public final class Reflectors {
     this.clock = clock;
   }
 
+  /** Begins to fill the resource's stores. */
+  void start(CachedResource resource) {
+    Set<Transform.SettingPath> warned = ConcurrentHashMap.newKeySet();
+    Turns turns = listTurns.forAnotherResource();
+    ListerWatcher.Opener opener = sources.forResource(resource, threads);
+    for (Store store : resource.stores()) {
+      TaskQueue tasks = new TaskQueue(threads);
+      ReflectorLoop loop = new ReflectorLoop(store, tasks, () -> warnOfTypos(resource, warned));
+      double stagger =
+          loops.size() < UNSPREAD_STORES ? 0 : started.incrementAndGet() * GOLDEN_RATIO % 1;
+      loops.put(store, loop);
+      loop.start(
+          () -> {
+            disk.attach(store);
+            StoreWriter sink = new StoreWriter(catalog, store);
+            return new Reflector(
+                opener.open(store, tasks), sink, () -> turns.ask(tasks), clock, stagger);
+          });
+    }
+  }
+
+  private void warnOfTypos(CachedResource resource, Set<Transform.SettingPath> warned) {
+    // The second question walks all of the resource's stores.
+    if (warned.containsAll(resource.transform().unseen())) {
+      return;
+    }
+    for (Transform.SettingPath unmatched : Typos.of(resource, catalog)) {
+      if (warned.add(unmatched)) {
+        String key = resource.spec().key(unmatched.setting());
+        LOG.warnf("%s: %s matches no object; is it a typo?", key, unmatched.path());
+      }
+    }
+  }
+
   /** Stops filling the resource's stores, and empties them. It does not wait for that. */
   void stop(CachedResource resource) {
-    resource.stores().forEach(store -> requireNonNull(threads.remove(store)).interrupt());
+    resource.stores().forEach(store -> requireNonNull(loops.remove(store)).stop());
   }
 
   void stopAll() {
-    threads.values().forEach(Thread::interrupt);
+    loops.values().forEach(ReflectorLoop::stop);
+    threads.shutdown();
   }
 
   /** The stores whose reflector has died, or has done nothing for far too long. */
   public List<Store> stuckStores() {
-    return threads.keySet().stream().filter(this::isStuck).toList();
-  }
-
-  private boolean isStuck(Store store) {
-    Thread thread = threads.get(store);
-    Duration limit = store.resource().spec().heartbeat().plus(STUCK_AFTER);
-    return thread != null && (!thread.isAlive() || store.sync().idleTime().compareTo(limit) >= 0);
-  }
-
-  /** Begins to fill the resource's stores. */
-  void start(CachedResource resource) {
-    Set<Transform.SettingPath> warned = ConcurrentHashMap.newKeySet();
-    ListTurns turns = listTurns.forAnotherResource();
-    for (Store store : resource.stores()) {
-      Thread thread = new Thread(() -> run(store, turns, warned), "reflector " + store);
-      thread.setDaemon(true);
-      thread.start();
-      threads.put(store, thread);
-    }
-  }
-
-  private void run(Store store, ListTurns turns, Set<Transform.SettingPath> warned) {
-    disk.attach(store);
-    try (ListerWatcher source = sources.open(store);
-        Reflector reflector =
-            new Reflector(source, new StoreWriter(catalog, store), turns, clock)) {
-      while (true) {
-        Duration pause = reflector.step();
-        for (Transform.SettingPath unmatched : Typos.of(store.resource(), catalog)) {
-          if (warned.add(unmatched)) {
-            String key = store.resource().spec().key(unmatched.setting());
-            LOG.warnf("%s: %s matches no object; is it a typo?", key, unmatched.path());
-          }
-        }
-        Thread.sleep(pause.toMillis());
-      }
-    } catch (InterruptedException removed) {
-      // On this thread, since a store has one writer. Open watches end, and late reads get 503.
-      store.drop(SyncState.SYNCING, "it was stopped or replaced");
-    }
+    return loops.entrySet().stream()
+        .filter(each -> each.getValue().isStuck())
+        .map(Map.Entry::getKey)
+        .toList();
   }
 }

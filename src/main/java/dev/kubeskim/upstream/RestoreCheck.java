@@ -1,6 +1,7 @@
 package dev.kubeskim.upstream;
 
 import static dev.kubeskim.upstream.ListerWatcher.NOW;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Removal;
@@ -11,7 +12,7 @@ import dev.kubeskim.upstream.ListerWatcher.Sample;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Asks whether the apiserver still has the writes that a store has applied. A restore of etcd loses
@@ -22,11 +23,11 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
   private static final int NEWEST_OBJECTS = 2;
 
   /**
-   * Throws unless the newest writes are still there. The apiserver must have reached our version.
+   * Fails unless the newest writes are still there. The apiserver must have reached our version.
    *
    * @return the check that the resumed watch has yet to make
    */
-  Replay run() throws UpstreamException {
+  CompletableFuture<Replay> run() {
     View view = sink.view();
     List<StoredObject> newest = view.snapshot().newest(NEWEST_OBJECTS);
     List<ObjectKey> keys = new ArrayList<>(newest.stream().map(StoredObject::key).toList());
@@ -36,23 +37,30 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
       keys.add(removal.key());
       lastWrite = Math.max(lastWrite, removal.version());
     }
+    CompletableFuture<Void> checks = Futures.done();
     for (ObjectKey key : keys) {
-      checkObject(view, key);
+      checks = checks.thenCompose(unused -> checkObject(view, key));
     }
     Census census =
         sink.spec().hasSelectors()
             ? sink.store().census()
             : new Census(view.version(), view.snapshot().size());
     if (census != null && census.version() <= view.version()) {
-      checkCount(view, census);
+      checks = checks.thenCompose(unused -> checkCount(view, census));
     }
-    return new Replay(view, lastWrite);
+    Replay replay = new Replay(view, lastWrite);
+    return checks.thenApply(unused -> replay);
   }
 
-  private void checkObject(View view, ObjectKey key) throws UpstreamException {
-    Sample then = unlessUnavailable(() -> source.find(view.type(), key, view.version()));
+  private CompletableFuture<Void> checkObject(View view, ObjectKey key) {
     // If our version has been compacted away, an object that is unchanged proves just as much.
-    Sample found = then != null ? then : source.find(view.type(), key, NOW);
+    return Futures.catching(
+            source.find(view.type(), key, view.version()),
+            e -> e.isVersionUnavailable() ? source.find(view.type(), key, NOW) : failedFuture(e))
+        .thenAccept(found -> compare(view, key, found));
+  }
+
+  private void compare(View view, ObjectKey key, Sample found) {
     StoredObject held = view.snapshot().get(key.namespace(), key.name());
     StoredObject theirs =
         found.item().exists() ? sink.trim(view.type(), found.item().bytes()) : null;
@@ -71,26 +79,16 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
         sameWrite ? " or a change of the CRD's defaults or conversion" : "");
   }
 
-  private void checkCount(View view, Census ours) throws UpstreamException {
-    Sample then = unlessUnavailable(() -> source.probe(view.type(), ours.version()));
-    Long count = then == null || then.version() != ours.version() ? null : then.count();
+  private CompletableFuture<Void> checkCount(View view, Census ours) {
+    return Futures.catching(
+        source.probe(view.type(), ours.version()).thenAccept(then -> compare(ours, then)),
+        e -> e.isVersionUnavailable() ? Futures.done() : failedFuture(e));
+  }
+
+  private static void compare(Census ours, Sample then) {
+    Long count = then.version() == ours.version() ? then.count() : null;
     if (count != null && count != ours.count()) {
       throw UpstreamException.restored("the count differs from ours at version " + ours.version());
-    }
-  }
-
-  private interface Read {
-    Sample get() throws UpstreamException;
-  }
-
-  private static @Nullable Sample unlessUnavailable(Read read) throws UpstreamException {
-    try {
-      return read.get();
-    } catch (UpstreamException e) {
-      if (e.isVersionUnavailable()) {
-        return null;
-      }
-      throw e;
     }
   }
 }

@@ -9,8 +9,11 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A call to the apiserver did not give what was asked for. The message is one line. */
-public final class UpstreamException extends Exception {
+/**
+ * A call to the apiserver did not give what was asked for. The message is one line. It is unchecked
+ * because it travels through futures.
+ */
+public final class UpstreamException extends RuntimeException {
   /** In place of an HTTP status: the connection broke or stalled, or the reply made no sense. */
   static final int BROKEN = 0;
 

@@ -1,11 +1,15 @@
 package dev.kubeskim.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a store's watches, one at a time, and says how each ended. */
@@ -46,7 +50,7 @@ final class Watcher {
     replay = check;
   }
 
-  End watch(ResourceType type, long seconds) throws UpstreamException {
+  CompletableFuture<End> watch(ResourceType type, long seconds) {
     if (sink.version() == interimVersion) {
       interimVersion = -1;
       throw new UpstreamException(410, "watch: it ended in the middle of the upstream's relist");
@@ -55,15 +59,21 @@ final class Watcher {
     long startedAt = clock.read();
     lastEventAt = startedAt - QUIET.toNanos();
     long from = replay == null ? sink.version() : replay.from();
-    try {
-      source.watch(
-          type, from, seconds, (event, version, object) -> apply(type, event, version, object));
-    } catch (UpstreamException e) {
-      if (e.code() == 410 && replay != null && replay.skipExpired(e)) {
-        return End.TOO_OLD;
-      }
-      throw e;
-    }
+    return Futures.catching(
+        source
+            .watch(
+                type,
+                from,
+                seconds,
+                (event, version, object) -> apply(type, event, version, object))
+            .thenApply(unused -> ended(startedAt, seconds)),
+        e ->
+            e.code() == 410 && replay != null && replay.skipExpired(e)
+                ? completedFuture(End.TOO_OLD)
+                : failedFuture(e));
+  }
+
+  private End ended(long startedAt, long seconds) {
     // Not since the headers, which a proxy that buffers may hold back until the end.
     Duration lasted = Duration.ofNanos(clock.read() - startedAt);
     if (lasted.toMillis() < Math.max(seconds * 500, (seconds - 1) * 1000)) {
@@ -84,8 +94,7 @@ final class Watcher {
     }
   }
 
-  private void apply(ResourceType type, EventType event, long version, JsonValue object)
-      throws UpstreamException {
+  private void apply(ResourceType type, EventType event, long version, JsonValue object) {
     if (replay == null || !replay.takes(event, version, StoreWriter.keyOf(object))) {
       finishReplay();
       long before = sink.version();
@@ -101,7 +110,7 @@ final class Watcher {
     }
   }
 
-  private void finishReplay() throws UpstreamException {
+  private void finishReplay() {
     if (replay != null) {
       replay.finish();
       replay = null;

@@ -1,7 +1,9 @@
 package dev.kubeskim.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ListMeta;
@@ -11,9 +13,11 @@ import dev.kubeskim.upstream.ListerWatcher;
 import io.quarkus.test.Mock;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 
 /** An apiserver that never answers discovery, which leaves the test as each store's one writer. */
@@ -30,47 +34,51 @@ public final class SilentSources implements ListerWatcher.Factory {
   }
 
   @Override
-  public ListerWatcher open(Store store) {
+  public ListerWatcher.Opener forResource(
+      CachedResource resource, ScheduledExecutorService threads) {
+    return (store, tasks) -> open(store);
+  }
+
+  private ListerWatcher open(Store store) {
     open.add(store);
     return new ListerWatcher() {
       @Override
-      public JsonValue serverVersion() {
-        return JsonValue.of(VERSION.getBytes(UTF_8));
+      public CompletableFuture<JsonValue> serverVersion() {
+        return completedFuture(JsonValue.of(VERSION.getBytes(UTF_8)));
       }
 
       @Override
-      public ResourceType discover() {
-        try {
-          new CountDownLatch(1).await();
-        } catch (InterruptedException removed) {
-          Thread.currentThread().interrupt();
-        }
-        return null;
+      public CompletableFuture<Optional<ResourceType>> discover() {
+        return new CompletableFuture<>();
       }
 
       @Override
-      public ListMeta list(
+      public CompletableFuture<ListMeta> list(
           ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
         throw new UnsupportedOperationException();
       }
 
       @Override
-      public void watch(ResourceType type, long version, long seconds, EventHandler events) {
+      public CompletableFuture<Void> watch(
+          ResourceType type, long version, long seconds, EventHandler events) {
         throw new UnsupportedOperationException();
       }
 
       @Override
-      public Sample find(ResourceType type, ObjectKey key, long version) {
+      public CompletableFuture<Sample> find(ResourceType type, ObjectKey key, long version) {
         throw new UnsupportedOperationException();
       }
 
       @Override
-      public Sample probe(ResourceType type, long version) {
+      public CompletableFuture<Sample> probe(ResourceType type, long version) {
         throw new UnsupportedOperationException();
       }
 
       @Override
       public void disconnect() {}
+
+      @Override
+      public void cancel() {}
 
       @Override
       public void close() {

@@ -56,7 +56,7 @@ class ListingIT {
 
         assertThat(skim.metric("skim_resource_received_bytes_total"))
             .isLessThan(OBJECTS * PADDING / 4.0);
-        assertThat(proxy.requests()).hasSize(1);
+        assertThat(proxy.requests()).as("for discovery, and for the store").hasSize(2);
       }
     }
   }
@@ -90,17 +90,15 @@ class ListingIT {
           Skim.on(upstream)
               .set("skim.resources.widgets.namespaces", "a,b,c,d,e,f,g,h")
               .startUnready()) {
-        skim.eventually(
-            () -> {
-              assertThat(upstream.requests())
-                  .filteredOn(request -> request.path().contains("customresourcedefinitions"))
-                  .hasSize(8);
-              assertThat(open).hasValueGreaterThanOrEqualTo(3);
-            });
+        skim.eventually(() -> assertThat(open).hasValueGreaterThanOrEqualTo(3));
         released.countDown();
         skim.awaitReady();
 
         assertThat(most).hasValue(3);
+        assertThat(upstream.requests())
+            .filteredOn(request -> request.path().contains("customresourcedefinitions"))
+            .as("the stores share their reads of the CRD")
+            .hasSizeBetween(1, 4);
       }
     }
   }

@@ -4,14 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
+import java.util.Arrays;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -41,7 +40,7 @@ class JsonTest extends Documents {
       @ForAll("objects") JsonNode tree, @ForAll @IntRange(max = 1000) int length) {
     String whole = tree.toString();
     assertThatIOException()
-        .isThrownBy(() -> compact(whole.substring(0, length % whole.length()), 4096));
+        .isThrownBy(() -> compact(whole.substring(0, 1 + length % (whole.length() - 1)), 4096));
   }
 
   /** The padding moves the pairs of surrogates across the ends of Jackson's buffers. */
@@ -65,21 +64,18 @@ class JsonTest extends Documents {
   void aValueOverTheLimitIsRefused() {
     String element = "\"" + "x".repeat(1 << 20) + "\",";
     assertThatIOException()
-        .isThrownBy(() -> compact("[" + element.repeat(17) + "0]", 4096))
+        .isThrownBy(() -> compact("{\"a\":[" + element.repeat(17) + "0]}", 4096))
         .withMessageContaining("over " + Json.MAX_VALUE_BYTES);
   }
 
   private static String compact(String json, int chunk) throws IOException {
-    InputStream chunks =
-        new ByteArrayInputStream(json.getBytes(UTF_8)) {
-          @Override
-          public synchronized int read(byte[] into, int offset, int length) {
-            return super.read(into, offset, Math.min(length, chunk));
-          }
-        };
-    try (JsonParser parser = Json.parser(chunks)) {
-      parser.nextToken();
-      return new String(Json.compact(parser), UTF_8);
+    ByteArrayOutputStream compacted = new ByteArrayOutputStream();
+    JsonSplitter splitter = new JsonSplitter(compacted::writeBytes);
+    byte[] bytes = json.getBytes(UTF_8);
+    for (int at = 0; at < bytes.length; at += chunk) {
+      splitter.read(Arrays.copyOfRange(bytes, at, Math.min(bytes.length, at + chunk)));
     }
+    splitter.end();
+    return compacted.toString(UTF_8);
   }
 }

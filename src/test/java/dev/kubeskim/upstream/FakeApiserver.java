@@ -16,8 +16,11 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * An apiserver with a watch cache, over a {@link FakeEtcd} and in no real time. It notes what it is
@@ -66,6 +69,7 @@ final class FakeApiserver implements ListerWatcher {
   private final FakeEtcd etcd;
   private final FakeClock clock;
   private final Map<Call, Queue<Object>> script = new EnumMap<>(Call.class);
+  private final Queue<CompletableFuture<Void>> underWay = new ArrayDeque<>();
   private long startedAt;
 
   FakeApiserver(FakeEtcd etcd, FakeClock clock) {
@@ -111,22 +115,75 @@ final class FakeApiserver implements ListerWatcher {
   }
 
   @Override
-  public JsonValue serverVersion() throws UpstreamException {
+  public CompletableFuture<JsonValue> serverVersion() {
+    return answer(this::version);
+  }
+
+  @Override
+  public CompletableFuture<Optional<ResourceType>> discover() {
+    return answer(() -> Optional.ofNullable(discoverNow()));
+  }
+
+  @Override
+  public CompletableFuture<ListMeta> list(
+      ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
+    return answer(() -> listNow(type, options, timeout, items));
+  }
+
+  @Override
+  public CompletableFuture<Void> watch(
+      ResourceType type, long version, long seconds, EventHandler events) {
+    return arrival().thenRun(() -> watchNow(version, seconds, events));
+  }
+
+  @Override
+  public CompletableFuture<Sample> probe(ResourceType type, long version) {
+    return answer(() -> probeNow(version));
+  }
+
+  @Override
+  public CompletableFuture<Sample> find(ResourceType type, ObjectKey key, long version) {
+    return answer(() -> findNow(key, version));
+  }
+
+  private <T> CompletableFuture<T> answer(Supplier<T> reply) {
+    return arrival().thenApply(unused -> reply.get());
+  }
+
+  /** No call is answered before it has returned, as none is by a real source. */
+  private CompletableFuture<Void> arrival() {
+    CompletableFuture<Void> call = new CompletableFuture<>();
+    underWay.add(call);
+    return call;
+  }
+
+  /** Answers the oldest call that is under way, and says whether there was one. */
+  @CanIgnoreReturnValue
+  boolean answerNext() {
+    CompletableFuture<Void> call = underWay.poll();
+    return call != null && call.complete(null);
+  }
+
+  @Override
+  public void cancel() {
+    while (!underWay.isEmpty()) {
+      underWay.remove().cancel(false);
+    }
+  }
+
+  private JsonValue version() {
     scripted(Call.VERSION);
     return JsonValue.of("{\"major\":\"1\"}".getBytes(UTF_8));
   }
 
-  @Override
-  public ResourceType discover() throws UpstreamException {
+  private ResourceType discoverNow() {
     calls.add("discover");
     Object reply = scripted(Call.DISCOVER);
     return reply instanceof ResourceType type ? type : UNLISTED.equals(reply) ? null : WIDGETS;
   }
 
-  @Override
-  public ListMeta list(
-      ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items)
-      throws UpstreamException {
+  private ListMeta listNow(
+      ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
     boolean cached = options.notOlderThan() != NOW;
     calls.add(
         ("list " + type.version())
@@ -149,9 +206,7 @@ final class FakeApiserver implements ListerWatcher {
     return ListMeta.at(version);
   }
 
-  @Override
-  public void watch(ResourceType type, long version, long seconds, EventHandler events)
-      throws UpstreamException {
+  private void watchNow(long version, long seconds, EventHandler events) {
     calls.add("watch from " + version + " for " + seconds);
     Object reply = scripted(Call.WATCH);
     if (reply instanceof Event event) {
@@ -185,7 +240,7 @@ final class FakeApiserver implements ListerWatcher {
     }
   }
 
-  private void deliver(Write write, EventHandler events) throws UpstreamException {
+  private void deliver(Write write, EventHandler events) {
     if (write.name() == null) {
       return;
     }
@@ -207,8 +262,7 @@ final class FakeApiserver implements ListerWatcher {
     return startedAt;
   }
 
-  @Override
-  public Sample probe(ResourceType type, long version) throws UpstreamException {
+  private Sample probeNow(long version) {
     calls.add(version == NOW ? "probe" : "count at " + version);
     if (scripted(Call.PROBE) instanceof Sample sample) {
       return sample;
@@ -219,8 +273,7 @@ final class FakeApiserver implements ListerWatcher {
     return new Sample(at, (long) objects.size(), first);
   }
 
-  @Override
-  public Sample find(ResourceType type, ObjectKey key, long version) throws UpstreamException {
+  private Sample findNow(ObjectKey key, long version) {
     calls.add("find " + key.name() + (version == NOW ? "" : " at " + version));
     scripted(Call.FIND);
     long at = version == CACHED ? cacheVersion() : readable(version);
@@ -228,7 +281,7 @@ final class FakeApiserver implements ListerWatcher {
     return found == null ? new Sample(at, 0L, JsonValue.MISSING) : new Sample(at, 1L, found.json());
   }
 
-  private long readable(long version) throws UpstreamException {
+  private long readable(long version) {
     if (version != NOW && (version < compactedBelow || version > etcd.version())) {
       throw new UpstreamException(version < compactedBelow ? 410 : 504, "cannot read " + version);
     }
@@ -244,7 +297,7 @@ final class FakeApiserver implements ListerWatcher {
   public void close() {}
 
   @CanIgnoreReturnValue
-  private Object scripted(Call call) throws UpstreamException {
+  private Object scripted(Call call) {
     Object reply = script.getOrDefault(call, new ArrayDeque<>()).poll();
     if (reply instanceof Runnable meanwhile) {
       meanwhile.run();

@@ -12,6 +12,8 @@ import dev.kubeskim.cache.SyncState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -173,16 +175,39 @@ class ListerTest extends ReflectorFixture {
   }
 
   @Test
-  void fourListsRunAtOnceOfWhichOneResourceHasThree() {
-    ListTurns others = turns.forAnotherResource();
-    assertThat(List.of(turns.take(), turns.take(), turns.take())).containsOnly(true);
-    assertThat(turns.free()).isZero();
-    assertThat(others.take()).isTrue();
-    assertThat(others.free()).isZero();
+  void fourListsRunAtOnceOfWhichOneResourceHasThreeAndTheRestQueue() {
+    Turns others = turns.forAnotherResource();
+    List<Turns.Turn> asked =
+        Stream.of(turns, turns, turns, turns, others, others, others)
+            .map(resource -> resource.ask(Runnable::run))
+            .toList();
+    assertThat(asked)
+        .map(turn -> turn.granted().isDone())
+        .containsExactly(true, true, true, false, true, false, false);
 
-    turns.giveBack();
+    asked.get(4).giveBack();
+    asked.get(4).giveBack();
+    assertThat(asked.get(5).granted()).isCompleted();
+    asked.get(0).giveBack();
 
-    assertThat(others.free()).isOne();
+    assertThat(asked.get(3).granted()).isCompleted();
+    assertThat(asked.get(6).granted()).isNotDone();
+  }
+
+  @Test
+  void waitsForItsTurnWithoutAskingTheApiserverAndLeavesTheQueueWhenAbandoned() {
+    List<Turns.Turn> held = Stream.generate(() -> turns.ask(Runnable::run)).limit(3).toList();
+    step();
+    CompletableFuture<Duration> waiting = reflector.step();
+    assertThat(source.answerNext()).isFalse();
+    assertThat(reflector.waitsForTurn()).isTrue();
+
+    reflector.abandon();
+    held.get(0).giveBack();
+
+    assertThat(waiting).isCompletedExceptionally();
+    assertThat(turns.free()).isOne();
+    assertCatchesUp();
   }
 
   private void expire() {

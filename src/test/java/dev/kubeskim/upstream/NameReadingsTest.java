@@ -1,5 +1,7 @@
 package dev.kubeskim.upstream;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -34,8 +36,7 @@ class NameReadingsTest {
     "kilns.v1.works,             works.example/v1,",
     "kilns.v2.works.example,     works.example/v1,"
   })
-  void aVersionIsTriedFirstThenAWholeGroup(String name, String served, String found)
-      throws UpstreamException {
+  void aVersionIsTriedFirstThenAWholeGroup(String name, String served, String found) {
     List.of(served.split(" ", -1)).forEach(this::serveKilns);
 
     ResourceType type = find(name, null);
@@ -44,7 +45,7 @@ class NameReadingsTest {
   }
 
   @Test
-  void aNameStaysWithItsGroupWhenAnEarlierReadingAppears() throws UpstreamException {
+  void aNameStaysWithItsGroupWhenAnEarlierReadingAppears() {
     serveKilns("v2.works.example/v1");
     ResourceType first = find("kilns.v2.works.example", null);
     serveKilns("works.example/v2");
@@ -58,13 +59,15 @@ class NameReadingsTest {
     serveKilns("v2.works.example/v1");
     refusals.put("/apis/works.example/v2", 503);
 
-    assertThatThrownBy(() -> find("kilns.v2.works.example", null)).hasMessage("refused with 503");
+    assertThatThrownBy(() -> find("kilns.v2.works.example", null))
+        .hasRootCauseMessage("refused with 503");
   }
 
   @Test
-  void theRightToDiscoverOneGroupIsEnoughButARefusalIsNotAbsence() throws UpstreamException {
+  void theRightToDiscoverOneGroupIsEnoughButARefusalIsNotAbsence() {
     refusals.putAll(Map.of("/apis", 403, "/apis/example", 403));
-    assertThatThrownBy(() -> find("kilns.works.example", null)).hasMessage("refused with 403");
+    assertThatThrownBy(() -> find("kilns.works.example", null))
+        .hasRootCauseMessage("refused with 403");
 
     serveKilns("works.example/v1");
     assertThat(find("kilns.works.example", null).group()).isEqualTo("works.example");
@@ -80,15 +83,15 @@ class NameReadingsTest {
     documents.put("/apis/" + apiVersion, Map.of("resources", List.of(kilns)));
   }
 
-  private ResourceType find(String name, ResourceType known) throws UpstreamException {
+  private ResourceType find(String name, ResourceType known) {
     Discovery.Documents apiserver =
         path -> {
           int code = refusals.getOrDefault(path, documents.containsKey(path) ? 200 : 404);
           if (code != 200) {
-            throw new UpstreamException(code, "refused with " + code);
+            return failedFuture(new UpstreamException(code, "refused with " + code));
           }
-          return Json.parse(Json.encode(documents.get(path)));
+          return completedFuture(Json.parse(Json.encode(documents.get(path))));
         };
-    return new Discovery(apiserver, ResourceName.parse(name), known).find();
+    return new Discovery(apiserver, ResourceName.parse(name), known).find().join().orElse(null);
   }
 }

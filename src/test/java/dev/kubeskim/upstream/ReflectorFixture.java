@@ -21,6 +21,7 @@ import dev.kubeskim.selector.LabelSelector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
@@ -32,7 +33,8 @@ abstract class ReflectorFixture {
   final FakeEtcd etcd = new FakeEtcd(clock);
   final FakeApiserver source = new FakeApiserver(etcd, clock);
   final Catalog catalog = new Catalog();
-  final ListTurns turns = new ListTurns();
+  final Turns turns = Turns.atListing();
+  double stagger;
   Store store;
   Reflector reflector;
 
@@ -64,7 +66,13 @@ abstract class ReflectorFixture {
 
   final void reflect(Store next) {
     store = next;
-    reflector = new Reflector(source, new StoreWriter(catalog, store), turns, clock);
+    reflector =
+        new Reflector(
+            source,
+            new StoreWriter(catalog, store),
+            () -> turns.ask(Runnable::run),
+            clock,
+            stagger);
   }
 
   /** Begins anew with a store that holds the present state, as if that came from disk. */
@@ -108,7 +116,11 @@ abstract class ReflectorFixture {
   /** Takes a step, and lets its pause pass. */
   @CanIgnoreReturnValue
   final Duration step() {
-    Duration pause = reflector.step();
+    CompletableFuture<Duration> step = reflector.step();
+    while (!step.isDone()) {
+      assertThat(source.answerNext()).as("a step waits only for the apiserver").isTrue();
+    }
+    Duration pause = step.join();
     clock.pass(pause);
     return pause;
   }

@@ -20,6 +20,7 @@ import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.upstream.FakeApiserver.Ending;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,6 +54,34 @@ class ReflectorTest extends ReflectorFixture {
     assertThat(objects()).containsExactly("b@12");
     assertThat(source.calls).endsWith("watch from 13 for 30");
     assertThat(store.resource().counters().events.sum()).isEqualTo(3);
+  }
+
+  @Test
+  void aStaggeredStoreShortensOneWatchAfterAListAndOneAfterAGap() {
+    stagger = 0.5;
+    reflect(store);
+    sync();
+    steps(3);
+    assertThat(source.calls).containsExactly("watch from 10 for 17", "probe", FULL_WATCH);
+
+    source.next(WATCH, failure(0));
+    runFor(ofMinutes(2));
+
+    assertThat(source.calls("watch from 10 for 1")).hasSizeGreaterThan(1);
+    assertThat(source.calls("watch")).endsWith(FULL_WATCH);
+  }
+
+  @Test
+  void anAbandonedWatchIsNoErrorAndIsResumedAfterDiscovery() {
+    sync();
+    CompletableFuture<Duration> watching = reflector.step();
+
+    reflector.abandon();
+    steps(2);
+
+    assertThat(watching).isCompletedExceptionally();
+    assertThat(source.calls).containsExactly("discover", "probe", "find a at 10", "count at 10");
+    assertThat(store.resource().counters().errors.sum()).isZero();
   }
 
   @Test

@@ -1,0 +1,54 @@
+package dev.kubeskim.upstream;
+
+import dev.kubeskim.cache.Store;
+import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.upstream.ListerWatcher.ListOptions;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A store's source for a command, which waits for each answer. It has a thread of its own. */
+final class BlockingSource implements AutoCloseable {
+  private final ScheduledExecutorService thread = TaskQueue.threads("source", 1);
+  private final TaskQueue tasks = new TaskQueue(thread);
+  private final Sources sources;
+  private final ListerWatcher source;
+
+  BlockingSource(ClusterCredentials credentials, Store store) {
+    this.sources = new Sources(credentials);
+    this.source = sources.forResource(store.resource(), thread).open(store, tasks);
+  }
+
+  /** The resource's type, or null if discovery lists no such resource. */
+  @Nullable ResourceType discover() {
+    return await(source::discover).orElse(null);
+  }
+
+  ListMeta list(ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
+    return await(() -> source.list(type, options, timeout, items));
+  }
+
+  private <T> T await(Supplier<CompletableFuture<T>> call) {
+    try {
+      return Futures.done().thenComposeAsync(unused -> call.get(), tasks).get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new UpstreamException(UpstreamException.BROKEN, "interrupted");
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException thrown ? thrown : new IllegalStateException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    tasks.execute(source::close);
+    sources.close();
+    thread.shutdown();
+  }
+}

@@ -1,0 +1,16 @@
+package dev.kubeskim.upstream;
+
+import java.io.IOException;
+
+/**
+ * Reads a reply's body as it arrives. It may throw {@link IllegalArgumentException} on nonsense.
+ */
+interface BodyReader<T> {
+  void read(byte[] chunk) throws IOException;
+
+  /** What the whole body came to. */
+  T end() throws IOException;
+
+  /** Called once, however the reply ends. */
+  default void close() {}
+}
