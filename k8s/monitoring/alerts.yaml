@@ -58,6 +58,15 @@ groups:
           summary: "{{ $labels.resource }} on {{ $labels.instance }} holds {{ $value | humanizePercentage }} of its max-bytes."
           description: Past it, the resource stops following changes. Trim the largest fields on /q/status, or add memory.
 
+      - alert: KubeSkimPoolNearlyFull
+        expr: skim_pool_bytes / skim_pool_max_bytes > 0.8
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The memory pool of {{ $labels.instance }} is {{ $value | humanizePercentage }} full."
+          description: When it is full, the largest resource stops. Trim the largest fields on /q/status, or add memory.
+
       - alert: KubeSkimRelistingOften
         expr: increase(skim_resource_relists_total[15m]) > 10
         # Longer than the window: a start lists once for each configured namespace, and must not fire.

@@ -4,11 +4,11 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ public final class CachedResource {
     public final RequestCounts requests = new RequestCounts();
   }
 
-  final AtomicLong claimedBytes = new AtomicLong();
+  final ResourceAccount account;
 
   private final ResourceSpec spec;
   private final ObjectPool pool;
@@ -54,6 +54,7 @@ public final class CachedResource {
   public CachedResource(ResourceSpec spec, ObjectPool pool, Ticker clock) {
     this.spec = spec;
     this.pool = pool;
+    this.account = new ResourceAccount(spec, pool, clock);
     this.shape = CacheShape.of(spec, spec.namespaces());
     this.transform = new Transform(spec);
     this.stores =
@@ -66,15 +67,40 @@ public final class CachedResource {
     return spec;
   }
 
-  /** The limit on its held bytes. */
+  /**
+   * The limit on its held bytes. With no {@code max-bytes}, that is what it would hold if it grew
+   * into all that is free of the pool.
+   */
   public long maxBytes() {
     Long own = spec.maxBytes();
-    return own != null ? own : pool.size();
+    if (own != null) {
+      return own;
+    }
+    long free = Math.max(0, pool.size() - pool.used());
+    long held = sum(Snapshot::bytes);
+    long heap = sum(Snapshot::heapBytes);
+    return heap == 0 ? MemoryBudget.jsonInHeap(free) : held + (long) ((double) free * held / heap);
   }
 
-  /** The fields that weigh most. */
+  /** Why it is refused memory and what it needs, or null if it has what it needs. */
+  public @Nullable Shortage shortage() {
+    return account.shortage();
+  }
+
+  /** The fields that weigh most. For a store that was refused memory, in what it was refused. */
   public FieldWeights fieldWeights() {
-    return FieldWeights.of(snapshots());
+    List<FieldWeights> parts = new ArrayList<>();
+    List<Snapshot> held = new ArrayList<>();
+    for (Store store : stores) {
+      View view = store.view();
+      if (store.quota.cause() != null) {
+        parts.add(store.quota.need().fields());
+      } else if (view != null) {
+        held.add(view.snapshot());
+      }
+    }
+    parts.add(FieldWeights.of(held));
+    return FieldWeights.sum(parts);
   }
 
   public CacheShape shape() {
@@ -102,6 +128,7 @@ public final class CachedResource {
 
   /** This is to be served in the other's place. */
   public void follow(CachedResource predecessor) {
+    account.follow(predecessor.account);
     for (Store store : stores) {
       store
           .fence()

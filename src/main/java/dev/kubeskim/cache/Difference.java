@@ -25,13 +25,16 @@ final class Difference {
       boolean versionOnly) {}
 
   private final View before;
+  private final Snapshot after;
   private final long version;
   private final List<Entry> entries = new ArrayList<>();
-  private long weight;
+  private long weight = ChangeLog.weight(null, null);
+  private boolean hasSilentChanges;
   private @Nullable Removal lastRemoval;
 
-  private Difference(View before, long version) {
+  private Difference(View before, Snapshot after, long version) {
     this.before = before;
+    this.after = after;
     this.version = version;
     this.lastRemoval = before.lastRemoval();
   }
@@ -41,12 +44,12 @@ final class Difference {
    * log could not hold it, or if the list cannot have come from the view by writes.
    */
   static @Nullable Difference between(View before, Snapshot after, long version) {
-    Difference difference = new Difference(before, version);
-    return after.equals(before.snapshot()) || difference.gather(after) ? difference : null;
+    Difference difference = new Difference(before, after, version);
+    return after.equals(before.snapshot()) || difference.gather() ? difference : null;
   }
 
   /** Gives up at the first entry too many, so it never holds more of them than the log would. */
-  private boolean gather(Snapshot after) {
+  private boolean gather() {
     Iterator<StoredObject> olds = before.snapshot().byKey.iterator();
     Iterator<StoredObject> news = after.byKey.iterator();
     StoredObject old = nextOf(olds);
@@ -88,6 +91,7 @@ final class Difference {
         versionOnly
             && (before.store().resource().spec().skipUnchanged()
                 || old.version() == listed.version());
+    hasSilentChanges |= silent;
     return silent || written(old, listed, versionOnly);
   }
 
@@ -100,16 +104,27 @@ final class Difference {
 
   private void add(Entry entry) {
     entries.add(entry);
-    weight += ChangeLog.weight(entry.previous());
+    weight += ChangeLog.weight(entry.previous(), entry.next());
   }
 
   /** Appends the entries and their end to the view's log, unless the list is the view itself. */
   void log() {
+    if (hasSilentChanges) {
+      before.log().chargeFor(this::wasReplacedSilently);
+    }
     if (entries.isEmpty() && version == before.version()) {
       return;
     }
     entries.forEach(entry -> append(entry.previous(), entry.next(), entry.versionOnly()));
     append(null, null, false);
+  }
+
+  private boolean wasReplacedSilently(StoredObject object) {
+    StoredObject listed = after.get(object.namespace(), object.name());
+    return listed != null
+        && !listed.equals(object)
+        && object.equals(before.snapshot().get(object.namespace(), object.name()))
+        && ObjectMeta.equalApartFromVersion(object.json(), listed.json());
   }
 
   private void append(

@@ -18,6 +18,8 @@ public record FieldWeights(int sampled, List<Weight> fields) {
   /** The bytes of one field, its key included, summed over the objects. */
   public record Weight(String path, long bytes) {}
 
+  static final FieldWeights NONE = new FieldWeights(0, List.of());
+
   private static final long SAMPLE_BYTES = 8 << 20;
   private static final int MAX_PATHS = 2000;
   private static final int MAX_KEY_LENGTH = 320;

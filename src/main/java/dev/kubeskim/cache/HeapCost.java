@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the parts of a cache take on the heap, with headers of 12 bytes and references of 4. Java
- * 25's compact headers make that a little less. {@code HeapCostTest} holds it against a real heap.
+ * 25's compact headers make that a little less. {@code ObjectPoolIT} holds it against a real heap.
  */
 final class HeapCost {
   private static final int STORED_OBJECT = 48;
@@ -19,21 +19,29 @@ final class HeapCost {
   /** A term's entry in an {@link Index}, with the smallest tree. */
   private static final int POSTING = 24 + 24 + 24 + SLOT;
 
+  /** An entry of a {@link ChangeLog} with its part of the ring, without the objects. */
+  static final int LOG_ENTRY = 48 + 32 + 4 * REFERENCE;
+
+  /** What a {@link Draft} takes for an object beyond what the snapshot will: lists to sort. */
+  static final int SCAFFOLD_OF_OBJECT = 4 * REFERENCE;
+
+  /** The same for a term, which is in a hash table first. */
+  static final int SCAFFOLD_OF_TERM = 40;
+
   private HeapCost() {}
 
   /** An object and its places in the trees, without the terms and the namespace that it shares. */
   static long of(StoredObject object) {
-    return alone(object) + ofSlots(object);
-  }
-
-  /** What a further snapshot takes for an object that it has in common with another. */
-  static long ofSlots(StoredObject object) {
-    return SLOT * (2L + object.labels().length + object.indexedValues());
+    return alone(object) + SLOT * (2L + object.labels().length + object.indexedValues());
   }
 
   /** A term in an index, without its key, which other terms share. */
   static long of(Term term) {
-    return POSTING + TERM + of(term.value());
+    return POSTING + alone(term);
+  }
+
+  static long alone(Term term) {
+    return TERM + of(term.value());
   }
 
   static long of(String text) {
@@ -52,13 +60,13 @@ final class HeapCost {
     Term[] kept = successor == null ? new Term[0] : successor.labels();
     for (int i = 0; i < labels.length; i++) {
       if (i >= kept.length || !labels[i].equals(kept[i])) {
-        bytes += TERM + of(labels[i].key()) + of(labels[i].value());
+        bytes += alone(labels[i]) + of(labels[i].key());
       }
     }
     return successor == null ? bytes + of(object.namespace()) : bytes;
   }
 
-  private static long alone(StoredObject object) {
+  static long alone(StoredObject object) {
     return STORED_OBJECT
         + array(object.json().length)
         + of(object.name())

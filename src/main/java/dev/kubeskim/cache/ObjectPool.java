@@ -1,16 +1,167 @@
 package dev.kubeskim.cache;
 
-import dev.kubeskim.memory.MemoryBudget;
+import static java.util.Comparator.comparingLong;
 
-/** The memory that the resources without a {@code max-bytes} draw on. */
+import dev.kubeskim.memory.ClientMemory;
+import dev.kubeskim.memory.ClientMemory.Use;
+import dev.kubeskim.memory.MemoryBudget;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+
+/**
+ * The heap that all resources' objects share, counted by {@link HeapCost}. It has two limits.
+ *
+ * <p>What is to <em>stay</em> must fit into the pool's size, or else the largest resource stops.
+ * What is there <em>for a while</em> comes on top: a list that is being gathered, a resource that a
+ * reload builds beside the one that it replaces, and one that has been told to stop. That has a
+ * small share of its own, and takes the rest from the memory for clients.
+ *
+ * <p>Its monitor also guards every {@link ResourceAccount} and {@link QuotaClaim}.
+ */
 public final class ObjectPool {
   private final MemoryBudget memory;
+  private final ClientMemory clients;
+  private final Consumer<String> warnings;
+  private final ChangeLogs logs;
 
-  public ObjectPool(MemoryBudget memory) {
+  /** Only those that hold something, so that a resource which is emptied leaves no trace. */
+  private final Set<ResourceAccount> holders = new HashSet<>();
+
+  private long held;
+  private long gathered;
+  private long borrowed;
+
+  /** The warnings are lines for the log, on resources that are refused memory. */
+  public ObjectPool(MemoryBudget memory, ClientMemory clients, Consumer<String> warnings) {
+    this.warnings = warnings;
     this.memory = memory;
+    this.clients = clients;
+    this.logs = new ChangeLogs(memory.changeLogs());
   }
 
-  long size() {
-    return memory.objects();
+  /** A pool in a process that has no clients and no log. */
+  public ObjectPool(MemoryBudget memory) {
+    this(memory, new ClientMemory(memory), warning -> {});
+  }
+
+  public long size() {
+    return memory.pool();
+  }
+
+  /** What the stores' present snapshots take. */
+  public synchronized long used() {
+    return held;
+  }
+
+  /** What the lists that are under way take beside that. */
+  public synchronized long gathered() {
+    return gathered;
+  }
+
+  public ChangeLogs logs() {
+    return logs;
+  }
+
+  void warn(String line) {
+    warnings.accept(line);
+  }
+
+  /** Counts more for a list, if there is room. */
+  synchronized boolean gather(long bytes) {
+    if (!hasRoom(Use.RELIST, bytes)) {
+      return false;
+    }
+    gathered += bytes;
+    settleWithClients();
+    return true;
+  }
+
+  synchronized void giveBack(long gatheredBytes) {
+    gathered -= gatheredBytes;
+    settleWithClients();
+  }
+
+  /** Whether the heap could take so much more at this moment. */
+  boolean hasRoom(Use use, long bytes) {
+    long loan = overdraft(bytes) - borrowed;
+    return loan <= 0 || clients.hasRoom(use, loan);
+  }
+
+  /** Counts a change of what an account holds, which the account has already made. */
+  void changed(ResourceAccount account, long growth) {
+    held += growth;
+    if (account.heapBytes() > 0) {
+      holders.add(account);
+    } else {
+      holders.remove(account);
+    }
+    settleWithClients();
+  }
+
+  private long overdraft(long more) {
+    return Math.max(0, held + gathered + more - size() - memory.relists());
+  }
+
+  private void settleWithClients() {
+    long needed = overdraft(0);
+    if (needed != borrowed) {
+      clients.add(needed - borrowed);
+      borrowed = needed;
+    }
+  }
+
+  /** What all but this resource hold, and mean to keep. */
+  long usedByOthersThan(ResourceAccount account) {
+    List<ResourceAccount> others = running();
+    others.removeIf(other -> other.place().equals(account.place()));
+    return lasting(others, ResourceAccount::heapBytes);
+  }
+
+  /**
+   * The resources that must stop for one to grow so much: none, some others, or that one alone. The
+   * largest go first. One that is within a {@code max-bytes} goes last, if the pool is large enough
+   * to honour all such limits.
+   */
+  List<ResourceAccount> toStop(ResourceAccount growing, long growth) {
+    if (held + growth <= size()) {
+      return List.of();
+    }
+    ToLongFunction<ResourceAccount> cost =
+        each -> each.heapBytes() + (each.equals(growing) ? growth : 0);
+    List<ResourceAccount> staying = running();
+    if (!holders.contains(growing)) {
+      staying.add(growing);
+    }
+    boolean honoursLimits =
+        lasting(staying, ResourceAccount::promise) <= size() * MemoryBudget.TOLERANCE;
+    Comparator<ResourceAccount> limitedFirst =
+        Comparator.comparing(each -> !honoursLimits || cost.applyAsLong(each) > each.promise());
+    staying.sort(limitedFirst.thenComparing(comparingLong(cost)));
+    List<ResourceAccount> stopping = new ArrayList<>();
+    while (!staying.isEmpty() && lasting(staying, cost) > size()) {
+      stopping.add(staying.remove(staying.size() - 1));
+    }
+    return stopping.contains(growing) ? List.of(growing) : stopping;
+  }
+
+  private List<ResourceAccount> running() {
+    List<ResourceAccount> running = new ArrayList<>(holders);
+    running.removeIf(ResourceAccount::isStopped);
+    return running;
+  }
+
+  /** Of a resource and the one that is to replace it, the larger counts. */
+  private static long lasting(
+      List<ResourceAccount> accounts, ToLongFunction<ResourceAccount> cost) {
+    Map<Object, Long> byPlace = new HashMap<>();
+    accounts.forEach(each -> byPlace.merge(each.place(), cost.applyAsLong(each), Math::max));
+    return byPlace.values().stream().mapToLong(Long::longValue).sum();
   }
 }

@@ -1,10 +1,14 @@
 package dev.kubeskim.cache;
 
-/** A write would take a resource past its {@code max-bytes}. It was not made. */
+import static java.util.Objects.requireNonNull;
+
+/** A write was refused for want of memory, and was not made. See {@link Shortage}. */
 public final class OverBudgetException extends RuntimeException {
-  OverBudgetException(CachedResource resource) {
-    super(
-        "the trimmed objects are over %s (%d bytes): trim more, or raise it and the heap"
-            .formatted(resource.spec().key("max-bytes"), resource.maxBytes()));
+  OverBudgetException(String reason) {
+    super(reason);
+  }
+
+  public String reason() {
+    return requireNonNull(getMessage());
   }
 }

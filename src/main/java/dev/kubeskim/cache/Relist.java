@@ -1,16 +1,28 @@
 package dev.kubeskim.cache;
 
 import dev.kubeskim.meta.ResourceType;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A store's next content, gathered where no reader sees it and then swapped in whole. */
+/**
+ * A store's next content, gathered where no reader sees it and then swapped in whole. Once there is
+ * no memory for it, the objects are let go, and the rest of the list is only measured. So the list
+ * that is refused also tells how much is needed.
+ */
 public final class Relist {
+  /** Measuring is not worth reading more than so many times what the pool could hold. */
+  private static final int MOST_POOLS_MEASURED = 16;
+
   private final Store store;
   private final Coverage coverage;
-  private final List<StoredObject> objects = new ArrayList<>();
-  private long bytes;
+  private final ObjectPool pool;
+  private Draft draft;
+  private @Nullable Tally tally;
+  private int size;
+  private long claimed;
+
+  /** Whether it was short of memory while it was the largest list. */
+  private boolean wasCramped;
 
   public Relist(Store store) {
     this(store, Coverage.ALL);
@@ -19,17 +31,48 @@ public final class Relist {
   public Relist(Store store, Coverage coverage) {
     this.store = store;
     this.coverage = coverage;
+    this.pool = store.quota.pool();
+    this.draft = newDraft();
   }
 
-  /** Adds an object, or throws {@link OverBudgetException}. */
+  private Draft newDraft() {
+    return new Draft(store.resource().spec().indexes());
+  }
+
+  /** Adds an object. It throws {@link OverBudgetException} only if the list is far too large. */
   public void add(StoredObject object) {
-    bytes += object.weight();
-    store.quota.raiseTo(bytes);
+    size++;
+    if (tally == null) {
+      gather(object);
+      return;
+    }
+    tally.add(object);
+    if (tally.heldBytes() > MOST_POOLS_MEASURED * pool.size()) {
+      throw store.quota.refuse(tally.need(false));
+    }
+  }
+
+  private void gather(StoredObject object) {
     View view = store.view();
-    StoredObject held =
-        view == null ? null : view.snapshot().get(object.namespace(), object.name());
+    Snapshot earlier = view == null ? null : view.snapshot();
+    StoredObject held = earlier == null ? null : earlier.get(object.namespace(), object.name());
     // Sharing unchanged objects keeps a routine relist from doubling the memory.
-    objects.add(held != null && Arrays.equals(held.json(), object.json()) ? held : object);
+    boolean unchanged = held != null && Arrays.equals(held.json(), object.json());
+    draft.add(held != null && unchanged ? held : object, unchanged, earlier);
+    if (store.quota.rulesOut(draft.weight(), draft.heapBytes())) {
+      onlyMeasure();
+    } else if (pool.gather(draft.ownBytes() - claimed)) {
+      claimed = draft.ownBytes();
+    } else {
+      wasCramped = 2 * claimed >= pool.gathered();
+      onlyMeasure();
+    }
+  }
+
+  private void onlyMeasure() {
+    tally = new Tally(store.resource().spec());
+    draft.objects().forEach(tally::add);
+    abort();
   }
 
   /** The namespaces whose objects it is to be given. */
@@ -38,32 +81,47 @@ public final class Relist {
   }
 
   public int size() {
-    return objects.size();
+    return size;
   }
 
-  /** Gives back the part of {@code max-bytes} that was claimed for the objects gathered so far. */
+  /** Lets go of the objects gathered so far, and gives their memory back. */
   public void abort() {
-    View view = store.view();
-    store.quota.setTo(view == null ? 0 : view.snapshot().weight);
+    draft = newDraft();
+    pool.giveBack(claimed);
+    claimed = 0;
   }
 
   /**
    * Swaps the objects in, or throws {@link IllegalArgumentException} if two have one key.
    *
    * @param restored whether etcd was restored, so that the store's versions are of a lost history
+   * @throws OverBudgetException after which the store may be empty
    */
   public void commit(ResourceType type, long version, boolean restored) {
-    store.swap(type, toSnapshot(), coverage, version, restored);
+    if (tally == null) {
+      store.swap(type, toSnapshot(), coverage, version, restored);
+      return;
+    }
+    OverBudgetException refusal = store.quota.refuse(tally.need(true));
+    if (wasCramped && store.quota.cause() == Shortage.Cause.BUSY && store.view() != null) {
+      // Two copies do not fit. A short gap in service is better than staying stale for good.
+      store.empty(SyncState.SYNCING, refusal.reason());
+    }
+    throw refusal;
   }
 
-  /** The objects with their indexes, or {@link IllegalArgumentException} if two have one key. */
+  /**
+   * Ends the list, and gives its objects with their indexes, for the store to claim at once.
+   *
+   * @throws IllegalArgumentException if two have one key
+   * @throws OverBudgetException with no effect on the store
+   */
   public Snapshot toSnapshot() {
-    objects.sort(StoredObject.KEY_ORDER);
-    for (int i = 1; i < objects.size(); i++) {
-      if (StoredObject.KEY_ORDER.compare(objects.get(i - 1), objects.get(i)) == 0) {
-        throw new IllegalArgumentException("the list has one object twice");
-      }
+    if (tally != null) {
+      throw new OverBudgetException("its objects are over max-bytes, or too large for the pool");
     }
-    return new Snapshot(objects, store.resource().spec().indexes());
+    Snapshot snapshot = draft.toSnapshot();
+    abort();
+    return snapshot;
   }
 }

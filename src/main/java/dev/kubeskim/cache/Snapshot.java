@@ -29,12 +29,21 @@ public final class Snapshot {
   private final long receivedBytes;
   final long weight;
 
-  /** Builds from objects in key order. */
-  Snapshot(List<StoredObject> objects, List<FieldPath> indexed) {
+  /** What the objects and their namespaces take of the heap, without the indexes' terms. */
+  private final long objectBytes;
+
+  /** Builds from objects in key order; see {@link Draft}. */
+  Snapshot(
+      List<StoredObject> objects,
+      Index labels,
+      Index fields,
+      List<FieldPath> indexed,
+      long objectBytes) {
     this.byKey = SortedTree.ofSorted(objects);
     this.byName = SortedTree.ofSorted(objects.stream().sorted(StoredObject.NAME_ORDER).toList());
-    this.labels = Index.of(objects, object -> Arrays.asList(object.labels()));
-    this.fields = Index.of(objects, fieldTerms(indexed));
+    this.labels = labels;
+    this.fields = fields;
+    this.objectBytes = objectBytes;
     this.indexed = indexed;
     this.bytes = objects.stream().mapToLong(object -> object.json().length).sum();
     this.weight = objects.stream().mapToLong(StoredObject::weight).sum();
@@ -43,6 +52,9 @@ public final class Snapshot {
 
   /** The earlier snapshot with one object added, replaced or removed. */
   Snapshot(Snapshot earlier, @Nullable StoredObject previous, @Nullable StoredObject next) {
+    if (next != null) {
+      next.shareLabels(earlier.labels::known);
+    }
     this.byKey = replace(earlier.byKey, previous, next, StoredObject.KEY_ORDER);
     this.byName = replace(earlier.byName, previous, next, StoredObject.NAME_ORDER);
     this.labels = earlier.labels.replace(previous, next);
@@ -51,6 +63,19 @@ public final class Snapshot {
     this.bytes = earlier.bytes + growth(previous, next, object -> object.json().length);
     this.weight = earlier.weight + growth(previous, next, StoredObject::weight);
     this.receivedBytes = earlier.receivedBytes + growth(previous, next, StoredObject::receivedSize);
+    this.objectBytes =
+        earlier.objectBytes
+            + growth(previous, next, HeapCost::of)
+            + (previous == null ? namespaceCost(earlier.byKey, requireNonNull(next)) : 0)
+            - (next == null ? namespaceCost(byKey, requireNonNull(previous)) : 0);
+  }
+
+  /** What an object's namespace takes, unless one of the others is in it too. */
+  private static long namespaceCost(SortedTree<StoredObject> others, StoredObject object) {
+    String namespace = object.namespace();
+    StoredObject neighbour =
+        others.find(other -> StoredObject.compareNamespaces(other.namespace(), namespace));
+    return neighbour == null ? HeapCost.of(namespace) : 0;
   }
 
   /** This snapshot with more objects, whose keys it does not have. */
@@ -93,6 +118,10 @@ public final class Snapshot {
       @Nullable StoredObject next,
       Comparator<StoredObject> order) {
     return next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order);
+  }
+
+  static Collection<Term> labelTerms(StoredObject object) {
+    return Arrays.asList(object.labels());
   }
 
   static Function<StoredObject, Collection<Term>> fieldTerms(List<FieldPath> paths) {
@@ -146,6 +175,11 @@ public final class Snapshot {
   /** The size of the objects' JSON as it is held. */
   public long bytes() {
     return bytes;
+  }
+
+  /** What the objects take on the heap, with their labels and indexes. The pool counts this. */
+  public long heapBytes() {
+    return objectBytes + labels.heapBytes() + fields.heapBytes();
   }
 
   /** The size that the same objects had before they were trimmed. */

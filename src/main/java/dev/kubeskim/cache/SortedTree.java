@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * bytes an element.
  *
  * <p>The tree holds no comparator. A search takes a <em>probe</em>, which is negative for elements
- * before its target and positive for those after it. Nodes are never merged, only removed when
- * empty; every relist builds a dense tree again.
+ * before its target and positive for those after it. Neighbours that removals have thinned out are
+ * merged, so that what an element costs does not depend on the past.
  */
 final class SortedTree<T> implements Iterable<T> {
   private static final int WIDTH = 32;
@@ -127,7 +127,21 @@ final class SortedTree<T> implements Iterable<T> {
     }
     SortedTree<T> child = child(slot).remove(probe);
     Object[] children = child.size == 0 ? EMPTY.slots : new Object[] {child};
-    return new SortedTree<>(false, splice(slot, 1, children));
+    return new SortedTree<T>(false, splice(slot, 1, children)).merged(slot).merged(slot - 1);
+  }
+
+  /** This branch with a child and the next as one, if they fill no more than a node together. */
+  private SortedTree<T> merged(int slot) {
+    if (slot < 0 || slot + 1 >= slots.length) {
+      return this;
+    }
+    SortedTree<T> left = child(slot);
+    Object[] right = child(slot + 1).slots;
+    if (left.slots.length + right.length > WIDTH) {
+      return this;
+    }
+    Object[] both = {new SortedTree<T>(left.leaf, left.splice(left.slots.length, 0, right))};
+    return new SortedTree<>(false, splice(slot, 2, both), size);
   }
 
   @Override

@@ -47,7 +47,7 @@ public final class Store {
   Store(CachedResource resource, @Nullable String namespace, Ticker clock) {
     this.resource = resource;
     this.namespace = namespace;
-    this.quota = new QuotaClaim(resource);
+    this.quota = resource.account.claimFor(this, clock);
     this.sync = new SyncTracker(clock, resource.spec().freshFor());
   }
 
@@ -94,7 +94,7 @@ public final class Store {
 
   /** Whether it was refused memory, and it is too early to ask the apiserver for it again. */
   public boolean waitsForMemory() {
-    return false;
+    return quota.waits();
   }
 
   public Fence fence() {
@@ -106,7 +106,8 @@ public final class Store {
   }
 
   public SyncStatus status() {
-    return sync.status(view != null);
+    boolean hasSnapshot = view != null;
+    return quota.explain(sync.status(hasSnapshot), hasSnapshot);
   }
 
   /** Has the listener run after each new view. It runs on the writer's thread, so must be quick. */
@@ -120,10 +121,16 @@ public final class Store {
 
   /** Drops the snapshot. Readers are told the state and the reason, and watches end with 410. */
   public void drop(SyncState state, String reason) {
+    quota.forgetRefusal();
+    empty(state, reason);
+  }
+
+  /** The same for want of memory, which stays on record. */
+  void empty(SyncState state, String reason) {
     sync.fail(state, reason);
     countAllAsReplaced();
-    quota.setTo(0);
     publish(null);
+    quota.release();
   }
 
   /** Gives an empty store the content that an earlier process had, and what it knew of the past. */
@@ -134,6 +141,7 @@ public final class Store {
       long version,
       @Nullable Removal removal,
       long lost) {
+    quota.setTo(snapshot);
     coverage = covered;
     lastRemoval = removal;
     lostUpTo = lost;
@@ -143,19 +151,14 @@ public final class Store {
   }
 
   private ChangeLog newLog(long version) {
-    int stores = resource.stores().size();
-    long bytes = MemoryBudget.changeLog(resource.maxBytes()) / stores;
-    // A client at a version that has had two contents may hold the earlier.
-    long floor = coverage.changedAt() == version ? version + 1 : version;
-    return new ChangeLog(floor, lostUpTo, Math.max(1024, LOG_ENTRIES / stores), bytes);
+    long bytes = MemoryBudget.changeLog(resource.spec().maxBytes());
+    return new ChangeLog(version, lostUpTo, LOG_ENTRIES, bytes, quota.pool().logs());
   }
 
   /** Adds or replaces an object, or throws {@link OverBudgetException}. */
   public void put(StoredObject object, long version) {
     View current = requireNonNull(view);
     StoredObject previous = current.snapshot().get(object.namespace(), object.name());
-    quota.raiseTo(
-        current.snapshot().weight + object.weight() - (previous == null ? 0 : previous.weight()));
     write(current, version, previous, object);
   }
 
@@ -173,6 +176,7 @@ public final class Store {
   private void write(
       View current, long version, @Nullable StoredObject previous, @Nullable StoredObject next) {
     Snapshot snapshot = new Snapshot(current.snapshot(), previous, next);
+    quota.setTo(snapshot);
     boolean versionOnly =
         previous != null
             && next != null
@@ -180,8 +184,7 @@ public final class Store {
     ChangeLog log = current.log();
     log.append(
         new Change(log.end(), current.version(), version, previous, next, versionOnly, false));
-    churn += COPIED_BYTES + (previous == null ? 0 : previous.json().length);
-    quota.setTo(snapshot.weight);
+    churn += COPIED_BYTES + (previous == null ? 0 : HeapCost.ofRetired(previous, next));
     publish(current.type(), snapshot, version, log);
   }
 
@@ -198,7 +201,7 @@ public final class Store {
    * those of the namespaces that leave.
    *
    * @return false, with nothing changed, if the change log could not hold the difference
-   * @throws OverBudgetException with nothing changed
+   * @throws OverBudgetException with nothing changed, unless the store had to be emptied
    */
   public boolean cover(Coverage next, List<StoredObject> joined) {
     View before = requireNonNull(view);
@@ -207,12 +210,11 @@ public final class Store {
     if (difference == null) {
       return false;
     }
-    quota.raiseTo(snapshot.weight);
+    quota.setTo(snapshot);
     difference.log();
     boolean isSame = snapshot.equals(before.snapshot());
     coverage = next.changedAt(isSame ? coverage.changedAt() : before.version());
-    churn += COPIED_BYTES + Math.abs(before.snapshot().bytes() - snapshot.bytes());
-    quota.setTo(snapshot.weight);
+    churn += COPIED_BYTES + Math.abs(before.snapshot().heapBytes() - snapshot.heapBytes());
     publish(before.type(), snapshot, before.version(), before.log());
     return true;
   }
@@ -220,6 +222,7 @@ public final class Store {
   /** Takes a list's content. Watches go on if the difference can be logged, or else get a 410. */
   void swap(
       ResourceType type, Snapshot snapshot, Coverage covered, long version, boolean restored) {
+    quota.setTo(snapshot);
     View before = view;
     Difference difference = null;
     if (restored || version < lastVersion) {
@@ -242,14 +245,13 @@ public final class Store {
       log = newLog(version);
     }
     countAllAsReplaced();
-    quota.setTo(snapshot.weight);
     publish(type, snapshot, version, log);
     resource.listed();
   }
 
   private void countAllAsReplaced() {
     View now = view;
-    churn += COPIED_BYTES + (now == null ? 0 : now.snapshot().bytes());
+    churn += COPIED_BYTES + (now == null ? 0 : now.snapshot().heapBytes());
   }
 
   private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
@@ -259,7 +261,11 @@ public final class Store {
   }
 
   private void publish(@Nullable View next) {
+    View before = view;
     view = next;
+    if (before != null && (next == null || !next.log().equals(before.log()))) {
+      before.log().clear();
+    }
     listeners.forEach(Runnable::run);
   }
 

@@ -5,7 +5,9 @@ import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.Labels;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,14 @@ public record StoredObject(
   long weight() {
     return json.length
         + (long) TERM_BYTES * Math.max(0, labels.length + indexedValues - USUAL_TERMS);
+  }
+
+  /**
+   * Exchanges each label for an equal one, so that a store's objects share one copy of it. No
+   * reader can tell the difference.
+   */
+  void shareLabels(UnaryOperator<Term> known) {
+    Arrays.setAll(labels, i -> known.apply(labels[i]));
   }
 
   @Override

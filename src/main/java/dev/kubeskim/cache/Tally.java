@@ -14,6 +14,7 @@ public final class Tally {
   private final FieldWeights.Scale scale = new FieldWeights.Scale();
   private long objects;
   private long heldBytes;
+  private long receivedBytes;
   private long weight;
   private long unsharedBytes;
 
@@ -25,6 +26,7 @@ public final class Tally {
   public void add(StoredObject object) {
     objects++;
     heldBytes += object.json().length;
+    receivedBytes += object.receivedSize();
     weight += object.weight();
     unsharedBytes += HeapCost.of(object);
     shared.add("namespace " + object.namespace(), HeapCost.of(object.namespace()));
@@ -61,5 +63,10 @@ public final class Tally {
 
   public FieldWeights fieldWeights() {
     return scale.scaledTo(heldBytes);
+  }
+
+  Need need(boolean complete) {
+    return new Need(
+        objects, heldBytes, receivedBytes, weight, heapBytes(), fieldWeights(), complete);
   }
 }

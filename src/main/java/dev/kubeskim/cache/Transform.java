@@ -2,7 +2,6 @@ package dev.kubeskim.cache;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.benmanes.caffeine.cache.Interner;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
@@ -32,8 +31,6 @@ public final class Transform {
     }
   }
 
-  private final Interner<Term> knownTerms = Interner.newWeakInterner();
-  private final Interner<String> knownStrings = Interner.newWeakInterner();
   private final @Nullable PathSet keep;
   private final PathSet drop;
   private final List<FieldPath> indexes;
@@ -89,10 +86,10 @@ public final class Transform {
       json = labelsJson.replacedBy(Json.encode(labels));
     }
     List<Term> known = new ArrayList<>(labels.size());
-    labels.forEach(
-        (key, value) -> known.add(knownTerms.intern(new Term(knownStrings.intern(key), value))));
+    // The JVM's table is weak and off the heap, so the strings cost nothing once they are unused.
+    labels.forEach((key, value) -> known.add(new Term(key.intern(), value)));
     Term[] terms = known.toArray(Term[]::new);
-    String namespace = knownStrings.intern(metadata.get(NAMESPACE).text());
+    String namespace = metadata.get(NAMESPACE).text().intern();
     int indexedValues = 0;
     for (FieldPath path : indexes) {
       indexedValues += path.scalars(JsonValue.of(json)).size();

@@ -45,9 +45,9 @@ public record View(
     return held != version && log.isLost(held, position);
   }
 
-  /** About how many stored bytes this keeps alive beyond a later view of its store, if any. */
+  /** About how many bytes of heap this keeps alive beyond a later view of its store, if any. */
   public long bytesNotIn(@Nullable View later) {
-    return later == null ? snapshot.bytes() : Math.min(snapshot.bytes(), later.churn - churn);
+    return Math.min(snapshot.heapBytes(), later == null ? Long.MAX_VALUE : later.churn - churn);
   }
 
   /** The version that all the views have reached. */

@@ -14,37 +14,27 @@ import java.util.Optional;
 public final class SettingsWarnings {
   private static final int MIB = 1 << 20;
 
-  /** Java reports a little less than -Xmx, and a heap that was sized by the manual must pass. */
-  private static final double TOLERANCE = 1.1;
-
   private SettingsWarnings() {}
 
-  /** The least heap, in MiB, that has room for every resource; empty if no max-bytes is set. */
+  /**
+   * The least heap, in MiB, whose pool has room for every max-bytes; empty if none is set. What the
+   * other resources will hold comes on top.
+   */
   public static Optional<Long> heapNeeded(Settings settings) {
-    List<ResourceSpec> limited = withMaxBytes(settings);
-    if (limited.isEmpty()) {
-      return Optional.empty();
-    }
-    // Each of the others takes an equal share, however large the heap is.
-    double average =
-        limited.stream()
-            .mapToDouble(spec -> requireNonNull(spec.maxBytes()))
-            .average()
-            .orElseThrow();
-    MemoryBudget memory = settings.memory();
-    double heapPerByte = (double) (memory.heap() - MemoryBudget.BASE) / memory.objects();
-    double heap = MemoryBudget.BASE + heapPerByte * average * settings.resources().size();
-    return Optional.of(Math.round(heap / MIB));
+    return withMaxBytes(settings).stream()
+        .map(spec -> (double) MemoryBudget.heapOfJson(requireNonNull(spec.maxBytes())))
+        .reduce(Double::sum)
+        .map(pool -> Math.round(MemoryBudget.heapWithPool(pool) / MIB));
   }
 
-  /** Says so if this process's heap would run out before the resources reach their max-bytes. */
+  /** Says so if this process's pool would be full before the resources reach their max-bytes. */
   public static Optional<String> ofHeap(Settings settings) {
     long heap = Math.round((double) settings.memory().heap() / MIB);
     return heapNeeded(settings)
-        .filter(needed -> needed > heap * TOLERANCE)
+        .filter(needed -> needed > heap * MemoryBudget.TOLERANCE)
         .map(
             needed ->
-                "%s: the limits of all resources call for a heap of %s MiB, but it is %s MiB, so the process may run out of memory; lower them or add memory"
+                "%s: the limits of all resources call for a heap of %s MiB, but it is %s MiB, so a resource may have to stop before it reaches its limit; lower them or add memory"
                     .formatted(largest(settings).key("max-bytes"), needed, heap));
   }
 

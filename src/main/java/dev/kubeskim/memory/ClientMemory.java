@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class ClientMemory {
   /** What memory is wanted for, with how full it may then be, in 32nds. */
   public enum Use {
+    /** A list from the apiserver, for which the pool of objects has no room. */
+    RELIST(20),
     /** Something that may stay for long, such as a watch. */
     LASTING(26),
     /** A response of more than a chunk, or a request of unusual size. */

@@ -1,8 +1,10 @@
 package dev.kubeskim.memory;
 
+import org.jspecify.annotations.Nullable;
+
 /**
- * How memory is shared out. At the manifests' heap of 64 MiB, the base takes 16 MiB, objects 12,
- * change logs 3 and clients 24. The rest holds indexes and relists.
+ * How memory is shared out. At the manifests' heap of 64 MiB, the base takes 16 MiB, the pool of
+ * objects 18, relists 3, change logs 3 and clients 24.
  *
  * @param buffers for responses that clients have not yet taken; mostly off the heap
  */
@@ -12,6 +14,9 @@ public record MemoryBudget(long heap, long buffers) {
 
   /** For the cache of responses, mostly off the heap. */
   public static final long RESPONSE_CACHE = 6 << 20;
+
+  /** Java reports a little less than -Xmx, and a heap that was sized by the manual must pass. */
+  public static final double TOLERANCE = 1.1;
 
   private static final long MIB = 1 << 20;
 
@@ -27,8 +32,7 @@ public record MemoryBudget(long heap, long buffers) {
    */
   public static long heapMibFor(long objectBytes) {
     // One more, because Java keeps a survivor space of -Xmx to itself.
-    long heap = BASE + objectBytes * 10 / 3 + MIB;
-    return Math.max(USUAL_HEAP_MIB, (heap + MIB - 1) / MIB);
+    return Math.max(USUAL_HEAP_MIB, (long) Math.ceil(heapWithPool(objectBytes / 0.8) / MIB) + 1);
   }
 
   /** The container's memory limit, in MiB, from which the launcher derives such a heap. */
@@ -41,14 +45,34 @@ public record MemoryBudget(long heap, long buffers) {
     return (heap - BASE) / 8 * 3;
   }
 
-  /** For the trimmed objects of all resources: the sum of their default {@code max-bytes}. */
-  public long objects() {
-    return (heap - BASE) / 4;
+  /** The reverse of {@link #pool}. */
+  public static double heapWithPool(double poolBytes) {
+    return BASE + poolBytes / 3 * 8;
   }
 
-  /** For the replaced objects in the change log of a resource with this {@code max-bytes}. */
-  public static long changeLog(long maxBytes) {
-    return Math.min(32 << 20, maxBytes / 4);
+  /** About the most of the pool that ordinary objects with so much JSON take. */
+  public static long heapOfJson(long heldBytes) {
+    return Math.min(heldBytes, Long.MAX_VALUE >> 16) * 3 / 2;
+  }
+
+  /** The reverse of {@link #heapOfJson}. */
+  public static long jsonInHeap(long heapBytes) {
+    return heapBytes * 2 / 3;
+  }
+
+  /** For lists under way when the pool is full. They may take more from the clients' share. */
+  public long relists() {
+    return (heap - BASE) / 16;
+  }
+
+  /** For the change logs of all stores together. */
+  public long changeLogs() {
+    return (heap - BASE) / 16;
+  }
+
+  /** The most for one change log of a resource with this {@code max-bytes}, or with none. */
+  public static long changeLog(@Nullable Long maxBytes) {
+    return Math.min(32 * MIB, maxBytes == null ? Long.MAX_VALUE : maxBytes / 4);
   }
 
   /** For all that clients make the process hold; see {@link ClientMemory}. */

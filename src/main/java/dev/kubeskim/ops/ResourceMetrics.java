@@ -3,6 +3,7 @@ package dev.kubeskim.ops;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.CachedResource.Counters;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Shortage;
 import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
@@ -22,7 +23,7 @@ import java.util.function.ToDoubleFunction;
 /**
  * The {@code skim_resource_} metrics, read from the catalog at each scrape. So they are always
  * those of the resources that are being served, and hold no memory between scrapes. Micrometer
- * would keep a meter for each series, and there are 17 of them for each resource.
+ * would keep a meter for each series, and there are 19 of them for each resource.
  */
 @Singleton
 final class ResourceMetrics extends Collector {
@@ -33,6 +34,11 @@ final class ResourceMetrics extends Collector {
   private record Row(CachedResource resource, SyncStatus status, List<String> labels) {
     static Row of(CachedResource resource) {
       return new Row(resource, resource.status(), List.of(resource.spec().name()));
+    }
+
+    double neededBytes() {
+      Shortage shortage = resource.shortage();
+      return shortage == null ? 0 : shortage.need().heapBytes();
     }
 
     double stalenessSeconds() {
@@ -64,6 +70,11 @@ final class ResourceMetrics extends Collector {
         of.gauge(
             "held_bytes", "JSON held, after trimming", row -> row.resource().sum(Snapshot::bytes)),
         of.gauge("max_bytes", "The limit on held bytes", row -> row.resource().maxBytes()),
+        of.gauge(
+            "heap_bytes",
+            "Heap taken from the pool, with labels and indexes",
+            row -> row.resource().sum(Snapshot::heapBytes)),
+        of.gauge("needed_bytes", "Heap needed, while it is refused memory", Row::neededBytes),
         of.headCount("watchers", "Open watch streams", all -> all.watchers),
         of.headCount("held_requests", "Requests waiting for a change", all -> all.heldRequests),
         of.total("received_bytes", "Bytes read from the apiserver", all -> all.receivedBytes),

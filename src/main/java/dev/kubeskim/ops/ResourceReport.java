@@ -4,6 +4,7 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.FieldWeights;
 import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.Shortage;
 import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
@@ -53,6 +54,8 @@ record ResourceReport(CachedResource resource, Catalog catalog) {
         "receivedBytes", resource.sum(Snapshot::receivedBytes),
         "heldBytes", resource.sum(Snapshot::bytes),
         "maxBytes", resource.maxBytes(),
+        "heapBytes", resource.sum(Snapshot::heapBytes),
+        "needed", needed(),
         "snapshotErrors", resource.counters().snapshotErrors.sum(),
         "snapshotError", snapshotError(),
         "unmatchedPaths",
@@ -89,6 +92,19 @@ record ResourceReport(CachedResource resource, Catalog catalog) {
       }
     }
     return unsynced;
+  }
+
+  /** While it is refused memory, the measurements of what it was refused. */
+  private @Nullable Map<String, Object> needed() {
+    Shortage shortage = resource.shortage();
+    return shortage == null
+        ? null
+        : Json.object(
+            "objects", shortage.need().objects(),
+            "heldBytes", shortage.need().heldBytes(),
+            "heapBytes", shortage.need().heapBytes(),
+            "complete", shortage.need().complete(),
+            "memoryLimitMiB", shortage.limitMib());
   }
 
   private @Nullable String snapshotError() {

@@ -27,6 +27,7 @@ public record ReadExchange(
   private static final String WAITED = "the read waited for its turn";
   private static final String STALE =
       "kube-skim is out of contact with the apiserver or behind it, so this may be stale: ";
+  private static final String STOPPED = "kube-skim is short of memory, so this may be stale: ";
 
   /** The same read of the namespaces that are present now, with headers that say so. */
   public ReadExchange renewed() {
@@ -102,7 +103,7 @@ public record ReadExchange(
       exchange.setHeader(STALENESS, Long.toString(staleness.toSeconds()));
     }
     if (status.state() == SyncState.STALE) {
-      exchange.warn(STALE + status.reason());
+      exchange.warn((scope.resource().shortage() == null ? STALE : STOPPED) + status.reason());
     }
     if (!scope.attendance().leftOut().isEmpty()) {
       exchange.warn(scope.attendance().absences());

@@ -6,11 +6,13 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
+import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.MemoryBudget;
 import io.prometheus.client.CollectorRegistry;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jboss.logging.Logger;
 
 /** The beans that are not classes of ours with a constructor to inject. */
 @Singleton
@@ -18,7 +20,6 @@ final class Beans {
   @Produces @Singleton final SettingsSource source = SettingsSource.ofProcess();
   @Produces @Singleton final Settings settings = SettingsReader.read(source);
   @Produces @Singleton final MemoryBudget memory = settings.memory();
-  @Produces @Singleton final ObjectPool pool = new ObjectPool(memory);
   @Produces @Singleton final Ticker clock = Ticker.systemTicker();
 
   /** Quarkus has read the files by itself. Had they changed since, it might listen unguarded. */
@@ -33,5 +34,11 @@ final class Beans {
   @Singleton
   CollectorRegistry collectors() {
     return new CollectorRegistry(true);
+  }
+
+  @Produces
+  @Singleton
+  ObjectPool pool(ClientMemory clients) {
+    return new ObjectPool(memory, clients, Logger.getLogger(ObjectPool.class)::warn);
   }
 }

@@ -4,6 +4,9 @@ import static dev.kubeskim.upstream.ListerWatcher.NOW;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.json.PathSet;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.ListerWatcher.Sample;
 import java.time.Duration;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends a store's probes, and tells {@link Freshness} what they show. */
 final class Prober {
+  private static final PathSet IDENTITY = PathSet.of(ObjectMeta.ALWAYS_KEPT);
   private static final Duration LONGEST_LAG = Duration.ofSeconds(30);
 
   private final ListerWatcher source;
@@ -47,7 +51,7 @@ final class Prober {
   private void answered(Sample reply, long sentAt) {
     if (reply.version() >= sink.version()) {
       behindSince = null;
-      latest = reply;
+      latest = withIdentityOnly(reply);
       freshness.probed(reply.version(), sentAt);
       return;
     }
@@ -57,6 +61,14 @@ final class Prober {
       throw new UpstreamException(UpstreamException.BEHIND, evidence);
     }
     throw UpstreamException.restored(evidence);
+  }
+
+  /** The object is untrimmed and in no account, so only what a comparison reads of it is kept. */
+  private static Sample withIdentityOnly(Sample reply) {
+    JsonValue item = reply.item();
+    return item.isObject()
+        ? new Sample(reply.version(), reply.count(), JsonValue.of(IDENTITY.keep(item.bytes())))
+        : reply;
   }
 
   /** A lag is timed only while nothing else goes wrong. */

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.OverBudgetException;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.Lister.Need;
@@ -138,15 +139,16 @@ final class Reflector implements AutoCloseable {
       startOver();
       throw new CompletionException(failure);
     }
-    String reason = String.valueOf(failure.getMessage());
-    if (!(failure instanceof OverBudgetException)) {
-      LOG.errorf(failure, "%s: internal error", store);
-      reason = "internal error: " + failure.getClass().getName();
-    }
     // A resumed watch would meet the same event again.
     lister.require(Need.UNSURE);
     startOver();
-    return recovery.afterOwnFailure(reason);
+    if (failure instanceof OverBudgetException refusal) {
+      // The pool has logged it, and the store sets the pace of further lists.
+      sink.failed(SyncState.FAILED, refusal.reason());
+      return recovery.pause();
+    }
+    LOG.errorf(failure, "%s: internal error", store);
+    return recovery.afterOwnFailure("internal error: " + failure.getClass().getName());
   }
 
   private CompletableFuture<Duration> discover() {

@@ -16,10 +16,10 @@ class ChangeLogTest {
   private static final long START = 10;
 
   @ParameterizedTest
-  @CsvSource({"1, 100000", "8, 100000", "64, 1000", "8, 500", "8, 0"})
+  @CsvSource({"1, 100000", "8, 100000", "64, 4000", "8, 1500", "8, 0"})
   void holdsTheNewestChangesThatFitAndResumesOnlyWhereNoneIsMissed(int capacity, int maxBytes) {
     Random random = new Random(1);
-    ChangeLog log = new ChangeLog(START, 0, capacity, maxBytes);
+    ChangeLog log = new ChangeLog(START, 0, capacity, maxBytes, new ChangeLogs(1 << 20));
     List<Change> all = new ArrayList<>();
     long version = START;
     for (int position = 0; position < 100; position++) {
@@ -42,7 +42,7 @@ class ChangeLogTest {
 
   @Test
   void aReaderRacingTheWriterGetsTheRightPositionOrNone() {
-    ChangeLog log = new ChangeLog(START, 0, 16, Long.MAX_VALUE);
+    ChangeLog log = new ChangeLog(START, 0, 16, Long.MAX_VALUE, new ChangeLogs(1 << 20));
     AtomicLong published = new AtomicLong();
     CompletableFuture<Void> writer =
         CompletableFuture.runAsync(
@@ -81,10 +81,8 @@ class ChangeLogTest {
     return version < START || next < first || unseen ? ChangeLog.GONE : next;
   }
 
-  private static int bytes(List<Change> changes) {
-    return changes.stream()
-        .mapToInt(change -> change.previous() == null ? 0 : change.previous().json().length)
-        .sum();
+  private static long bytes(List<Change> changes) {
+    return changes.stream().mapToLong(change -> ChangeLog.weight(change.previous(), null)).sum();
   }
 
   private static StoredObject object(int padding) {

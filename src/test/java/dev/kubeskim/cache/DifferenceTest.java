@@ -72,7 +72,8 @@ class DifferenceTest {
   @ParameterizedTest
   @CsvSource({"10, true", "11, false"})
   void aDifferenceIsLoggedWholeOrNotAtAllByBytes(int removed, boolean kept) {
-    store = store(40 * object(many(1, 5)[0]).weight());
+    long removal = ChangeLog.weight(object(many(1, 5)[0]), null);
+    store = store(4 * (10 * removal + ChangeLog.weight(null, null)));
     ChangeLog log = list(10, false, many(removed, 5)).log();
 
     View view = list(20, false);

@@ -26,6 +26,7 @@ class TallyTest {
     Snapshot held = widgets.store().view().snapshot();
     assertThat(tally.objects()).isEqualTo(100);
     assertThat(tally.heldBytes()).isEqualTo(held.bytes());
+    assertThat(tally.heapBytes()).isEqualTo(held.heapBytes());
     assertThat(tally.fieldWeights()).isEqualTo(FieldWeights.of(List.of(held)));
   }
 

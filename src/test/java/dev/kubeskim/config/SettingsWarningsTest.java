@@ -13,15 +13,15 @@ class SettingsWarningsTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource({"'', '',", "6M, 6M, 64", "2M, 10M, 64", "6M, '', 64", "1G, 1G, 8208"})
-  void theHeapHasRoomForEveryLimitAndEveryDefaultShare(String first, String second, Long mib) {
+  @CsvSource({"'', '',", "6M, 6M, 64", "2M, 10M, 64", "6M, '', 40", "1G, 1G, 8208"})
+  void theHeapHasRoomForEveryLimit(String first, String second, Long mib) {
     assertThat(SettingsWarnings.heapNeeded(withMaxBytes(first, second)).orElse(null))
         .isEqualTo(mib);
   }
 
   @Test
   void limitsThatFillTheirShareOfTheHeapPassAndLargerOnesAreNamed() {
-    long half = withMaxBytes("", "").memory().objects() / 2;
+    long half = withMaxBytes("", "").memory().pool() / 3;
 
     assertThat(SettingsWarnings.ofHeap(withMaxBytes("" + half, "" + half))).isEmpty();
     assertThat(SettingsWarnings.ofHeap(withMaxBytes("" + half, "" + 2 * half)).orElseThrow())

@@ -11,7 +11,7 @@ class MemoryBudgetTest {
   void theSharesAddUpToNoMoreThanTheHeap(long mebibytes) {
     MemoryBudget budget = new MemoryBudget(mebibytes << 20, 0);
 
-    long caches = budget.objects() + MemoryBudget.changeLog(budget.objects());
+    long caches = budget.pool() + budget.relists() + budget.changeLogs();
     assertThat(MemoryBudget.BASE + caches + budget.clients()).isLessThanOrEqualTo(budget.heap());
   }
 

@@ -71,7 +71,7 @@ class SlowReadersTest {
   }
 
   private static Widgets widgets(int bytes) {
-    Widgets widgets = new Widgets(new Retention(List.of(), List.of(), false), "spec");
+    Widgets widgets = new Widgets(new Retention(List.of(), List.of(), false), "spec.id");
     replace(widgets, bytes);
     return widgets;
   }
