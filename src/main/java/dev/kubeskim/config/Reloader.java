@@ -86,10 +86,10 @@ public final class Reloader {
       refuse(reading.problem, List.of());
       return;
     }
-    SkimConfig skim;
+    Settings settings;
     List<String> restartKeys;
     try {
-      skim = SettingsReader.read(latest).skim();
+      settings = SettingsReader.read(latest);
       restartKeys = RestartKeys.between(atStart, latest);
     } catch (SettingsException wrong) {
       refuse(Objects.toString(wrong.getMessage()), List.of());
@@ -100,10 +100,12 @@ public final class Reloader {
       refuse(guards.get(0) + ": it decides who may read, and needs a restart", restartKeys);
       return;
     }
+    SkimConfig skim = settings.skim();
     apply.accept(ResourceEntries.read(skim, heartbeat), skim.limits().resources());
     status = new Status(status.applied + 1, "", restartKeys);
     LOG.info("skim.reload: the settings have been read again");
     latest.warnings().forEach(LOG::warn);
+    SettingsWarnings.ofHeap(settings).ifPresent(LOG::warn);
     if (!restartKeys.isEmpty()) {
       LOG.warnf("skim.reload: a restart is needed for %s", String.join(", ", restartKeys));
     }
