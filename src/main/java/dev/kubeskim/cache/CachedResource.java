@@ -93,7 +93,7 @@ public final class CachedResource {
     List<Snapshot> held = new ArrayList<>();
     for (Store store : stores) {
       View view = store.view();
-      if (store.quota.cause() != null) {
+      if (store.wasRefusedMemory()) {
         parts.add(store.quota.need().fields());
       } else if (view != null) {
         held.add(view.snapshot());

@@ -92,6 +92,7 @@ final class QuotaClaim {
     synchronized (pool) {
       if (refusal != null) {
         refusal = null;
+        lists.endPause();
         account.report();
       }
     }
@@ -143,7 +144,7 @@ final class QuotaClaim {
       cause = judge(need.weight(), need.heapBytes(), stopping);
       // What was in the way is likely to be gone by the next list.
       if (cause != Cause.BUSY || cause() == Cause.BUSY) {
-        lists.pause(pauseAfter(need));
+        pauseAfter(need.receivedBytes());
       } else {
         lists.endPause();
       }
@@ -158,22 +159,28 @@ final class QuotaClaim {
     return new OverBudgetException(reason);
   }
 
-  private Duration pauseAfter(Need need) {
-    return BETWEEN_LISTS
-        .multipliedBy(3L + store.resource().stores().size())
-        .plusSeconds(need.receivedBytes() / LISTED_BYTES_A_SECOND);
+  /** Puts off the next list, after one that read so much in vain. */
+  void pauseAfter(long receivedBytes) {
+    Duration pause =
+        BETWEEN_LISTS
+            .multipliedBy(3L + store.resource().stores().size())
+            .plusSeconds(receivedBytes / LISTED_BYTES_A_SECOND);
+    synchronized (pool) {
+      lists.pause(pause);
+    }
   }
 
   /** Whether it is too early to list again. */
   boolean waits() {
     synchronized (pool) {
       account.restartIfRoom();
-      return refusal != null && lists.isPausing();
+      return lists.isPausing();
     }
   }
 
   /** The resource's stop is over. */
   void restart() {
+    lists.endPause();
     if (refusal != null) {
       refusal = null;
       store.sync().fail(SyncState.SYNCING, "there is room for it again, and it is being listed");

@@ -20,6 +20,7 @@ public final class Relist {
   private @Nullable Tally tally;
   private int size;
   private long claimed;
+  private boolean wasRefused;
 
   /** Whether it was short of memory while it was the largest list. */
   private boolean wasCramped;
@@ -48,7 +49,7 @@ public final class Relist {
     }
     tally.add(object);
     if (tally.heldBytes() > MOST_POOLS_MEASURED * pool.size()) {
-      throw store.quota.refuse(tally.need(false));
+      throw refuse(tally.need(false));
     }
   }
 
@@ -72,7 +73,12 @@ public final class Relist {
   private void onlyMeasure() {
     tally = new Tally(store.resource().spec());
     draft.objects().forEach(tally::add);
-    abort();
+    letGo();
+  }
+
+  private OverBudgetException refuse(Need need) {
+    wasRefused = true;
+    return store.quota.refuse(need);
   }
 
   /** The namespaces whose objects it is to be given. */
@@ -86,6 +92,15 @@ public final class Relist {
 
   /** Lets go of the objects gathered so far, and gives their memory back. */
   public void abort() {
+    if (tally != null && !wasRefused) {
+      // It broke off while it was being measured, as a very long list may do every time.
+      wasRefused = true;
+      store.quota.pauseAfter(tally.receivedBytes());
+    }
+    letGo();
+  }
+
+  private void letGo() {
     draft = newDraft();
     pool.giveBack(claimed);
     claimed = 0;
@@ -102,7 +117,7 @@ public final class Relist {
       store.swap(type, toSnapshot(), coverage, version, restored);
       return;
     }
-    OverBudgetException refusal = store.quota.refuse(tally.need(true));
+    OverBudgetException refusal = refuse(tally.need(true));
     if (wasCramped && store.quota.cause() == Shortage.Cause.BUSY && store.view() != null) {
       // Two copies do not fit. A short gap in service is better than staying stale for good.
       store.empty(SyncState.SYNCING, refusal.reason());
@@ -118,10 +133,11 @@ public final class Relist {
    */
   public Snapshot toSnapshot() {
     if (tally != null) {
+      wasRefused = true;
       throw new OverBudgetException("its objects are over max-bytes, or too large for the pool");
     }
     Snapshot snapshot = draft.toSnapshot();
-    abort();
+    letGo();
     return snapshot;
   }
 }

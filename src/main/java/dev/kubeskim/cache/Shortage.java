@@ -31,18 +31,19 @@ public record Shortage(Cause cause, Need need, long limitMib, String message) {
     long limit = MemoryBudget.limitMibFor(heap);
     String needs = need.complete() ? "needs " : "needs at least ";
     String ofHeap = needs + size(need.heapBytes()) + " of heap " + describe(need);
+    String others = usedByOthers == 0 ? "" : ", and others hold " + size(usedByOthers) + " of it";
     String message =
         switch (cause) {
           case BUSY ->
-              "there was no memory to list it beside what is being replaced: it %s. If this lasts, add memory"
+              "there was no memory to list it beside the objects that are being replaced: it %s. If this lasts, add memory"
                   .formatted(ofHeap);
           case MAX_BYTES ->
               "the trimmed objects are over %s (%s bytes): it %s%s bytes %s. Trim more, or raise it and the heap"
                   .formatted(
                       spec.key("max-bytes"), spec.maxBytes(), needs, need.weight(), describe(need));
           case POOL ->
-              "the memory pool of %s is full, and other resources hold %s of it: this one %s. Trim it with %s, or raise the memory limit to %sMi (a heap of %s MiB)"
-                  .formatted(size(pool), size(usedByOthers), ofHeap, spec.key("keep"), limit, heap);
+              "the memory pool of %s is full%s: this resource %s. Trim it with %s, or raise the memory limit to %sMi (a heap of %s MiB)"
+                  .formatted(size(pool), others, ofHeap, spec.key("keep"), limit, heap);
         };
     return new Shortage(cause, need, limit, message);
   }

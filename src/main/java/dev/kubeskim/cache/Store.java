@@ -92,6 +92,11 @@ public final class Store {
     writer = filling;
   }
 
+  /** Whether the apiserver's latest content was not stored, for want of memory. */
+  public boolean wasRefusedMemory() {
+    return quota.cause() != null;
+  }
+
   /** Whether it was refused memory, and it is too early to ask the apiserver for it again. */
   public boolean waitsForMemory() {
     return quota.waits();

@@ -51,6 +51,10 @@ public final class Tally {
     return heldBytes;
   }
 
+  long receivedBytes() {
+    return receivedBytes;
+  }
+
   /** What counts against {@code max-bytes}: the JSON, and any unusual load on the indexes. */
   public long weight() {
     return weight;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.kubeskim.cache.Interruption;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Selection;
+import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Body;
@@ -82,9 +83,20 @@ final class QueryPlan {
     String namespace = requireNonNullElse(query.filter().namespace(), "");
     StoredObject object = view.snapshot().get(namespace, query.name());
     if (object == null) {
-      throw StatusException.noSuchObject(view.type(), query.name(), scopeNote());
+      throw unlessRefused(StatusException.noSuchObject(view.type(), query.name(), scopeNote()));
     }
     return object;
+  }
+
+  /** An object is not called missing where it may be one that there was no memory for. */
+  private StatusException unlessRefused(StatusException notFound) {
+    return views.stream()
+        .map(View::store)
+        .filter(Store::wasRefusedMemory)
+        .findFirst()
+        .map(store -> "the cache cannot tell whether it exists: " + store.status().reason())
+        .map(StatusException::unavailable)
+        .orElse(notFound);
   }
 
   private String scopeNote() {
@@ -192,7 +204,7 @@ final class QueryPlan {
     String type = views.get(0).type().qualifiedName();
     Iterator<StoredObject> all = matches.iterator();
     if (!all.hasNext()) {
-      throw StatusException.notFound("no " + type + " match" + scopeNote());
+      throw unlessRefused(StatusException.notFound("no " + type + " match" + scopeNote()));
     }
     StoredObject first = all.next();
     long others = count(all);

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends a store's probes, and tells {@link Freshness} what they show. */
 final class Prober {
-  private static final PathSet IDENTITY = PathSet.of(ObjectMeta.ALWAYS_KEPT);
+  private static final PathSet IDENTITY = PathSet.of(ObjectMeta.IDENTITY);
   private static final Duration LONGEST_LAG = Duration.ofSeconds(30);
 
   private final ListerWatcher source;

@@ -54,8 +54,8 @@ class ObjectPoolTest extends PoolFixture {
     assertThat(large.status())
         .hasToString(
             """
-            failed: the memory pool of 18.0 MiB is full, and other resources hold 4.4 MiB of it: \
-            this one needs 14.0 MiB of heap for 224 objects with 13.9 MiB of JSON, whose heaviest \
+            failed: the memory pool of 18.0 MiB is full, and others hold 4.4 MiB of it: \
+            this resource needs 14.0 MiB of heap for 224 objects with 13.9 MiB of JSON, whose heaviest \
             fields are "spec.data" 13.9 MiB, "metadata.labels" 10.3 KiB, "apiVersion" 6.6 KiB. \
             Trim it with skim.resources.large.keep, or raise the memory limit to 228Mi (a heap of \
             79 MiB)""");
@@ -158,6 +158,19 @@ class ObjectPoolTest extends PoolFixture {
     assertThat(pausesBetweenLists(limited, 1)).containsExactly(1, 2, 4, 8, 16);
   }
 
+  @Test
+  void aListThatBreaksOffWhileItIsMeasuredIsPacedToo() {
+    Relist relist = new Relist(large);
+    IntStream.range(0, 20).forEach(i -> relist.add(object(large, "object-" + i, MIB)));
+
+    relist.abort();
+
+    pass(ofSeconds(80));
+    assertThat(large.waitsForMemory()).isTrue();
+    pass(ofSeconds(1));
+    assertThat(large.waitsForMemory()).isFalse();
+  }
+
   private List<Integer> pausesBetweenLists(Store store, int objects) {
     List<Integer> pauses = new ArrayList<>();
     while (pauses.size() < 5) {
@@ -255,6 +268,7 @@ class ObjectPoolTest extends PoolFixture {
     IntStream.range(0, 20).forEach(i -> tooLarge.add(object(large, "object-" + i, MIB)));
 
     assertRefused(tooLarge::toSnapshot);
+    tooLarge.abort();
 
     assertThat(pool.used()).isCloseTo(MIB, withinPercentage(1));
     assertThat(pool.gathered()).isZero();

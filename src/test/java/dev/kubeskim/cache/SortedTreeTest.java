@@ -64,6 +64,18 @@ class SortedTreeTest {
     assertThat(between(earlier, 0, earlier.size())).isEqualTo(List.copyOf(model.values()));
   }
 
+  @Test
+  void leavesThatRemovalsHaveThinnedOutAreMerged() {
+    SortedTree<Entry> tree = filled(1024);
+
+    for (Entry entry : model.values()) {
+      tree = entry.key() % 64 == 0 ? tree : tree.without(entry, ORDER);
+    }
+
+    assertThat(tree).hasSize(32);
+    assertThat((Object) tree).hasFieldOrPropertyWithValue("leaf", true);
+  }
+
   private SortedTree<Entry> filled(int size) {
     IntStream.range(0, size).forEach(i -> model.put(2 * i, new Entry(2 * i, 0)));
     return SortedTree.ofSorted(List.copyOf(model.values()));

@@ -89,6 +89,9 @@ class ResourceIsolationIT {
   void isStaleAloneWhileItHasOutgrownMaxBytes() {
     growing.create(namespace, "large", LARGE);
     assertStaleAlone("growing", growing, "skim.resources.growing.max-bytes");
+    assertThat(skim.api().get(growing.path()).header("Warning")).doesNotContain("out of contact");
+    assertThat(skim.api().get(growing.path(namespace, "large")).failure(503))
+        .contains("max-bytes", "heaviest fields are \"spec\"");
 
     growing.delete(namespace, "large");
 

@@ -337,6 +337,16 @@ class ReflectorTest extends ReflectorFixture {
   }
 
   @Test
+  void aStoreThatStaysOverMaxBytesAsksTheApiserverLessAndLess() {
+    cache(List.of(), 1);
+
+    runFor(Duration.ofMinutes(15));
+
+    assertThat(source.calls("list")).hasSizeBetween(8, 10);
+    assertThat(source.calls("discover")).hasSizeLessThanOrEqualTo(11);
+  }
+
+  @Test
   void aBugOfOursIsReportedAndSurvived() {
     source.next(LIST, new IllegalStateException("a scripted bug"));
 
