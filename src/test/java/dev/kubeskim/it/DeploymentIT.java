@@ -9,8 +9,10 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.kubeskim.testbed.Account;
 import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
+import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Recipes;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Scratch;
@@ -21,6 +23,7 @@ import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Probe;
+import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.VolumeProjection;
@@ -48,6 +51,9 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 @Order(12)
 class DeploymentIT {
+  /** The recipe that this class runs, since it has the stand-in for a kubelet. */
+  static final String OPERATOR = "Every CRD of an operator";
+
   private static final List<String> OVERLAYS = List.of("sidecar", "internal", "shared");
   private static final YAMLMapper YAML = new YAMLMapper();
   private static final String NAMESPACE = "kube-skim";
@@ -89,6 +95,10 @@ class DeploymentIT {
 
   private static void apply(String folder, String overlay) {
     kubectl("apply", "--warnings-as-errors", "-k", folder);
+    admit(overlay);
+  }
+
+  private static void admit(String overlay) {
     // Pod Security refuses Pods; about a Deployment it only warns.
     JsonNode template = get("deployment", nameOf(overlay)).at("/spec/template");
     cluster.resource("v1", "Pod", "pods").create(NAMESPACE, nameOf(overlay), template);
@@ -194,6 +204,35 @@ class DeploymentIT {
         assertServesTrimmed(second.api());
         assertProbesPass(pod, second);
       }
+    }
+  }
+
+  @Test
+  void theRecipeForAnOperatorGivesAPodWithItsSettingsRightsAndMemory() throws IOException {
+    Crd certificates = cluster.crd("cert-manager.io", "Certificate").install();
+    Crd orders = cluster.crd("acme.cert-manager.io", "Order").install();
+    certificates.create("shop", "checkout");
+    // More than the manifests' own memory limit holds.
+    orders.createMany("shop", 20, i -> Map.of("spec", "x".repeat(1_000_000)));
+    Path checkout = Scratch.folder("checkout");
+    Command.of("cp", "-R", "k8s", checkout.toString()).run().ok();
+
+    String printed = Skim.script(cluster, Recipes.block(OPERATOR, "sh")).in(checkout).run().ok();
+
+    admit("internal-certs");
+    AdmittedPod pod = AdmittedPod.of("internal-certs");
+    ResourceRequirements resources = pod.container().getResources();
+    String limit = resources.getLimits().get("memory").toString();
+    assertThat(limit).isNotEqualTo("212Mi");
+    assertThat(resources.getRequests().get("memory")).hasToString(limit);
+    assertThat(printed).contains("Set the memory limit to " + limit);
+    try (Skim skim = pod.onLoopback().memoryLimit(limit).start()) {
+      skim.awaitEqualTo(certificates);
+      skim.awaitEqualTo(orders);
+      Crd later = cluster.crd("cert-manager.io", "Issuer").install();
+      later.create("shop", "ca");
+      skim.awaitEqualTo(later);
+      skim.api().get(releases.path()).failure(403);
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.kubeskim.it;
 
 import static dev.kubeskim.testbed.Eventually.eventually;
+import static dev.kubeskim.testbed.Recipes.block;
+import static dev.kubeskim.testbed.Recipes.blocks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.Command;
@@ -12,12 +14,9 @@ import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Running;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,12 +38,10 @@ class RecipesIT {
       cluster.crd("platform.example.com", "Tenant").clusterScoped().install();
   private static final Resource deployments =
       cluster.resource("apps/v1", "Deployment", "deployments");
-  private static String page;
   @AutoClose private static Skim skim;
 
   @BeforeAll
-  static void start() throws IOException {
-    page = Files.readString(Scratch.ROOT.resolve("docs/recipes.md"));
+  static void start() {
     certificate("checkout", "2030-06-11T08:00:00Z", "False", "SecretMismatch");
     certificate("search", "2030-05-02T08:00:00Z", "False", "Expired");
     certificate("ready", "2030-05-01T08:00:00Z", "True", "Ready");
@@ -65,9 +62,9 @@ class RecipesIT {
 
   @Test
   void everyShellBlockIsOneOfThoseTested() {
-    assertThat(blocks(page, "sh"))
+    assertThat(blocks("sh"))
         .isEqualTo(
-            Stream.of(CERTIFICATES, OWNER, LOOP, DASHBOARD)
+            Stream.of(CERTIFICATES, OWNER, LOOP, DASHBOARD, DeploymentIT.OPERATOR)
                 .map(name -> block(name, "sh"))
                 .toList());
   }
@@ -124,7 +121,7 @@ class RecipesIT {
   }
 
   private static Skim.Builder configured(Skim.Builder builder) {
-    blocks(page, "properties").stream()
+    blocks("properties").stream()
         .flatMap(String::lines)
         .map(line -> line.split("=", 2))
         .forEach(setting -> builder.set(setting[0], setting[1]));
@@ -136,19 +133,6 @@ class RecipesIT {
         .isolated()
         .in(Scratch.folder("recipe"))
         .env("SKIM", server.api().url());
-  }
-
-  /** The first block in a language under a heading. */
-  private static String block(String heading, String language) {
-    return blocks(page.substring(page.indexOf("\n## " + heading + "\n")), language).get(0);
-  }
-
-  private static List<String> blocks(String markdown, String language) {
-    return Pattern.compile("(?ms)^```" + language + "\n(.*?)^```$")
-        .matcher(markdown)
-        .results()
-        .map(match -> match.group(1))
-        .toList();
   }
 
   private static void certificate(String name, String notAfter, String ready, String reason) {

@@ -22,6 +22,13 @@ final class Installation {
     return command(launcher(), javaOptions);
   }
 
+  /** A shell, with the launcher's folder and one more on its PATH. */
+  static Command shell(String script, Path tools) {
+    return command(Path.of("sh"), "")
+        .args("-eu", "-c", script)
+        .env("PATH", launcher().getParent() + ":" + tools + ":" + System.getenv("PATH"));
+  }
+
   private static Command command(Path program, String javaOptions) {
     Command command = Command.of(program).isolated();
     // Java takes user.home from the password database, not from HOME.

@@ -51,6 +51,12 @@ public final class Skim implements AutoCloseable {
     return on(widgets.upstream());
   }
 
+  /** A shell script that stops at the first error, with kube-skim and kubectl on its PATH. */
+  public static Command script(ControlPlane cluster, String script) {
+    Path kubectl = Path.of(ControlPlane.program("kubectl").toString());
+    return Installation.shell(script, kubectl.getParent()).env("KUBECONFIG", cluster.kubeconfig());
+  }
+
   /** With no credentials. */
   public static Builder offline() {
     return new Builder();
@@ -260,6 +266,12 @@ public final class Skim implements AutoCloseable {
     public Builder javaOpts(String options) {
       javaOptions = options;
       return this;
+    }
+
+    /** Gives it the heap that the launcher derives from a container's limit, such as 300Mi. */
+    public Builder memoryLimit(String limit) {
+      long mib = Long.parseLong(limit.replace("Mi", ""));
+      return javaOpts("-Xmx" + (mib - 144) * 19 / 20 + "m");
     }
 
     /** Serves the API over TLS alone, with a certificate that is reloaded every second. */
