@@ -10,6 +10,7 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.cache.Typos;
+import dev.kubeskim.cache.View;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +47,8 @@ record ResourceReport(CachedResource resource, Catalog catalog) {
         "stalenessSeconds", staleness == null ? null : staleness.toSeconds(),
         "namespaceCount", spec.namespaces().size(),
         "unsyncedNamespaceCount", unsyncedNamespaces().size(),
+        "leftOutNamespaceCount", resource.attendance().leftOut().size(),
+        "selectedNamespaceCount", selectedNamespaceCount(),
         "namespaceSelector", unlessEmpty(spec.namespaceSelector()),
         "labelSelector", unlessEmpty(spec.labelSelector()),
         "fieldSelector", unlessEmpty(spec.fieldSelector()),
@@ -81,6 +85,7 @@ record ResourceReport(CachedResource resource, Catalog catalog) {
 
   private List<Map<String, Object>> unsyncedNamespaces() {
     List<Map<String, Object>> unsynced = new ArrayList<>();
+    Set<Store> leftOut = Set.copyOf(resource.attendance().leftOut());
     for (Store store : resource.stores()) {
       SyncStatus status = store.status();
       if (store.namespace() != null && status.state() != SyncState.SYNCED) {
@@ -88,10 +93,18 @@ record ResourceReport(CachedResource resource, Catalog catalog) {
             Json.object(
                 "name", store.namespace(),
                 "state", status.state().toString(),
+                "leftOut", leftOut.contains(store),
                 "reason", status.reason()));
       }
     }
     return unsynced;
+  }
+
+  /** Null unless it has a {@code namespace-selector} and content. */
+  private @Nullable Integer selectedNamespaceCount() {
+    View view = resource.stores().get(0).view();
+    Set<String> selected = view == null ? null : view.coverage().selected();
+    return selected == null ? null : selected.size();
   }
 
   /** While it is refused memory, the measurements of what it was refused. */

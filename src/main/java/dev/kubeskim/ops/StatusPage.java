@@ -3,6 +3,7 @@ package dev.kubeskim.ops;
 import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.json.Json;
 import io.quarkus.vertx.http.ManagementInterface;
 import io.vertx.core.MultiMap;
@@ -22,9 +23,8 @@ import java.util.Map;
  * management port.
  */
 @Singleton
-final class StatusPage {
-  void register(@Observes ManagementInterface port, Catalog catalog, ScopeReport scope)
-      throws IOException {
+record StatusPage(Catalog catalog, ScopeReport scope, ObjectPool pool) {
+  void register(@Observes ManagementInterface port) throws IOException {
     byte[] page;
     try (InputStream html = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
       page = html.readAllBytes();
@@ -34,8 +34,7 @@ final class StatusPage {
     management.get("/q/status").handler(get -> send(get, "text/html; charset=utf-8", page));
     management
         .get("/q/status.json")
-        .blockingHandler(
-            get -> send(get, "application/json", data(catalog, scope, get.queryParams())));
+        .blockingHandler(get -> send(get, "application/json", data(get.queryParams())));
   }
 
   private static void send(RoutingContext request, String type, byte[] body) {
@@ -51,7 +50,7 @@ final class StatusPage {
   }
 
   /** Every resource in full, unless the query has {@code name=NAME} or {@code brief=true}. */
-  private static byte[] data(Catalog catalog, ScopeReport scope, MultiMap query) {
+  private byte[] data(MultiMap query) {
     List<String> names = query.getAll("name");
     boolean brief = Boolean.parseBoolean(query.get("brief"));
     List<Map<String, Object>> resources =
@@ -61,6 +60,10 @@ final class StatusPage {
             .map(report -> brief ? report.brief() : report.full())
             .toList();
     return Json.encode(
-        Json.object("resources", resources, "notices", scope.notices(), "reload", scope.reload()));
+        Json.object(
+            "resources", resources,
+            "pool", Json.object("bytes", pool.used(), "maxBytes", pool.size()),
+            "notices", scope.notices(),
+            "reload", scope.reload()));
   }
 }

@@ -7,11 +7,13 @@ import static dev.kubeskim.api.Api.streaming;
 import static io.restassured.RestAssured.given;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Membership;
+import dev.kubeskim.cache.OverBudgetException;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.config.Variables;
 import dev.kubeskim.testbed.Browser;
@@ -185,6 +187,31 @@ class ManagementTest {
         .contains(
             "present members: &lt;b&gt;refused", "the limit of 7 leaves no room for hats.a.io");
     assertThat(scrape().value("skim_wildcard_past_limit")).isOne();
+  }
+
+  @Test
+  void thePageShowsThePoolWhatDidNotFitAndWhichNamespacesAreLeftOut() {
+    serve(
+        """
+        skim.resources.big.resource=widgets.example.com
+        skim.resources.big.max-bytes=1Ki
+        skim.resources.some.resource=gizmos.example.org
+        skim.resources.some.namespaces=east,west,north
+        skim.resources.some.optional-namespaces=true
+        """);
+    Feed big = caches.feed("big").sync();
+    assertThatThrownBy(() -> big.put("a", Map.of("spec", Map.of("notes", "x".repeat(5000)))))
+        .isInstanceOf(OverBudgetException.class);
+    Feed some = caches.feed("some").sync();
+    some.store("west").drop(SyncState.FAILED, "forbidden");
+
+    assertThat(render("status", "short"))
+        .containsPattern("Memory pool</dt><dd[^>]*><span[^>]*>[\\d.]+ \\w+ of [\\d.]+ \\wiB<")
+        .containsPattern("Memory limit needed</dt><dd[^>]*>212Mi<")
+        .containsPattern("of what did not fit</caption><tr[^>]*><th[^>]*>spec.notes<")
+        .containsPattern("west</b> . left out: forbidden")
+        .contains("1 of 3 namespaces left out")
+        .doesNotContain("not synced", "undefined", "NaN");
   }
 
   /** 500 resources, of which four have something wrong, and one has 300 namespaces. */
