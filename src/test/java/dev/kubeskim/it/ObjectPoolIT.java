@@ -45,7 +45,7 @@ class ObjectPoolIT {
 
   @ParameterizedTest
   @MethodSource("shapes")
-  void aFullPoolIsListedAgainAndOneTooFullIsRefused(Shape shape) {
+  void aFullPoolIsListedAgainAndOneTooFullIsRefusedWithALimitThatHoldsIt(Shape shape) {
     try (ScriptedWidgets widgets = new ScriptedWidgets();
         Skim skim =
             Skim.on(widgets)
@@ -80,6 +80,14 @@ class ObjectPoolIT {
       assertThat(skim.log()).containsOnlyOnce(needs);
       assertThat(skim.metric("skim_resource_needed_bytes")).isBetween(1.2 * size, 1.6 * size);
       assertThat(skim.liveHeap() - empty).isLessThan(2 * NOISE_BYTES);
+
+      JsonNode page = skim.management().get("/q/status.json").json();
+      long launchersHeap = (page.findPath("memoryLimitMiB").asLong() - 144) * 19 / 20;
+      String options = HEAP + " -Xmx" + launchersHeap + "m";
+      try (Skim larger = Skim.on(widgets).javaOpts(options).start()) {
+        assertThat(larger.metric("skim_pool_bytes") / larger.metric("skim_pool_max_bytes"))
+            .isBetween(0.7, 0.85);
+      }
     }
   }
 
