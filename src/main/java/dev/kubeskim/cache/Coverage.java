@@ -19,8 +19,8 @@ public record Coverage(@Nullable Set<String> selected, Map<String, Long> joining
   /** In place of a version, for a namespace that has yet to be listed. */
   public static final long UNLISTED = Long.MAX_VALUE;
 
-  public static Coverage of(Set<String> selected) {
-    return new Coverage(selected, Map.of(), -1);
+  public static Coverage of(Set<String> selected, Map<String, Long> joining) {
+    return new Coverage(selected, Map.copyOf(joining), -1);
   }
 
   public boolean selects(String namespace) {

@@ -81,11 +81,6 @@ public final class Relist {
     return store.quota.refuse(need);
   }
 
-  /** The namespaces whose objects it is to be given. */
-  public Coverage coverage() {
-    return coverage;
-  }
-
   public int size() {
     return size;
   }
@@ -123,6 +118,14 @@ public final class Relist {
       store.empty(SyncState.SYNCING, refusal.reason());
     }
     throw refusal;
+  }
+
+  /**
+   * Ends a list of namespaces that join, and adds its objects to the store's, as {@link
+   * Store#cover} does. It gives false too if there was no memory for them.
+   */
+  public boolean join(Coverage next) {
+    return tally == null && store.cover(next, toSnapshot().objects());
   }
 
   /**

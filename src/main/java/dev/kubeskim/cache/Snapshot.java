@@ -79,7 +79,7 @@ public final class Snapshot {
   }
 
   /** This snapshot with more objects, whose keys it does not have. */
-  Snapshot with(List<StoredObject> added) {
+  Snapshot with(Iterable<StoredObject> added) {
     Snapshot result = this;
     for (StoredObject object : added) {
       result = new Snapshot(result, null, object);
@@ -154,6 +154,11 @@ public final class Snapshot {
     int before =
         key == null ? 0 : byKey.countUpTo(object -> object.compareKey(key.namespace(), key.name()));
     return byKey.iterator(before % size(), size()).next();
+  }
+
+  public boolean hasObjectsIn(String namespace) {
+    StoredObject first = after(new ObjectKey(namespace, ""));
+    return first != null && first.namespace().equals(namespace);
   }
 
   /** The objects that were written last, newest first. It reads every object's version. */

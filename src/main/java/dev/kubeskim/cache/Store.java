@@ -7,7 +7,6 @@ import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -157,7 +156,9 @@ public final class Store {
 
   private ChangeLog newLog(long version) {
     long bytes = MemoryBudget.changeLog(resource.spec().maxBytes());
-    return new ChangeLog(version, lostUpTo, LOG_ENTRIES, bytes, quota.pool().logs());
+    // A client at a version that has had two contents may hold the earlier.
+    long floor = coverage.changedAt() == version ? version + 1 : version;
+    return new ChangeLog(floor, lostUpTo, LOG_ENTRIES, bytes, quota.pool().logs());
   }
 
   /** Adds or replaces an object, or throws {@link OverBudgetException}. */
@@ -208,7 +209,7 @@ public final class Store {
    * @return false, with nothing changed, if the change log could not hold the difference
    * @throws OverBudgetException with nothing changed, unless the store had to be emptied
    */
-  public boolean cover(Coverage next, List<StoredObject> joined) {
+  public boolean cover(Coverage next, Iterable<StoredObject> joined) {
     View before = requireNonNull(view);
     Snapshot snapshot = before.snapshot().within(next).with(joined);
     Difference difference = Difference.between(before, snapshot, before.version());

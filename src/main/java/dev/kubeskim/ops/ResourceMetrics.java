@@ -23,7 +23,7 @@ import java.util.function.ToDoubleFunction;
 /**
  * The {@code skim_resource_} metrics, read from the catalog at each scrape. So they are always
  * those of the resources that are being served, and hold no memory between scrapes. Micrometer
- * would keep a meter for each series, and there are 19 of them for each resource.
+ * would keep a meter for each series, and there are about 20 of them for each resource.
  */
 @Singleton
 final class ResourceMetrics extends Collector {
@@ -75,6 +75,10 @@ final class ResourceMetrics extends Collector {
             "Heap taken from the pool, with labels and indexes",
             row -> row.resource().sum(Snapshot::heapBytes)),
         of.gauge("needed_bytes", "Heap needed, while it is refused memory", Row::neededBytes),
+        of.gauge(
+            "namespaces_left_out",
+            "Optional namespaces that cannot be listed",
+            row -> row.resource().attendance().leftOut().size()),
         of.headCount("watchers", "Open watch streams", all -> all.watchers),
         of.headCount("held_requests", "Requests waiting for a change", all -> all.heldRequests),
         of.total("received_bytes", "Bytes read from the apiserver", all -> all.receivedBytes),

@@ -86,7 +86,8 @@ final class ApiserverListerWatcher implements ListerWatcher {
     }
     query.addAll(versionParameters("NotOlderThan", options.notOlderThan()));
     query.addAll(spec.selectorParameters());
-    Request request = new Request("list", path(type, store.namespace(), query), true, timeout);
+    String namespace = options.namespace() != null ? options.namespace() : store.namespace();
+    Request request = new Request("list", path(type, namespace, query), true, timeout);
     return get(request, () -> Replies.list(items));
   }
 

@@ -101,6 +101,11 @@ final class Freshness {
     return ahead.isEmpty() || ahead.getLast().presumed;
   }
 
+  /** Whether etcd is known to be at a later version than the store. */
+  boolean isEtcdAhead() {
+    return !ahead.isEmpty();
+  }
+
   /** Whether it is worth waiting for a bookmark to prove the latest probe. */
   boolean expectsBookmark() {
     return bookmarkProofs > 0;

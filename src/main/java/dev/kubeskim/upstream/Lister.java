@@ -45,7 +45,7 @@ final class Lister {
 
   /** A list that is under way. It holds a turn. */
   private final class Listing {
-    final Relist relist = new Relist(store);
+    final Relist relist = sink.beginList();
     final long startedAt = clock.read();
     long loggedAt = startedAt;
     ListOptions next = firstPage();
@@ -133,11 +133,7 @@ final class Lister {
     // A list with selectors is silent while the apiserver scans, so each retry waits longer.
     long millis = Math.min(spec.freshFor().toMillis() * (1 + brokenLists), MAX_LIST_MILLIS);
     return source
-        .list(
-            type,
-            list.next,
-            Duration.ofMillis(millis),
-            item -> list.relist.add(sink.trim(type, item)))
+        .list(type, list.next, Duration.ofMillis(millis), item -> sink.add(list.relist, type, item))
         .thenCompose(
             page -> {
               if (page.continueToken() != null) {
@@ -163,7 +159,7 @@ final class Lister {
     boolean consistent = !usesWatchCache();
     store.census(census);
     try {
-      list.relist.commit(type, version, need == Need.RESTORED);
+      sink.commit(list.relist, type, version, need == Need.RESTORED);
     } catch (IllegalArgumentException e) {
       throw UpstreamException.broken("list", e);
     }

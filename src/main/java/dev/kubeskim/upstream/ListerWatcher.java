@@ -17,8 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A reflector's source: the apiserver, for one store. It follows no rule, and never blocks. Only
  * tasks of the store's queue may call it. Items, events and the end of each future come in such
- * tasks too. A list may be made while a watch is open. What goes wrong upstream is an {@link
- * UpstreamException}.
+ * tasks too. What goes wrong upstream is an {@link UpstreamException}.
  */
 public interface ListerWatcher extends AutoCloseable {
   /** In place of a version: the present, which the apiserver can only tell while etcd answers. */
@@ -48,8 +47,14 @@ public interface ListerWatcher extends AutoCloseable {
    * @param paged whether the reply is limited to one page
    * @param token the page's {@code continue} token, or null for the first
    * @param notOlderThan {@link #NOW}, or a version that lets the watch cache answer
+   * @param namespace one of the store's, or null for all that it has
    */
-  record ListOptions(boolean paged, @Nullable String token, long notOlderThan) {}
+  record ListOptions(
+      boolean paged, @Nullable String token, long notOlderThan, @Nullable String namespace) {
+    ListOptions(boolean paged, @Nullable String token, long notOlderThan) {
+      this(paged, token, notOlderThan, null);
+    }
+  }
 
   /**
    * The reply to a list with {@code limit=1}.

@@ -44,6 +44,8 @@ final class Reflector implements AutoCloseable {
   /** No restore of etcd fits into a pause as short as this. */
   private static final Duration SHORT_PAUSE = Duration.ofSeconds(10);
 
+  private static final Duration WAIT_FOR_NAMESPACES = Duration.ofMillis(250);
+
   private enum Phase {
     /** Find out the resource's path and columns. */
     DISCOVER,
@@ -53,6 +55,8 @@ final class Reflector implements AutoCloseable {
     VERIFY,
     /** Apply events until the next probe is due. */
     WATCH,
+    /** List one namespace that has been selected, and add its objects. */
+    JOIN,
     /** Learn etcd's version, since a watch ends on time even if it delivers nothing. */
     PROBE,
     /** Watch briefly, to reach the probe's version or to see that nothing is on its way. */
@@ -65,6 +69,7 @@ final class Reflector implements AutoCloseable {
 
   private final ListerWatcher source;
   private final StoreWriter sink;
+  private final Supplier<Turns.Turn> turns;
   private final Ticker clock;
   private final double stagger;
   private final Store store;
@@ -79,6 +84,7 @@ final class Reflector implements AutoCloseable {
   private Phase phase = Phase.DISCOVER;
   private long steppedAt;
   private @Nullable ResourceType type;
+  private volatile @Nullable NamespaceLister joining;
 
   /** Whether a long watch has just ended, and brought no news. */
   private boolean wasIdle;
@@ -99,6 +105,7 @@ final class Reflector implements AutoCloseable {
     this.stagger = stagger;
     this.source = source;
     this.sink = sink;
+    this.turns = turns;
     this.clock = clock;
     this.store = sink.store();
     this.freshness = new Freshness(store, clock);
@@ -117,11 +124,27 @@ final class Reflector implements AutoCloseable {
       store.sync().noteActivity();
       return completedFuture(Duration.ofSeconds(1));
     }
+    if (phase == Phase.LIST && !sink.canList()) {
+      store.sync().noteActivity();
+      return completedFuture(WAIT_FOR_NAMESPACES);
+    }
     return Futures.attempt(this::takePhase).exceptionally(thrown -> failed(Futures.cause(thrown)));
   }
 
   private CompletableFuture<Duration> takePhase() {
+    NamespaceFilter filter = sink.filter();
+    if (filter != null && phase != Phase.LIST) {
+      filter.follow();
+    }
+    if (phase == Phase.WATCH && needsRelist()) {
+      lister.require(Need.UNSURE);
+      return completedFuture(go(Phase.DISCOVER));
+    }
+    if (phase == Phase.WATCH && filter != null && filter.unlisted() != null) {
+      phase = Phase.JOIN;
+    }
     return switch (phase) {
+      case JOIN -> join(requireNonNull(type), requireNonNull(filter));
       case DISCOVER -> discover();
       case LIST -> list(requireNonNull(type));
       case VERIFY -> verify(requireNonNull(type));
@@ -129,6 +152,45 @@ final class Reflector implements AutoCloseable {
       case PROBE -> probe(requireNonNull(type));
       case CATCH_UP -> catchUp(requireNonNull(type));
     };
+  }
+
+  /** A version from which clients cannot watch is left behind as soon as a list can do that. */
+  private boolean needsRelist() {
+    NamespaceFilter filter = sink.filter();
+    return (filter != null && filter.needsRelist())
+        || (freshness.isEtcdAhead() && !sink.view().isResumable());
+  }
+
+  /** Follows a new choice of namespaces at once. What needs a list is left to the next steps. */
+  void followNamespaces() {
+    NamespaceFilter filter = requireNonNull(sink.filter());
+    if (phase != Phase.LIST && phase != Phase.JOIN) {
+      filter.follow();
+    }
+    if (phase == Phase.WATCH && (filter.needsRelist() || filter.unlisted() != null)) {
+      watcher.interrupt();
+    }
+  }
+
+  private CompletableFuture<Duration> join(ResourceType joined, NamespaceFilter filter) {
+    String namespace = filter.unlisted();
+    if (namespace == null) {
+      return completedFuture(go(Phase.WATCH));
+    }
+    NamespaceLister list = new NamespaceLister(source, sink, turns, joined, namespace);
+    joining = list;
+    return list.join(filter)
+        .thenApply(
+            unused -> {
+              joining = null;
+              boolean leftGap = clock.read() - steppedAt >= SHORT_PAUSE.toNanos();
+              return leftGap ? go(Phase.DISCOVER) : resume();
+            });
+  }
+
+  /** Goes on with a watch that was interrupted, unless the next probe has fallen due. */
+  private Duration resume() {
+    return go(freshness.untilProbe().isNegative() ? Phase.PROBE : Phase.WATCH);
   }
 
   private Duration failed(Throwable failure) {
@@ -225,6 +287,7 @@ final class Reflector implements AutoCloseable {
     wasIdle = end == Watcher.End.QUIET && sink.version() == version;
     return switch (end) {
       case TOO_OLD -> Duration.ZERO;
+      case INTERRUPTED -> resume();
       case EARLY -> endedEarly();
       case QUIET, BUSY ->
           freshness.isCaughtUp() || !setbacks.hasNewProbe() ? go(Phase.PROBE) : notCaughtUp();
@@ -259,7 +322,7 @@ final class Reflector implements AutoCloseable {
         .thenCompose(
             end ->
                 switch (end) {
-                  case TOO_OLD -> completedFuture(Duration.ZERO);
+                  case TOO_OLD, INTERRUPTED -> completedFuture(Duration.ZERO);
                   case EARLY -> completedFuture(endedEarly());
                   case BUSY -> completedFuture(afterCatchUp(false));
                   case QUIET -> prober.compare(isLong).thenApply(unused -> afterCatchUp(isLong));
@@ -308,7 +371,9 @@ final class Reflector implements AutoCloseable {
     }
     if (code == UpstreamException.RESTORED) {
       lister.require(Need.RESTORED);
-    } else if (code == UpstreamException.UNSURE || (failed.watches() && setbacks.failed(failure))) {
+    } else if (code == UpstreamException.UNSURE
+        || (failed == Phase.JOIN && !failure.isOutage())
+        || (failed.watches() && setbacks.failed(failure))) {
       lister.require(Need.UNSURE);
     }
     Duration pause = recovery.after(failure, steppedAt);
@@ -323,7 +388,8 @@ final class Reflector implements AutoCloseable {
       freshness.postponeProbe(pause.plusSeconds(1));
       return go(Phase.WATCH);
     }
-    if (failed != Phase.LIST && (!failed.watches() || pause.compareTo(SHORT_PAUSE) < 0)) {
+    boolean wasWatching = failed.watches() || failed == Phase.JOIN;
+    if (failed != Phase.LIST && (!wasWatching || pause.compareTo(SHORT_PAUSE) < 0)) {
       phase = failed;
     }
     return pause;
@@ -337,6 +403,11 @@ final class Reflector implements AutoCloseable {
 
   private void startOver() {
     lister.abort();
+    NamespaceLister list = joining;
+    joining = null;
+    if (list != null) {
+      list.abort();
+    }
     phase = Phase.DISCOVER;
   }
 
@@ -347,7 +418,8 @@ final class Reflector implements AutoCloseable {
 
   /** Whether others' lists keep it waiting. Any thread may ask. */
   boolean waitsForTurn() {
-    return lister.waitsForTurn();
+    NamespaceLister list = joining;
+    return lister.waitsForTurn() || (list != null && list.waitsForTurn());
   }
 
   /** Cancels the step that is under way, if any. The next begins with discovery. */

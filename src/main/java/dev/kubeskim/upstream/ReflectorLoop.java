@@ -5,6 +5,7 @@ import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Writer;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ final class ReflectorLoop implements Writer {
   private final Store store;
   private final TaskQueue tasks;
   private final Runnable afterEachStep;
+  private final AtomicBoolean willFollow = new AtomicBoolean();
 
   private volatile @Nullable Reflector reflector;
   private volatile boolean hasDied;
@@ -84,6 +86,20 @@ final class ReflectorLoop implements Writer {
           }
           task.run();
         });
+  }
+
+  /** Tells the reflector of a new choice of namespaces. Calls that pile up count as one. */
+  void followNamespaces() {
+    if (willFollow.compareAndSet(false, true)) {
+      execute(
+          () -> {
+            willFollow.set(false);
+            Reflector running = reflector;
+            if (running != null) {
+              running.followNamespaces();
+            }
+          });
+    }
   }
 
   /** Ends the reflector and empties the store. Open watches end, and late reads get 503. */

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Coverage;
+import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
@@ -13,9 +15,14 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
+import org.jspecify.annotations.Nullable;
 
-/** A reflector's sink: it trims what the apiserver sends, and writes that to one store. */
-record StoreWriter(Catalog catalog, Store store) {
+/**
+ * A reflector's sink: it trims what the apiserver sends, and writes that to one store.
+ *
+ * @param filter null without a {@code namespace-selector}
+ */
+record StoreWriter(Catalog catalog, Store store, @Nullable NamespaceFilter filter) {
   ResourceSpec spec() {
     return store.resource().spec();
   }
@@ -38,15 +45,39 @@ record StoreWriter(Catalog catalog, Store store) {
           "%s and %s both mean %s: remove one"
               .formatted(spec.key("resource"), owner.spec().key("resource"), type.qualifiedName()));
     }
-    if (store.namespace() != null && !type.namespaced()) {
+    if ((store.namespace() != null || filter != null) && !type.namespaced()) {
+      String setting = filter == null ? "namespaces" : "namespace-selector";
       throw new UpstreamException(
           UpstreamException.WRONG_SETTINGS,
-          type.qualifiedName() + " is cluster-scoped: remove " + spec.key("namespaces"));
+          type.qualifiedName() + " is cluster-scoped: remove " + spec.key(setting));
     }
   }
 
   StoredObject trim(ResourceType type, byte[] received) {
     return store.resource().transform().apply(type, received);
+  }
+
+  /** Whether a list can begin: it must be known which namespaces to keep. */
+  boolean canList() {
+    return filter == null || filter.knowsNamespaces();
+  }
+
+  Relist beginList() {
+    return new Relist(store, filter == null ? Coverage.ALL : filter.beginList());
+  }
+
+  void add(Relist relist, ResourceType type, byte[] item) {
+    if (filter == null || filter.keepsListed(keyOf(JsonValue.of(item)).namespace())) {
+      relist.add(trim(type, item));
+    }
+  }
+
+  /** See {@link Relist#commit}. */
+  void commit(Relist relist, ResourceType type, long version, boolean restored) {
+    relist.commit(type, version, restored);
+    if (filter != null) {
+      filter.endList();
+    }
   }
 
   void apply(ResourceType type, EventType event, long version, JsonValue object)
@@ -59,7 +90,9 @@ record StoreWriter(Catalog catalog, Store store) {
       throw UpstreamException.restored(
           "watch: the apiserver went back from version %s to %s".formatted(version(), version));
     }
-    if (event == EventType.DELETED) {
+    if (filter != null && !filter.keeps(keyOf(object).namespace())) {
+      store.advance(version);
+    } else if (event == EventType.DELETED) {
       store.delete(keyOf(object), version);
     } else {
       store.put(trim(type, object.bytes()), version);

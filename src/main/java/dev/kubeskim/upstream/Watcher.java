@@ -24,7 +24,9 @@ final class Watcher {
     /** Before its time, as when the CRD is edited or the apiserver stops. */
     EARLY,
     /** The replay began too far back. The next watch begins later. */
-    TOO_OLD
+    TOO_OLD,
+    /** By us, since there is other work to do first. */
+    INTERRUPTED
   }
 
   private final ListerWatcher source;
@@ -34,6 +36,7 @@ final class Watcher {
 
   private @Nullable Replay replay;
   private long lastEventAt;
+  private boolean isInterrupting;
 
   /** The store's version, if another kube-skim gave it as one that no watch may resume from. */
   private long interimVersion = -1;
@@ -66,11 +69,21 @@ final class Watcher {
                 from,
                 seconds,
                 (event, version, object) -> apply(type, event, version, object))
-            .thenApply(unused -> ended(startedAt, seconds)),
+            .thenApply(unused -> ended(startedAt, seconds))
+            .exceptionallyCompose(
+                failure ->
+                    isInterrupting ? completedFuture(End.INTERRUPTED) : failedFuture(failure)),
         e ->
             e.code() == 410 && replay != null && replay.skipExpired(e)
                 ? completedFuture(End.TOO_OLD)
                 : failedFuture(e));
+  }
+
+  /** Ends the open watch, if there is one. No other call may be under way. */
+  void interrupt() {
+    isInterrupting = true;
+    source.cancel();
+    isInterrupting = false;
   }
 
   private End ended(long startedAt, long seconds) {

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Contact;
+import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.View;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.persist.Machine.Service;
@@ -19,6 +21,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -64,6 +68,21 @@ class LoaderTest {
 
     assertThat(next.store.census()).isEqualTo(new Census(50, 7));
     assertThat(next.store.view().log().lostUpTo()).isEqualTo(102);
+  }
+
+  @Test
+  void keepsTheChoiceOfNamespacesAndTheVersionAtWhichThatChangedTheContent() {
+    Service selecting = machine.start("namespace-selector=tenant").sync("a");
+    Coverage elsewhere = Coverage.of(Set.of("east", "west"), Map.of("west", Coverage.UNLISTED));
+    assertThat(selecting.store.cover(elsewhere, List.of())).isTrue();
+    selecting.saver.flush();
+
+    View loaded = machine.start("namespace-selector=tenant").store.view();
+
+    assertThat(loaded.coverage()).isEqualTo(selecting.store.view().coverage());
+    assertThat(loaded.isResumable()).as("a client at that version may still hold a").isFalse();
+    assertThat(machine.start("namespace-selector=other").store.view()).isNull();
+    assertThat(machine.start().store.view()).isNull();
   }
 
   @Test

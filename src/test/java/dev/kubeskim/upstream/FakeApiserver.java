@@ -187,6 +187,7 @@ final class FakeApiserver implements ListerWatcher {
     boolean cached = options.notOlderThan() != NOW;
     calls.add(
         ("list " + type.version())
+            + (options.namespace() == null ? "" : " in " + options.namespace())
             + (options.token() == null ? "" : " after " + options.token())
             + (cached ? " not older than " + options.notOlderThan() : "")
             + (options.paged() ? "" : " whole"));
@@ -202,7 +203,9 @@ final class FakeApiserver implements ListerWatcher {
     if (version < options.notOlderThan()) {
       throw new UpstreamException(504, "Too large resource version");
     }
-    etcd.objectsAt(version, selects).values().forEach(item -> items.accept(item.json().bytes()));
+    etcd.objectsAt(version, selects).values().stream()
+        .filter(item -> options.namespace() == null || options.namespace().equals(item.namespace()))
+        .forEach(item -> items.accept(item.json().bytes()));
     return ListMeta.at(version);
   }
 
@@ -277,7 +280,8 @@ final class FakeApiserver implements ListerWatcher {
     calls.add("find " + key.name() + (version == NOW ? "" : " at " + version));
     scripted(Call.FIND);
     long at = version == CACHED ? cacheVersion() : readable(version);
-    Write found = etcd.objectsAt(at, selects).get(key.name());
+    String prefix = key.namespace().equals("default") ? "" : key.namespace() + "/";
+    Write found = etcd.objectsAt(at, selects).get(prefix + key.name());
     return found == null ? new Sample(at, 0L, JsonValue.MISSING) : new Sample(at, 1L, found.json());
   }
 

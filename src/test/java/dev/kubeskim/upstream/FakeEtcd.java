@@ -14,17 +14,24 @@ final class FakeEtcd {
   /**
    * One write.
    *
-   * @param name null for a write to another resource
+   * @param name with its namespace and a slash, unless that is the default; null for a write to
+   *     another resource
    * @param selected whether the object then matches a cache's label selector
    * @param content differs between any two writes, also in different histories
    */
   record Write(long version, long at, String name, boolean deleted, boolean selected, int content) {
+    String namespace() {
+      return name.contains("/") ? name.substring(0, name.indexOf('/')) : "default";
+    }
+
     JsonValue json() {
       String json =
           """
-          {"metadata":{"namespace":"default","name":"%s","resourceVersion":"%d"},"spec":%d}\
+          {"metadata":{"namespace":"%s","name":"%s","resourceVersion":"%d"},"spec":%d}\
           """;
-      return JsonValue.of(json.formatted(name, version, content).getBytes(UTF_8));
+      return JsonValue.of(
+          json.formatted(namespace(), name.substring(name.indexOf('/') + 1), version, content)
+              .getBytes(UTF_8));
     }
 
     @Override

@@ -65,11 +65,15 @@ abstract class ReflectorFixture {
   }
 
   final void reflect(Store next) {
+    reflect(next, null);
+  }
+
+  final void reflect(Store next, NamespaceFilter filter) {
     store = next;
     reflector =
         new Reflector(
             source,
-            new StoreWriter(catalog, store),
+            new StoreWriter(catalog, store, filter),
             () -> turns.ask(Runnable::run),
             clock,
             stagger);
@@ -78,7 +82,7 @@ abstract class ReflectorFixture {
   /** Begins anew with a store that holds the present state, as if that came from disk. */
   final void startWithContent(Duration age) {
     Relist content = new Relist(store);
-    StoreWriter sink = new StoreWriter(catalog, store);
+    StoreWriter sink = new StoreWriter(catalog, store, null);
     etcd.objectsAt(etcd.version(), source.selects)
         .values()
         .forEach(object -> content.add(sink.trim(FakeApiserver.WIDGETS, object.json().bytes())));
