@@ -1,5 +1,6 @@
 package dev.kubeskim.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -132,6 +134,14 @@ class SurveyTest {
     assertThat(check("a.resource=kilns;a.namespaces=east,west,north").measured().get(0).objects())
         .isEqualTo(2);
     assertThat(cluster.reviews).isEqualTo(2);
+  }
+
+  @Test
+  void theLimitHasRoomForManyStoresThoughTheyAreEmpty() throws IOException {
+    String namespaces = IntStream.range(0, 450).mapToObj(i -> "n" + i).collect(joining(","));
+
+    assertThat(check("a.resource=kilns,pots;a.namespaces=" + namespaces).as(Format.TEXT))
+        .contains("-Xmx85m");
   }
 
   @Test

@@ -88,6 +88,11 @@ class ClusterCheckIT {
     assertThat(measured.path("resource").asText()).isEqualTo(apps.name());
     assertThat(measured.path("objects").asInt()).isOne();
     assertThat(measured.path("fields").findValuesAsText("path")).contains("status.health");
+    try (Skim skim = service.start()) {
+      JsonNode served = skim.management().get("/q/status.json").ok().json().at("/resources/0");
+      assertThat(served.path("heldBytes")).isEqualTo(measured.path("heldBytes"));
+      assertThat(served.path("selectedNamespaceCount").asInt()).isOne();
+    }
   }
 
   @Test
