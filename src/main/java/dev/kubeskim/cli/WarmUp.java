@@ -87,7 +87,8 @@ final class WarmUp {
   /** Gives the stand-in's port. */
   private static int startUpstream(Path keys) {
     PfxOptions key = new PfxOptions().setPath(keys.toString()).setPassword(PASSWORD);
-    HttpServerOptions options = new HttpServerOptions().setSsl(true).setKeyCertOptions(key);
+    HttpServerOptions options =
+        new HttpServerOptions().setSsl(true).setUseAlpn(true).setKeyCertOptions(key);
     HttpServer server = Vertx.vertx().createHttpServer(options).requestHandler(WarmUp::answer);
     return server
         .listen(0, "127.0.0.1")

@@ -1,5 +1,6 @@
 package dev.kubeskim.client;
 
+import dev.kubeskim.kubeconfig.Cluster;
 import dev.kubeskim.kubeconfig.Url;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpClient;
@@ -9,38 +10,31 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool of connections to the apiserver, on which each request has our present credentials. No
- * method blocks, and {@link RequestFailure} explains a future that fails.
+ * Requests to the apiserver, each with our present credentials. No method blocks, and {@link
+ * RequestFailure} explains a future that fails.
  *
- * <p>A 401 has the credentials renewed, so it is worth sending that request once more. A new
- * certificate closes the connections that were opened with the old one.
+ * <p>A 401 has the credentials renewed, so it is worth sending that request once more. After a new
+ * certificate, no request takes a connection that was opened with the old one.
  */
 public final class ClusterClient implements AutoCloseable {
   private final Url server;
   private final String userAgent;
   private final IdentityCache identities;
-  private final Function<Identity, HttpClient> opener;
-  private @Nullable HttpClient http;
-  private @Nullable Tls openedWith;
-  private boolean closed;
+  private final Route route;
+  private final boolean compresses;
 
-  ClusterClient(
-      Url server,
-      String userAgent,
-      IdentityCache identities,
-      Function<Identity, HttpClient> opener) {
-    this.server = server;
+  ClusterClient(Cluster cluster, String userAgent, IdentityCache identities, Route route) {
+    this.server = cluster.server();
     this.userAgent = userAgent;
     this.identities = identities;
-    this.opener = opener;
+    this.route = route;
+    this.compresses = !cluster.disableCompression() && !server.isLoopback();
   }
 
   /** Completes once there are credentials, for which a plugin may take minutes. */
@@ -68,10 +62,15 @@ public final class ClusterClient implements AutoCloseable {
         path,
         (client, request) -> {
           headers.forEach(request::setHeader);
-          if (large && !server.isLoopback()) {
+          if (large && compresses) {
             request.header("Accept-Encoding", "gzip");
           }
-          return client.consumeBytes(request.build(), body);
+          return client.consumeBytes(
+              request.build(),
+              (buffers, source) -> {
+                route.heard();
+                body.consume(buffers, source);
+              });
         });
   }
 
@@ -91,12 +90,12 @@ public final class ClusterClient implements AutoCloseable {
     return identities
         .get()
         .thenCompose(
-            identity -> {
-              HttpClient client = clientFor(identity);
-              return sending
-                  .apply(client, request(client, path, identity))
-                  .whenComplete((response, failure) -> report(identity, response, failure));
-            });
+            identity ->
+                route
+                    .send(
+                        identity.tls(),
+                        client -> sending.apply(client, request(client, path, identity)))
+                    .whenComplete((response, failure) -> report(identity, response, failure)));
   }
 
   private HttpRequest.Builder request(HttpClient client, String path, Identity identity) {
@@ -117,25 +116,22 @@ public final class ClusterClient implements AutoCloseable {
     }
   }
 
-  private synchronized HttpClient clientFor(Identity identity) {
-    if (closed) {
-      throw new IllegalStateException("the client is closed");
-    }
-    if (http == null || !Objects.equals(identity.tls(), openedWith)) {
-      if (http != null) {
-        http.close();
-      }
-      http = opener.apply(identity);
-      openedWith = identity.tls();
-    }
-    return http;
+  /** A number that changes when its requests move to a connection that may lead elsewhere. */
+  public long connectionNumber() {
+    return route.number();
+  }
+
+  /**
+   * Closes it after a silence, or because its apiserver seems to lag. A connection that it shares
+   * is replaced too: at once if it is dead, and otherwise as each client makes its next request.
+   */
+  public void closeInDistrust() {
+    route.distrust();
+    close();
   }
 
   @Override
-  public synchronized void close() {
-    closed = true;
-    if (http != null) {
-      http.close();
-    }
+  public void close() {
+    route.close();
   }
 }

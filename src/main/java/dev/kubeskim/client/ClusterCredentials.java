@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** The apiserver's address and our credentials for it, which all clients share. */
 @Singleton
@@ -22,6 +23,7 @@ public final class ClusterCredentials implements AutoCloseable {
   private final String userAgent;
   private final Cluster cluster;
   private final IdentityCache identities;
+  private final @Nullable SharedConnections shared;
   private final ExecutorService blocking =
       Executors.newSingleThreadExecutor(task -> new Thread(task, "credentials"));
 
@@ -39,6 +41,15 @@ public final class ClusterCredentials implements AutoCloseable {
     this.cluster = context.cluster();
     this.identities =
         new IdentityCache(new Authenticator(loader, context, oidc)::fetch, blocking, clock);
+    // client-go has the same switch, for proxies that mishandle HTTP/2.
+    boolean offersHttp2 =
+        cluster.server().isTls()
+            && loader.environment().getOrDefault("DISABLE_HTTP2", "").isEmpty();
+    this.shared =
+        offersHttp2
+            ? new SharedConnections(
+                tls -> new SharedConnection(vertx, context.cluster(), tls), clock)
+            : null;
     context.warnings().forEach(LOG::warn);
     LOG.infof("reading from %s", cluster);
   }
@@ -54,11 +65,15 @@ public final class ClusterCredentials implements AutoCloseable {
 
   /** A client with at most this many connections, which are its own. */
   public ClusterClient newClient(int maxConnections) {
-    return new ClusterClient(
-        cluster.server(),
-        userAgent,
-        identities,
-        identity -> HttpClients.open(vertx, cluster, identity.tls(), maxConnections));
+    Route own = new OwnConnections(tls -> HttpClients.open(vertx, cluster, tls, maxConnections));
+    return new ClusterClient(cluster, userAgent, identities, own);
+  }
+
+  /** A client for one GET at a time, which shares a connection if the server speaks HTTP/2. */
+  public ClusterClient newSharingClient() {
+    return shared == null
+        ? newClient(1)
+        : new ClusterClient(cluster, userAgent, identities, shared.newSeat());
   }
 
   @Override

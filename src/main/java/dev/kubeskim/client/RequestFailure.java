@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.netty.handler.proxy.ProxyConnectException;
 import io.netty.handler.ssl.NotSslRecordException;
 import io.vertx.core.http.HttpClosedException;
+import io.vertx.core.http.StreamResetException;
 import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateExpiredException;
@@ -76,6 +77,7 @@ public record RequestFailure(Kind kind, String message) {
 
   private static boolean isLostConnection(Throwable cause) {
     return cause instanceof HttpClosedException
+        || cause instanceof StreamResetException
         || cause instanceof ClosedChannelException
         || LOST.matcher(describe(cause)).find();
   }

@@ -2,13 +2,23 @@ package dev.kubeskim.client;
 
 import dev.kubeskim.kubeconfig.Cluster;
 import dev.kubeskim.kubeconfig.Pem;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.ApplicationProtocolNames;
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.IdentityCipherSuiteFilter;
+import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
@@ -44,8 +54,17 @@ final class Tls extends SslContext {
     }
   }
 
+  private static final ApplicationProtocolConfig HTTP2_OR_1 =
+      new ApplicationProtocolConfig(
+          ApplicationProtocolConfig.Protocol.ALPN,
+          ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+          ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+          ApplicationProtocolNames.HTTP_2,
+          ApplicationProtocolNames.HTTP_1_1);
+
   private final Settings settings;
-  private final SslContext context;
+  private final JdkSslContext context;
+  private final Consumer<SSLException> failures;
 
   Tls(Settings settings) throws SSLException {
     this.settings = settings;
@@ -61,7 +80,51 @@ final class Tls extends SslContext {
     if (settings.certificate() != null && settings.key() != null) {
       builder.keyManager(new ClientCertificate(settings.certificate(), settings.key()));
     }
-    this.context = builder.build();
+    this.context = (JdkSslContext) builder.build();
+    this.failures = unused -> {};
+  }
+
+  private Tls(Settings settings, JdkSslContext context, Consumer<SSLException> failures) {
+    this.settings = settings;
+    this.context = context;
+    this.failures = failures;
+  }
+
+  /**
+   * The same keys, trust and sessions, with a handshake in which the server may choose HTTP/2.
+   *
+   * @param failures is told what goes wrong. TLS 1.3 refuses a client's certificate after the
+   *     handshake, when Vert.x's HTTP/2 would only say that the connection was closed.
+   */
+  Tls offeringHttp2(Consumer<SSLException> failures) {
+    JdkSslContext withAlpn =
+        new JdkSslContext(
+            context.context(),
+            true,
+            null,
+            IdentityCipherSuiteFilter.INSTANCE,
+            HTTP2_OR_1,
+            ClientAuth.NONE,
+            null,
+            false);
+    return new Tls(settings, withAlpn, failures);
+  }
+
+  @Override
+  protected SslHandler newHandler(
+      ByteBufAllocator allocator, String urlHost, int port, boolean startTls, Executor executor) {
+    return new SslHandler(newEngine(allocator, urlHost, port), startTls, executor) {
+      @Override
+      protected void decode(ChannelHandlerContext channel, ByteBuf in, List<Object> out)
+          throws SSLException {
+        try {
+          super.decode(channel, in, out);
+        } catch (SSLException e) {
+          failures.accept(e);
+          throw e;
+        }
+      }
+    };
   }
 
   Settings settings() {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A line to the apiserver, for the tasks of one queue. Requests that follow one another take the
- * same connection, and so reach the same apiserver. One that is made meanwhile takes another.
+ * same connection, and so reach the same apiserver. One that is made meanwhile takes any.
  */
 final class ApiserverClient implements AutoCloseable {
   /** A request that hangs holds its turn no longer than this, so that others are only slowed. */
@@ -28,6 +28,9 @@ final class ApiserverClient implements AutoCloseable {
 
   private @Nullable ClusterClient line;
   private boolean isLineBusy;
+  private @Nullable ClusterClient lastClient;
+  private long lastConnection;
+  private long moves;
 
   ApiserverClient(ClusterCredentials credentials, TaskQueue tasks) {
     this.credentials = credentials;
@@ -64,7 +67,7 @@ final class ApiserverClient implements AutoCloseable {
   }
 
   private <T> CompletableFuture<T> send(Call<T> call) {
-    ClusterClient client = line != null && !isLineBusy ? line : credentials.newClient(1);
+    ClusterClient client = line != null && !isLineBusy ? line : credentials.newSharingClient();
     line = line != null ? line : client;
     isLineBusy = true;
     Runnable cancellation = call::cancel;
@@ -79,18 +82,38 @@ final class ApiserverClient implements AutoCloseable {
 
   private void release(ClusterClient client, Call<?> call) {
     boolean isLine = client.equals(line);
-    isLineBusy &= !isLine;
-    // A reply left unread is reset, which may hit a connection that is in use again.
-    if (!isLine || !call.isExhausted()) {
-      client.close();
-      line = isLine ? null : line;
+    if (!call.request().large()) {
+      moves += client.equals(lastClient) && client.connectionNumber() == lastConnection ? 0 : 1;
+      lastClient = client;
+      lastConnection = client.connectionNumber();
     }
+    isLineBusy &= !isLine;
+    if (call.hasTimedOut()) {
+      client.closeInDistrust();
+    } else if (!isLine || !call.isExhausted()) {
+      // Over HTTP/1.1, the reset of a reply left unread may hit the next request.
+      client.close();
+    }
+    line = isLine && !call.isExhausted() ? null : line;
+  }
+
+  /** How often a small request has taken another connection than the one before it did. */
+  long moves() {
+    return moves;
+  }
+
+  /** Gives up the line, so that the next request takes a connection that is in use or new. */
+  void hangUp() {
+    if (line != null && !isLineBusy) {
+      line.close();
+    }
+    line = null;
   }
 
   /** Has the next request take a new connection. */
   void disconnect() {
     if (line != null && !isLineBusy) {
-      line.close();
+      line.closeInDistrust();
     }
     line = null;
   }
@@ -103,6 +126,6 @@ final class ApiserverClient implements AutoCloseable {
   @Override
   public void close() {
     cancel();
-    disconnect();
+    hangUp();
   }
 }

@@ -42,6 +42,8 @@ final class ApiserverListerWatcher implements ListerWatcher {
   /** The answer that it awaits from discovery, which goes on for others if we give up. */
   private @Nullable CompletableFuture<?> discovering;
 
+  private long movesAtWatch;
+
   ApiserverListerWatcher(
       ApiserverClient client,
       SharedDiscovery discovery,
@@ -141,7 +143,12 @@ final class ApiserverListerWatcher implements ListerWatcher {
         open -> Collections.max(List.of(limit.minus(open), LAST_WAIT));
     String path = path(type, store.namespace(), query);
     Request request = new Request("watch", path, false, spec.freshFor(), forEvents);
-    return get(request, () -> Replies.events(events));
+    return get(request, () -> Replies.events(events)).thenRun(() -> movesAtWatch = client.moves());
+  }
+
+  @Override
+  public boolean hasMovedSinceWatch() {
+    return client.moves() != movesAtWatch;
   }
 
   private <T> CompletableFuture<T> get(Request request, Supplier<BodyReader<T>> reader) {

@@ -188,6 +188,10 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
     reader.close();
   }
 
+  Request request() {
+    return request;
+  }
+
   /** Whether the reply was read to its end. */
   boolean isExhausted() {
     return isExhausted;

@@ -83,6 +83,9 @@ public interface ListerWatcher extends AutoCloseable {
   /** One object at exactly this version, if it then existed and matched the store's selectors. */
   CompletableFuture<Sample> find(ResourceType type, ObjectKey key, long version);
 
+  /** Whether a read since the last watch took another connection, and perhaps another apiserver. */
+  boolean hasMovedSinceWatch();
+
   /** Has the next request open a new connection, which may lead to another apiserver. */
   void disconnect();
 

@@ -49,6 +49,9 @@ final class Prober {
   }
 
   private void answered(Sample reply, long sentAt) {
+    if (source.hasMovedSinceWatch()) {
+      freshness.resumed();
+    }
     if (reply.version() >= sink.version()) {
       behindSince = null;
       latest = withIdentityOnly(reply);
@@ -93,7 +96,7 @@ final class Prober {
               .mayHavePassedUsBy(requireNonNull(latest))
               .thenAccept(
                   mayHave -> {
-                    if (mayHave) {
+                    if (mayHave && !source.hasMovedSinceWatch()) {
                       freshness.forgetLack();
                     }
                   });
@@ -105,6 +108,10 @@ final class Prober {
   }
 
   private void judge(OptionalLong missed, boolean isLast) {
+    if (source.hasMovedSinceWatch()) {
+      // One apiserver's watch cache says nothing of why another's watch was quiet.
+      return;
+    }
     if (missed.isEmpty()) {
       freshness.presume();
     } else if (isLast) {

@@ -75,6 +75,11 @@ public final class SilentSources implements ListerWatcher.Factory {
       }
 
       @Override
+      public boolean hasMovedSinceWatch() {
+        return false;
+      }
+
+      @Override
       public void disconnect() {}
 
       @Override

@@ -19,6 +19,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lists ask as little of the apiserver and of the network as they can. */
 class ListingIT {
@@ -37,8 +39,10 @@ class ListingIT {
     widgets.createMany(namespace, OBJECTS, i -> Map.of("spec", "x".repeat(PADDING)));
   }
 
-  @Test
-  void anApiserverOffLoopbackSendsItsListsInGzipOnOneConnection() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anApiserverOffLoopbackSendsAllOnOneConnectionAndListsInGzipUnlessThatIsDisabled(
+      boolean disabled) {
     // The tunnel leads to loopback whatever name it is asked for.
     try (Tunnel proxy = new Tunnel(cluster.port())) {
       Path kubeconfig =
@@ -48,15 +52,19 @@ class ListingIT {
                   "https://kubernetes.default.svc",
                   "certificate-authority",
                   cluster.authority().toString(),
+                  "disable-compression",
+                  disabled,
                   "proxy-url",
                   "http://" + proxy.address()),
               Map.of("token", cluster.adminToken()));
       try (Skim skim = Skim.on(kubeconfig).resource("widgets", widgets).start()) {
         skim.awaitEqualTo(widgets, path);
 
-        assertThat(skim.metric("skim_resource_received_bytes_total"))
-            .isLessThan(OBJECTS * PADDING / 4.0);
-        assertThat(proxy.requests()).as("for discovery, and for the store").hasSize(2);
+        double received = skim.metric("skim_resource_received_bytes_total");
+        assertThat(received < OBJECTS * PADDING / 4.0)
+            .as("zipped: %s", received)
+            .isEqualTo(!disabled);
+        assertThat(proxy.requests()).hasSize(1);
       }
     }
   }

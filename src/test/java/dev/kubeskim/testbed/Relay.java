@@ -15,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
 import java.util.function.IntUnaryOperator;
 
 /** A loopback TCP relay that can fail as a network does. */
@@ -23,6 +24,7 @@ public final class Relay implements AutoCloseable {
 
   private final int port = Scratch.port();
   private final ControlPlane cluster;
+  private final IntSupplier target;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
   private ServerSocket listener;
@@ -31,14 +33,19 @@ public final class Relay implements AutoCloseable {
   private volatile long bytesPerSecond = UNLIMITED;
   private final AtomicLong bytesUntilFreeze = new AtomicLong(UNLIMITED);
 
-  private Relay(ControlPlane cluster) {
+  private Relay(ControlPlane cluster, IntSupplier target) {
     this.cluster = cluster;
+    this.target = target;
+    thaw();
   }
 
   public static Relay to(ControlPlane cluster) {
-    Relay relay = new Relay(cluster);
-    relay.thaw();
-    return relay;
+    return new Relay(cluster, cluster::port);
+  }
+
+  /** To a server of the test's own on loopback, for which it has no kubeconfig. */
+  public static Relay to(int port) {
+    return new Relay(null, () -> port);
   }
 
   public int port() {
@@ -144,7 +151,7 @@ public final class Relay implements AutoCloseable {
       try {
         client.setTcpNoDelay(true);
         server.setTcpNoDelay(true);
-        server.connect(new InetSocketAddress(Scratch.LOOPBACK, cluster.port()));
+        server.connect(new InetSocketAddress(Scratch.LOOPBACK, target.getAsInt()));
       } catch (IOException e) {
         reset();
         return;

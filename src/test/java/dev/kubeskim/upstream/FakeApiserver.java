@@ -66,6 +66,9 @@ final class FakeApiserver implements ListerWatcher {
 
   long compactedBelow;
 
+  /** Whether reads take another connection than the last watch did. */
+  boolean hasMoved;
+
   private final FakeEtcd etcd;
   private final FakeClock clock;
   private final Map<Call, Queue<Object>> script = new EnumMap<>(Call.class);
@@ -210,6 +213,7 @@ final class FakeApiserver implements ListerWatcher {
   }
 
   private void watchNow(long version, long seconds, EventHandler events) {
+    hasMoved = false;
     calls.add("watch from " + version + " for " + seconds);
     Object reply = scripted(Call.WATCH);
     if (reply instanceof Event event) {
@@ -290,6 +294,11 @@ final class FakeApiserver implements ListerWatcher {
       throw new UpstreamException(version < compactedBelow ? 410 : 504, "cannot read " + version);
     }
     return version == NOW ? etcd.version() : version;
+  }
+
+  @Override
+  public boolean hasMovedSinceWatch() {
+    return hasMoved;
   }
 
   @Override

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Staleness is the time since the store had every write. Other resources are written all along. */
 class FreshnessTest extends ReflectorFixture {
@@ -25,6 +26,21 @@ class FreshnessTest extends ReflectorFixture {
     Stream.of("b", "c", "d").forEach(etcd::put);
     etcd.putUnselected("outside");
     clock.every(ofSeconds(7), () -> etcd.writeElsewhere(1));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aQuietWatchCountsOnlyWithReadsOnItsOwnConnection(boolean moved) {
+    sync();
+    etcd.writeElsewhere(1);
+    step();
+    source.hasMoved = moved;
+
+    step();
+    assertThat(store.status().staleness()).isEqualTo(moved ? HEARTBEAT : Duration.ZERO);
+    step();
+
+    assertThat(source.calls).contains(moved ? "watch from 14 for 3" : "watch from 14 for 30");
   }
 
   @Test
