@@ -1,6 +1,7 @@
 package dev.kubeskim.config;
 
 import static io.smallrye.config.ConfigMappings.ConfigClass.configClass;
+import static java.util.stream.Collectors.toSet;
 
 import io.smallrye.config.ConfigValidationException;
 import io.smallrye.config.PropertiesConfigSource;
@@ -8,15 +9,17 @@ import io.smallrye.config.SmallRyeConfigBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Fills in {@link SkimConfig}. SmallRye Config alone would pass over a misspelt variable, could not
@@ -44,9 +47,17 @@ final class SettingsMapper {
   SkimConfig map(SettingsSource source) {
     Map<String, String> values = new HashMap<>();
     globalKeys.forEach(key -> values.put(key, source.get(key)));
-    for (String name : resourceNames(source.keys())) {
+    Map<String, String> names = resourceNames(source.keys());
+    for (String name : names.values()) {
       for (String key : resourceKeys) {
-        values.put(RESOURCES + '"' + name + "\"." + key, source.get(RESOURCES + name + "." + key));
+        String full = RESOURCES + name + "." + key;
+        boolean isOwn =
+            source.keys().contains(full)
+                || readings(SettingsSource.words(name + "." + key), SettingsSource::words)
+                    .filter(names::containsKey)
+                    .findFirst()
+                    .equals(Optional.of(SettingsSource.words(name)));
+        values.put(RESOURCES + '"' + name + "\"." + key, isOwn ? source.get(full) : "");
       }
     }
     // A key with no value has its default. One key for each NAME stays, so that none is missed.
@@ -71,8 +82,23 @@ final class SettingsMapper {
     }
   }
 
-  /** The NAMEs in use, each as it was first spelled. Any key that is not ours is refused. */
-  private Collection<String> resourceNames(Set<String> keys) {
+  /**
+   * The NAMEs that may stand before a setting, longest first. In the environment, {@code
+   * A_OPTIONAL_NAMESPACES} is of the entry {@code a-optional} if there is one, and else of {@code
+   * a}.
+   */
+  private Stream<String> readings(String nameAndSetting, UnaryOperator<String> form) {
+    return resourceKeys.stream()
+        .map(setting -> "." + form.apply(setting))
+        .filter(nameAndSetting::endsWith)
+        .map(suffix -> nameAndSetting.substring(0, nameAndSetting.length() - suffix.length()))
+        .filter(NAME.asMatchPredicate())
+        .sorted(Comparator.comparingInt(String::length).reversed());
+  }
+
+  /** The NAMEs in use as first spelled, by their words. Any key that is not ours is refused. */
+  private Map<String, String> resourceNames(Set<String> keys) {
+    Set<String> inWords = keys.stream().map(SettingsSource::words).collect(toSet());
     Map<String, String> names = new HashMap<>();
     for (String key : keys) {
       boolean variable = !key.contains(".");
@@ -84,14 +110,11 @@ final class SettingsMapper {
       if (!spelled.startsWith(RESOURCES)) {
         throw unknown(key, "use skim.resources.NAME.* or", globalKeys);
       }
-      String rest = spelled.substring(RESOURCES.length());
       String name =
-          resourceKeys.stream()
-              .map(setting -> "." + form.apply(setting))
-              .filter(rest::endsWith)
-              .map(suffix -> rest.substring(0, rest.length() - suffix.length()))
-              .filter(NAME.asMatchPredicate())
-              .findFirst()
+          readings(spelled.substring(RESOURCES.length()), form)
+              .reduce(
+                  (longer, shorter) ->
+                      inWords.contains(RESOURCES + longer + ".resource") ? longer : shorter)
               .orElseThrow(() -> unknown(key, "after skim.resources.NAME comes", resourceKeys));
       String first =
           names.putIfAbsent(SettingsSource.words(name), variable ? name.replace('.', '-') : name);
@@ -100,7 +123,7 @@ final class SettingsMapper {
             key, "its NAME is also spelled " + first + "; spell it one way");
       }
     }
-    return names.values();
+    return names;
   }
 
   private static SettingsException unknown(String key, String mend, List<String> known) {

@@ -4,13 +4,10 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.cache.ResourceSpec;
-import dev.kubeskim.cache.Retention;
 import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.cache.View;
-import dev.kubeskim.json.FieldPath;
-import dev.kubeskim.meta.ResourceName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,12 +23,6 @@ import org.jspecify.annotations.Nullable;
  * their own, which no client can read, and all resources with that selector share it.
  */
 final class SelectedNamespaces {
-  private static final Retention NAMES_ALONE =
-      new Retention(
-          List.of(FieldPath.of("metadata", "name")),
-          List.of(FieldPath.of("metadata", "labels")),
-          false);
-
   /** The namespaces that had the labels for a stretch of time. */
   static final class Choice {
     final Set<String> names;
@@ -55,24 +46,7 @@ final class SelectedNamespaces {
 
   /** It is empty until a reflector fills its {@link #resource}. */
   SelectedNamespaces(ResourceSpec selecting, ObjectPool pool, Ticker clock) {
-    ResourceSpec spec =
-        new ResourceSpec(
-            "namespaces with " + selecting.namespaceSelector(),
-            selecting.entry(),
-            ResourceName.parse("namespaces"),
-            List.of(),
-            false,
-            "",
-            selecting.namespaceSelector(),
-            "",
-            NAMES_ALONE,
-            List.of(),
-            true,
-            false,
-            false,
-            null,
-            selecting.heartbeat());
-    this.store = new CachedResource(spec, pool, clock).stores().get(0);
+    this.store = new CachedResource(selecting.ofNamespaces(), pool, clock).stores().get(0);
     store.subscribe(this::choose);
   }
 

@@ -2,6 +2,7 @@ package dev.kubeskim.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
@@ -25,6 +26,22 @@ class SettingsReaderTest {
   private static final String LEAST = "@resource=widgets.example.com;";
 
   @TempDir Path folder;
+
+  @Test
+  void aVariableThatEndsInOptionalNamespacesIsOfTheEntryThatExists() {
+    String entry = "a.resource=pods;a.namespaces=x;";
+
+    assertThat(Variables.ofEntries(folder, entry + "a.optional-namespaces=true").resources())
+        .extracting(ResourceSpec::name, ResourceSpec::optionalNamespaces)
+        .containsExactly(tuple("a", true));
+    assertThat(
+            Variables.ofEntries(
+                    folder, entry + "a-optional.resource=services;a-optional.namespaces=y")
+                .resources())
+        .extracting(ResourceSpec::name, ResourceSpec::optionalNamespaces, ResourceSpec::namespaces)
+        .containsExactlyInAnyOrder(
+            tuple("a", false, List.of("x")), tuple("a-optional", false, List.of("y")));
+  }
 
   @ParameterizedTest
   @CsvSource(
