@@ -16,10 +16,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
@@ -39,6 +41,7 @@ class ReloadIT {
   void aKeepIsWidenedWhileReadsGoOnAndWrongSettingsChangeNothing() {
     Crd widened = cluster.crd().install();
     Crd other = cluster.crd().install();
+    Crd added = cluster.crd().install();
     widened.createMany(namespace, 20, i -> BODY);
     String both =
         "skim.resources:\n  other.resource: %s\n  widened.resource: %s"
@@ -59,7 +62,11 @@ class ReloadIT {
       assertThat(narrow.isOpen()).isTrue();
       assertThat(skim.api().get(widened.path()).ok().text()).doesNotContain("colour");
 
-      volume.update(both, "  widened.keep: [spec.size, spec.colour]", "skim.limits.streams: 9");
+      volume.update(
+          both,
+          "  widened.keep: [spec.size, spec.colour]",
+          "  added.resource: '*." + added.group() + "'",
+          "skim.limits.streams: 9");
       narrow.await("ERROR 410");
       skim.eventually(() -> assertThat(skim.metric("skim_reload_restart_keys")).isOne());
       done.set(true);
@@ -68,6 +75,7 @@ class ReloadIT {
       assertThat(narrow.events().toString()).doesNotContain("colour");
       assertThat(skim.metric("skim_reload_refused")).isZero();
       assertThat(skim.log()).contains("a restart is needed for skim.limits.streams");
+      skim.awaitState("added/" + added.name(), "synced");
       other.create(namespace, "still");
       bystander.await("ADDED still");
       assertThat(skim.metric("skim_resource_relists_total", "resource", "other")).isOne();
@@ -94,9 +102,11 @@ class ReloadIT {
 
   /**
    * A reload takes a second, so each adds or removes many resources: the versions of one CRD, which
-   * are cached apart. With {@code -Dchurn.resources=1} it is one resource, 200 times.
+   * are cached apart. With {@code -Dchurn.resources=1} it is one resource, 200 times, which takes
+   * minutes.
    */
   @Test
+  @Timeout(value = 15, unit = TimeUnit.MINUTES)
   void addingAndRemovingTwoHundredResourcesLeavesNothingBehind() {
     int atOnce = Integer.getInteger("churn.resources", 40);
     Crd crd = cluster.crd();
@@ -105,6 +115,8 @@ class ReloadIT {
     String steady = "skim.resources:\n  steady.resource: widgets.v1." + crd.group();
     volume.update(steady);
     Path snapshots = Scratch.folder("snapshots");
+    // Otherwise most full collections leave dead objects in place, and a histogram counts them.
+    reloading.javaOpts("-Xms64m -Xmn16m -Xmx128m -XX:MarkSweepAlwaysCompactCount=1");
     try (Skim skim = reloading.set("skim.snapshot-dir", snapshots).start()) {
       skim.api().get(crd.path()).ok();
       skim.eventually(() -> skim.metric("skim_requests_total", "resource", "steady"));
@@ -112,7 +124,7 @@ class ReloadIT {
       long heap = 0;
 
       for (int round = 0; round < 200 / atOnce; round++) {
-        addAndRemove(skim, steady, crd, atOnce, "round" + round);
+        addAndRemove(skim, steady, crd, atOnce, round);
         if (round == 0) {
           // The first round also loads classes and fills pools.
           awaitOneStore(skim);
@@ -141,11 +153,15 @@ class ReloadIT {
     skim.eventually(() -> assertThat(skim.liveInstances(Store.class)).isOne());
   }
 
-  private void addAndRemove(Skim skim, String steady, Crd crd, int count, String name) {
+  private void addAndRemove(Skim skim, String steady, Crd crd, int count, int round) {
     List<String> versions = IntStream.rangeClosed(2, count + 1).mapToObj(i -> "v" + i).toList();
     List<String> resources =
         versions.stream().map(v -> "widgets." + v + "." + crd.group()).toList();
-    volume.update(steady, "  " + name + ".resource: " + resources);
+    String entry = "  round" + round;
+    // Every other round also follows the namespaces.
+    String selector = round % 2 == 0 ? "kubernetes.io/metadata.name=" + namespace : "";
+    volume.update(
+        steady, entry + ".resource: " + resources, entry + ".namespace-selector: " + selector);
     for (String version : versions) {
       String path = "/apis/" + crd.group() + "/" + version + "/widgets";
       skim.eventually(() -> skim.api().get(path).ok());
