@@ -18,10 +18,7 @@ public record Attendance(List<Store> present, List<Store> leftOut) {
     return new Attendance(stores, List.of());
   }
 
-  static Attendance of(ResourceSpec spec, List<Store> stores) {
-    if (!spec.optionalNamespaces()) {
-      return ofAll(stores);
-    }
+  static Attendance ofOptional(List<Store> stores) {
     Map<Boolean, List<Store>> fails =
         stores.stream().collect(partitioningBy(Attendance::cannotBeListed));
     List<Store> present = requireNonNull(fails.get(false));

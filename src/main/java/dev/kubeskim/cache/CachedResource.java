@@ -1,5 +1,7 @@
 package dev.kubeskim.cache;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ResourceType;
@@ -37,6 +39,7 @@ public final class CachedResource {
   private final ObjectPool pool;
   private final Transform transform;
   private final List<Store> stores;
+  private final boolean admitted;
   private final CacheShape shape;
   private final Counters counters = new Counters();
   private final Set<Store> loaded = ConcurrentHashMap.newKeySet();
@@ -46,21 +49,29 @@ public final class CachedResource {
   private volatile @Nullable ResourceType type;
   private volatile @Nullable Failure lastFailure;
 
-  /** A resource with a pool of its own, which is as large as this process's heap allows. */
+  /** A resource with a pool of its own, which has room for anything. */
   public CachedResource(ResourceSpec spec, Ticker clock) {
-    this(spec, new ObjectPool(new MemoryBudget(Runtime.getRuntime().maxMemory(), 0)), clock);
+    this(spec, new ObjectPool(new MemoryBudget(1L << 40, 0)), clock);
   }
 
+  /** It counts against the pool until {@link #retire}. */
   public CachedResource(ResourceSpec spec, ObjectPool pool, Ticker clock) {
     this.spec = spec;
     this.pool = pool;
     this.account = new ResourceAccount(spec, pool, clock);
-    this.shape = CacheShape.of(spec, spec.namespaces());
+    this.admitted = account.open();
+    List<String> namespaces = admitted ? spec.namespaces() : List.of();
+    this.shape = CacheShape.of(spec, namespaces);
     this.transform = new Transform(spec);
     this.stores =
-        spec.namespaces().isEmpty()
+        namespaces.isEmpty()
             ? List.of(new Store(this, null, clock))
-            : spec.namespaces().stream().map(each -> new Store(this, each, clock)).toList();
+            : namespaces.stream().map(each -> new Store(this, each, clock)).toList();
+    if (!admitted) {
+      String reason = requireNonNull(account.shortage()).message();
+      stores.get(0).sync().fail(SyncState.FAILED, reason);
+      lastFailure = new Failure(Instant.now(), reason);
+    }
   }
 
   public ResourceSpec spec() {
@@ -116,6 +127,14 @@ public final class CachedResource {
     return stores;
   }
 
+  /**
+   * Those that are to have a reflector. If the pool had no room for the stores, there are none, and
+   * {@link #stores} has only one that says so.
+   */
+  public List<Store> storesToFill() {
+    return admitted ? stores : List.of();
+  }
+
   /** Its stores that may have objects in common with a store of another cache. */
   public List<Store> storesOverlapping(Store other) {
     String namespace = other.namespace();
@@ -143,6 +162,7 @@ public final class CachedResource {
 
   public void retire() {
     retired = true;
+    pool.dismiss(account);
   }
 
   /** Whether readiness depends on it. */
@@ -170,7 +190,10 @@ public final class CachedResource {
 
   /** The stores, parted by whether cluster-wide lists and readiness go on without them. */
   public Attendance attendance() {
-    return Attendance.of(spec, stores);
+    Attendance all = Attendance.ofAll(stores);
+    Attendance attendance = spec.optionalNamespaces() ? Attendance.ofOptional(stores) : all;
+    // A resource stops as a whole. Only its empty stores keep their views, and they are no answer.
+    return account.isStopped() ? all : attendance;
   }
 
   public SyncStatus status() {

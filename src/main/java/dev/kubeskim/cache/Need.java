@@ -31,6 +31,10 @@ public record Need(
         all.size(), all.bytes(), all.receivedBytes(), all.weight, all.heapBytes(), fields, true);
   }
 
+  Need plusHeap(long bytes) {
+    return new Need(objects, heldBytes, receivedBytes, weight, heapBytes + bytes, fields, complete);
+  }
+
   static Need sum(List<Need> parts) {
     return new Need(
         sum(parts, Need::objects),

@@ -16,7 +16,8 @@ import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 
 /**
- * The heap that all resources' objects share, counted by {@link HeapCost}. It has two limits.
+ * The heap that all resources share for their objects ({@link HeapCost}) and for their stores
+ * ({@link Overheads}). It has two limits.
  *
  * <p>What is to <em>stay</em> must fit into the pool's size, or else the largest resource stops.
  * What is there <em>for a while</em> comes on top: a list that is being gathered, a resource that a
@@ -34,6 +35,7 @@ public final class ObjectPool {
   /** Only those that hold something, so that a resource which is emptied leaves no trace. */
   private final Set<ResourceAccount> holders = new HashSet<>();
 
+  private final Overheads overheads = new Overheads();
   private long held;
   private long gathered;
   private long borrowed;
@@ -55,9 +57,30 @@ public final class ObjectPool {
     return memory.pool();
   }
 
-  /** What the stores' present snapshots take. */
+  /** What the stores and their present snapshots take. */
   public synchronized long used() {
-    return held;
+    return overheads.total() + held;
+  }
+
+  /** The part of the pool that the stores leave for their objects. */
+  long forObjects() {
+    return size() - overheads.lasting();
+  }
+
+  /** Counts a resource's stores, unless they would leave too little for objects. */
+  boolean admit(ResourceAccount account) {
+    if (overheads.ofOthersThan(account) + account.overhead() > size() * MemoryBudget.USUAL_FILL) {
+      return false;
+    }
+    overheads.add(account);
+    settleWithClients();
+    return true;
+  }
+
+  /** The resource's stores are going, and so no longer count. */
+  synchronized void dismiss(ResourceAccount account) {
+    overheads.remove(account);
+    settleWithClients();
   }
 
   /** What the lists that are under way take beside that. */
@@ -106,7 +129,7 @@ public final class ObjectPool {
   }
 
   private long overdraft(long more) {
-    return Math.max(0, held + gathered + more - size() - memory.relists());
+    return Math.max(0, used() + gathered + more - size() - memory.relists());
   }
 
   private void settleWithClients() {
@@ -121,7 +144,7 @@ public final class ObjectPool {
   long usedByOthersThan(ResourceAccount account) {
     List<ResourceAccount> others = running();
     others.removeIf(other -> other.place().equals(account.place()));
-    return lasting(others, ResourceAccount::heapBytes);
+    return overheads.ofOthersThan(account) + lasting(others, ResourceAccount::heapBytes);
   }
 
   /**
@@ -130,7 +153,7 @@ public final class ObjectPool {
    * to honour all such limits.
    */
   List<ResourceAccount> toStop(ResourceAccount growing, long growth) {
-    if (held + growth <= size()) {
+    if (held + growth <= forObjects()) {
       return List.of();
     }
     ToLongFunction<ResourceAccount> cost =
@@ -140,12 +163,12 @@ public final class ObjectPool {
       staying.add(growing);
     }
     boolean honoursLimits =
-        lasting(staying, ResourceAccount::promise) <= size() * MemoryBudget.TOLERANCE;
+        lasting(staying, ResourceAccount::promise) <= forObjects() * MemoryBudget.TOLERANCE;
     Comparator<ResourceAccount> limitedFirst =
         Comparator.comparing(each -> !honoursLimits || cost.applyAsLong(each) > each.promise());
     staying.sort(limitedFirst.thenComparing(comparingLong(cost)));
     List<ResourceAccount> stopping = new ArrayList<>();
-    while (!staying.isEmpty() && lasting(staying, cost) > size()) {
+    while (!staying.isEmpty() && lasting(staying, cost) > forObjects()) {
       stopping.add(staying.remove(staying.size() - 1));
     }
     return stopping.contains(growing) ? List.of(growing) : stopping;

@@ -51,7 +51,7 @@ final class QuotaClaim {
     synchronized (pool) {
       return account.isStopped()
           || account.isOverMaxBytes(nextWeight - weight)
-          || account.heapBytes() - heapBytes + nextHeap > pool.size();
+          || account.heapBytes() - heapBytes + nextHeap > pool.forObjects();
     }
   }
 
@@ -72,7 +72,6 @@ final class QuotaClaim {
                   && pool.hasRoom(Use.LONG, nextHeap - heapBytes));
       if (fits) {
         hold(next.weight, nextHeap);
-        forgetRefusal();
       }
     }
     stop(stopping);
@@ -88,9 +87,10 @@ final class QuotaClaim {
     }
   }
 
+  /** The store has the apiserver's latest content again, or has no more use for it. */
   void forgetRefusal() {
-    synchronized (pool) {
-      if (refusal != null) {
+    if (refusal != null) {
+      synchronized (pool) {
         refusal = null;
         lists.endPause();
         account.report();

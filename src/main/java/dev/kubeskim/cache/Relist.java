@@ -125,7 +125,12 @@ public final class Relist {
    * Store#cover} does. It gives false too if there was no memory for them.
    */
   public boolean join(Coverage next) {
-    return tally == null && store.cover(next, toSnapshot().objects());
+    if (tally != null) {
+      // The list of all namespaces that follows will say what is needed, and set the pace.
+      wasRefused = true;
+      return false;
+    }
+    return store.cover(next, toSnapshot().objects());
   }
 
   /**

@@ -33,6 +33,26 @@ final class ResourceAccount {
     this.restarts = new Pace(clock);
   }
 
+  String name() {
+    return spec.name();
+  }
+
+  /** What its stores take when they are empty. */
+  long overhead() {
+    return spec.storeCount() * MemoryBudget.STORE;
+  }
+
+  /** Takes room for its stores. If there is none, that is its {@link #shortage} for good. */
+  boolean open() {
+    synchronized (pool) {
+      boolean admitted = pool.admit(this);
+      if (!admitted) {
+        announce(Cause.STORES, Need.UNKNOWN);
+      }
+      return admitted;
+    }
+  }
+
   QuotaClaim claimFor(Store store, Ticker clock) {
     QuotaClaim claim = new QuotaClaim(store, this, clock);
     claims.add(claim);
@@ -86,9 +106,9 @@ final class ResourceAccount {
     if (stopped
         && known != null
         && !restarts.isPausing()
-        && known.need().heapBytes() / 20 * 21 <= pool.size() - (pool.used() - heapBytes)) {
-      stopped = false;
+        && known.need().heapBytes() / 20 * 21 <= pool.size() - pool.usedByOthersThan(this)) {
       claims.forEach(QuotaClaim::restart);
+      stopped = false;
       report();
     }
   }
@@ -106,16 +126,21 @@ final class ResourceAccount {
       cause = cause == null || (own != null && own.compareTo(cause) > 0) ? own : cause;
       needs.add(claim.need());
     }
+    if (cause == null) {
+      shortage = null;
+    } else {
+      announce(cause, Need.sum(needs));
+    }
+  }
+
+  private void announce(Cause cause, Need ofObjects) {
+    Need need = ofObjects.plusHeap(overhead());
     Shortage before = shortage;
-    Shortage now =
-        cause == null
-            ? null
-            : Shortage.of(cause, Need.sum(needs), spec, pool.size(), pool.usedByOthersThan(this));
+    Shortage now = Shortage.of(cause, need, spec, pool.size(), pool.usedByOthersThan(this));
     shortage = now;
-    if (now != null
-        && (before == null
-            || before.cause() != cause
-            || (now.need().complete() && !before.need().complete()))) {
+    if (before == null
+        || before.cause() != cause
+        || (need.complete() && !before.need().complete())) {
       pool.warn(spec.name() + ": " + now.message());
     }
   }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param namespaceSelector the labels of the namespaces to cache; empty for all
  * @param labelSelector as it is sent upstream; empty for none, like {@code fieldSelector}
  * @param persist null if it is not set
- * @param maxBytes null if the resource draws on the pool
+ * @param maxBytes null if only the pool limits the resource
  */
 public record ResourceSpec(
     String name,
@@ -45,6 +45,11 @@ public record ResourceSpec(
   /** The full name of one of this resource's settings. */
   public String key(String setting) {
     return "skim.resources." + entry + "." + setting;
+  }
+
+  /** One for each of its namespaces, or one for all. */
+  public int storeCount() {
+    return Math.max(1, namespaces.size());
   }
 
   /** The longest that a healthy cache goes unconfirmed. */

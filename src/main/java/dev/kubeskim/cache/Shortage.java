@@ -9,7 +9,8 @@ import java.util.Locale;
 /**
  * Why a resource is refused memory, and what it would take. It names fields, and never a value.
  *
- * @param need of all its stores together; its fields are those of the stores that were refused
+ * @param need of all its stores together, with what they take when empty; its fields are those of
+ *     the stores that were refused
  * @param limitMib the container's memory limit that would hold it beside the running resources
  * @param message all of that in one line, with what to do
  */
@@ -23,7 +24,9 @@ public record Shortage(Cause cause, Need need, long limitMib, String message) {
     /** It is over its {@code max-bytes}. Its stores go on serving what they have, as stale. */
     MAX_BYTES,
     /** The pool is full, and it was the largest. It has given its objects up. */
-    POOL
+    POOL,
+    /** The pool has no room even for its empty stores, so it was never started. */
+    STORES
   }
 
   static Shortage of(Cause cause, Need need, ResourceSpec spec, long pool, long usedByOthers) {
@@ -44,6 +47,16 @@ public record Shortage(Cause cause, Need need, long limitMib, String message) {
           case POOL ->
               "the memory pool of %s is full%s: this resource %s. Trim it with %s, or raise the memory limit to %sMi (a heap of %s MiB)"
                   .formatted(size(pool), others, ofHeap, spec.key("keep"), limit, heap);
+          case STORES ->
+              "the memory pool of %s has no room for more caches%s: this resource needs %s before it has any objects, %s for each namespace that is listed. Cache fewer resources, set %s in place of a long list of namespaces, or raise the memory limit to at least %sMi (a heap of %s MiB)"
+                  .formatted(
+                      size(pool),
+                      others,
+                      size(need.heapBytes()),
+                      size(MemoryBudget.STORE),
+                      spec.key("namespace-selector"),
+                      limit,
+                      heap);
         };
     return new Shortage(cause, need, limit, message);
   }

@@ -183,6 +183,7 @@ public final class Store {
       View current, long version, @Nullable StoredObject previous, @Nullable StoredObject next) {
     Snapshot snapshot = new Snapshot(current.snapshot(), previous, next);
     quota.setTo(snapshot);
+    quota.forgetRefusal();
     boolean versionOnly =
         previous != null
             && next != null
@@ -204,7 +205,8 @@ public final class Store {
 
   /**
    * Changes which namespaces are cached, at the present version. It adds these objects, and removes
-   * those of the namespaces that leave.
+   * those of the namespaces that leave. Any refusal of memory stands, since the store still lacks
+   * what was refused.
    *
    * @return false, with nothing changed, if the change log could not hold the difference
    * @throws OverBudgetException with nothing changed, unless the store had to be emptied
@@ -229,6 +231,7 @@ public final class Store {
   void swap(
       ResourceType type, Snapshot snapshot, Coverage covered, long version, boolean restored) {
     quota.setTo(snapshot);
+    quota.forgetRefusal();
     View before = view;
     Difference difference = null;
     if (restored || version < lastVersion) {
@@ -237,6 +240,7 @@ public final class Store {
     } else if (before != null && before.type().isServedAs(type)) {
       difference = Difference.between(before, snapshot, version);
     }
+    // A list at the same version, but of other namespaces, gives that version a second content.
     boolean isOther =
         !Objects.equals(covered.selected(), coverage.selected()) || !coverage.isComplete(version);
     coverage =

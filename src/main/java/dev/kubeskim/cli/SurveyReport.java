@@ -20,9 +20,6 @@ import java.util.function.ToLongFunction;
 record SurveyReport(Settings settings, List<Measurement> measured, Findings findings) {
   private static final int FIELDS_IN_A_ROW = 3;
 
-  /** An empty store with its reflector and a connection of its own. The pool counts none of it. */
-  private static final long STORE_BYTES = 25 << 10;
-
   enum Format {
     TEXT,
     JSON,
@@ -42,12 +39,12 @@ record SurveyReport(Settings settings, List<Measurement> measured, Findings find
   }
 
   private long heapMib() {
-    long forObjects =
-        Math.max(
-            MemoryBudget.heapMibFor(sum(Measurement::heapBytes)),
-            SettingsWarnings.heapNeeded(settings).orElse(0L));
-    long stores = sum(each -> Math.max(1, each.spec().namespaces().size()));
-    return forObjects + ((stores * STORE_BYTES) >> 20);
+    long stores = sum(each -> each.spec().storeCount()) * MemoryBudget.STORE;
+    long mibOfStores =
+        ((long) MemoryBudget.heapWithPool((double) stores) - MemoryBudget.BASE) >> 20;
+    return Math.max(
+        MemoryBudget.heapMibFor(sum(Measurement::heapBytes) + stores),
+        SettingsWarnings.heapNeeded(settings).orElse(0L) + mibOfStores);
   }
 
   private String limit() {

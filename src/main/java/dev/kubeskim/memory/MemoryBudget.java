@@ -12,6 +12,15 @@ public record MemoryBudget(long heap, long buffers) {
   /** About what the heap holds with nothing cached. */
   public static final long BASE = 16 << 20;
 
+  /**
+   * What the pool counts for an empty store with its reflector. One was measured at 10 KiB over
+   * HTTP/2, and at 27 KiB with an HTTP/1.1 connection of its own.
+   */
+  public static final long STORE = 16 << 10;
+
+  /** How full the pool of a heap of the right size is. Empty stores may fill it no further. */
+  public static final double USUAL_FILL = 0.8;
+
   /** For the cache of responses, mostly off the heap. */
   public static final long RESPONSE_CACHE = 6 << 20;
 
@@ -27,12 +36,14 @@ public record MemoryBudget(long heap, long buffers) {
   private static final long OFF_HEAP_MIB = 144;
 
   /**
-   * The heap, in MiB, whose {@link #pool} is 80% full with objects that take so many bytes of heap.
-   * The other shares grow with it, so it has room for their relists, change logs and clients too.
+   * The heap, in MiB, whose {@link #pool} has the {@link #USUAL_FILL} with so many bytes of objects
+   * and stores. The other shares grow with it, so it has room for their relists, change logs and
+   * clients too.
    */
-  public static long heapMibFor(long objectBytes) {
+  public static long heapMibFor(long poolBytes) {
     // One more, because Java keeps a survivor space of -Xmx to itself.
-    return Math.max(USUAL_HEAP_MIB, (long) Math.ceil(heapWithPool(objectBytes / 0.8) / MIB) + 1);
+    return Math.max(
+        USUAL_HEAP_MIB, (long) Math.ceil(heapWithPool(poolBytes / USUAL_FILL) / MIB) + 1);
   }
 
   /** The container's memory limit, in MiB, from which the launcher derives such a heap. */
@@ -40,7 +51,7 @@ public record MemoryBudget(long heap, long buffers) {
     return OFF_HEAP_MIB + (heapMib * 20 + 18) / 19;
   }
 
-  /** For what the objects of all resources take on the heap, with their labels and indexes. */
+  /** For the stores of all resources, and for their objects with their labels and indexes. */
   public long pool() {
     return (heap - BASE) / 8 * 3;
   }

@@ -1,5 +1,7 @@
 package dev.kubeskim.persist;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Removal;
@@ -129,10 +131,10 @@ record Header(
     }
     Map<String, Long> joining = new HashMap<>();
     json.get("joining").forEachMember((namespace, from) -> joining.put(namespace, number(from)));
-    return new Coverage(
-        Set.copyOf(json.get("selected").texts()),
-        Map.copyOf(joining),
-        number(json.get("changedAt")));
+    // Each resource of a wildcard has a file with the same names, and the pool counts none of them.
+    Set<String> selected =
+        json.get("selected").texts().stream().map(String::intern).collect(toUnmodifiableSet());
+    return new Coverage(selected, Map.copyOf(joining), number(json.get("changedAt")));
   }
 
   private static ResourceType type(JsonValue json) {

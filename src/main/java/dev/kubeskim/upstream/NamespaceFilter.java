@@ -23,9 +23,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a store of all namespaces to those that are selected. It runs in the store's writer.
  *
- * <p>A namespace that leaves costs no request. Neither does one that joins before it has objects,
- * as a new tenant's does. Any other is listed by itself, while the watch waits at some version. The
- * objects that were last written by then are added. The watch brings the rest when it goes on.
+ * <p>A namespace that leaves costs no request, if the change log can hold its objects. Neither does
+ * one that joins before it has objects, as a new tenant's does. Any other is listed by itself,
+ * while the watch waits at some version. The objects that were last written by then are added. The
+ * watch brings the rest when it goes on.
  */
 final class NamespaceFilter {
   /** For more namespaces than this, one list of all is the lesser burden. */
@@ -47,8 +48,11 @@ final class NamespaceFilter {
   /** The namespaces of objects that were not stored. Null until a list has shown them all. */
   private @Nullable BitSet passedOver;
 
+  // What the list that is under way has passed over, and the choice that it keeps to.
   private BitSet passedOverByList = new BitSet();
   private @Nullable Choice listed;
+
+  /** Whether a change of namespaces was too large for the change log, or for the memory. */
   private boolean overflowed;
 
   /** Any content that the store gets from disk must be there already. */
@@ -118,7 +122,10 @@ final class NamespaceFilter {
     return keeps;
   }
 
-  private void passOver(String namespace) {
+  /**
+   * Notes that the namespace may have objects which the store lacks, so it needs a list to join.
+   */
+  void passOver(String namespace) {
     if (passedOver != null) {
       passedOver.set(bit(namespace));
     }

@@ -44,6 +44,7 @@ final class Reflector implements AutoCloseable {
   /** No restore of etcd fits into a pause as short as this. */
   private static final Duration SHORT_PAUSE = Duration.ofSeconds(10);
 
+  private static final Duration WAIT_FOR_MEMORY = Duration.ofSeconds(1);
   private static final Duration WAIT_FOR_NAMESPACES = Duration.ofMillis(250);
 
   private enum Phase {
@@ -120,15 +121,23 @@ final class Reflector implements AutoCloseable {
   CompletableFuture<Duration> step() {
     steppedAt = clock.read();
     recovery.forgetIfConfirmed();
+    if (phase == Phase.DISCOVER) {
+      // An unfinished replay holds a snapshot, which the store may have given back to the pool.
+      watcher.beginWith(null);
+    }
     if (phase == Phase.DISCOVER && store.waitsForMemory()) {
-      store.sync().noteActivity();
-      return completedFuture(Duration.ofSeconds(1));
+      return idleFor(WAIT_FOR_MEMORY);
     }
     if (phase == Phase.LIST && !sink.canList()) {
-      store.sync().noteActivity();
-      return completedFuture(WAIT_FOR_NAMESPACES);
+      return idleFor(WAIT_FOR_NAMESPACES);
     }
     return Futures.attempt(this::takePhase).exceptionally(thrown -> failed(Futures.cause(thrown)));
+  }
+
+  /** A step that sends no request, and must not be taken for a stuck one. */
+  private CompletableFuture<Duration> idleFor(Duration pause) {
+    store.sync().noteActivity();
+    return completedFuture(pause);
   }
 
   private CompletableFuture<Duration> takePhase() {
@@ -246,7 +255,6 @@ final class Reflector implements AutoCloseable {
   }
 
   private CompletableFuture<Duration> afterList(ResourceType listed, boolean fromWatchCache) {
-    watcher.beginWith(null);
     // A list from the watch cache does not say how old it is.
     CompletableFuture<Void> dated =
         fromWatchCache ? prober.probe(listed).thenRun(watcher::confirmIfChecked) : Futures.done();

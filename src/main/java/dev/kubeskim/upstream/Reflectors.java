@@ -107,7 +107,7 @@ public final class Reflectors {
       Function<Store, StoreWriter> sinks) {
     Turns turns = listTurns.forAnotherResource();
     ListerWatcher.Opener opener = sources.forResource(resource, threads);
-    for (Store store : resource.stores()) {
+    for (Store store : resource.storesToFill()) {
       TaskQueue tasks = new TaskQueue(threads);
       ReflectorLoop loop = new ReflectorLoop(store, tasks, afterEachStep);
       double stagger =
@@ -140,13 +140,14 @@ public final class Reflectors {
 
   /** Stops filling the resource's stores, and empties them. It does not wait for that. */
   synchronized void stop(CachedResource resource) {
-    resource.stores().forEach(store -> requireNonNull(loops.remove(store)).stop());
+    resource.storesToFill().forEach(store -> requireNonNull(loops.remove(store)).stop());
     Selector selector = Selector.of(resource.spec());
     SelectedNamespaces namespaces = selections.get(selector);
     if (namespaces != null) {
       resource.stores().forEach(namespaces::unsubscribe);
       if (!namespaces.hasFollowers()) {
         selections.remove(selector);
+        namespaces.resource().retire();
         stop(namespaces.resource());
       }
     }

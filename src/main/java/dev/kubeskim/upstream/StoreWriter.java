@@ -100,6 +100,14 @@ record StoreWriter(Catalog catalog, Store store, @Nullable NamespaceFilter filte
     store.resource().counters().events.increment();
   }
 
+  /** Takes note of an event that a {@link Replay} has gone over, which is not to be applied. */
+  void replayed(JsonValue object) {
+    if (filter != null) {
+      // After a restore of etcd, this may be the only sign that its namespace has objects.
+      filter.passOver(keyOf(object).namespace());
+    }
+  }
+
   static ObjectKey keyOf(JsonValue object) {
     JsonValue metadata = object.get("metadata");
     return new ObjectKey(metadata.get("namespace").text(), metadata.get("name").text());

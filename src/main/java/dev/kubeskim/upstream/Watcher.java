@@ -117,6 +117,8 @@ final class Watcher {
       if (version > before) {
         freshness.advanced(event, version);
       }
+    } else if (event != EventType.BOOKMARK) {
+      sink.replayed(object);
     }
     if (event != EventType.BOOKMARK) {
       lastEventAt = clock.read();

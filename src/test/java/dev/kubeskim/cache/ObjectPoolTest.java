@@ -1,5 +1,6 @@
 package dev.kubeskim.cache;
 
+import static dev.kubeskim.memory.MemoryBudget.STORE;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -34,10 +35,10 @@ class ObjectPoolTest extends PoolFixture {
     list(small, 0);
 
     put(small, "big", 70_000);
-    list(large, 14);
+    list(large, 11);
 
     assertThat(small.view().snapshot().get("null", "big")).isNotNull();
-    assertThat(large.resource().maxBytes()).isBetween(15L * MIB, 16L * MIB);
+    assertThat(large.resource().maxBytes()).isBetween(11L * MIB, 12L * MIB);
   }
 
   @Test
@@ -50,7 +51,7 @@ class ObjectPoolTest extends PoolFixture {
 
     assertThat(small.status().state()).isEqualTo(SyncState.SYNCED);
     assertThat(large.view()).isNull();
-    assertThat(pool.used()).isEqualTo(small.view().snapshot().heapBytes());
+    assertThat(pool.used()).isEqualTo(2 * STORE + small.view().snapshot().heapBytes());
     assertThat(large.status())
         .hasToString(
             """
@@ -205,12 +206,75 @@ class ObjectPoolTest extends PoolFixture {
     assertRefused(() -> list(stores.get(2), 7));
     runWriters();
 
-    assertThat(pool.used()).isZero();
+    assertThat(pool.used()).isEqualTo(6 * STORE);
     assertThat(stores.get(3).status().toString()).startsWith("failed").contains("at least 21.0");
     assertThat(stores).map(Store::waitsForMemory).containsExactly(true, true, true, false);
     assertRefused(() -> list(stores.get(3), 7));
     assertThat(stores.get(0).status().reason()).contains("of heap for 448 objects");
     assertThat(warnings).hasSize(2).last().asString().contains("448 objects");
+  }
+
+  @Test
+  void aStoppedResourceIsNotServedFromItsEmptyOptionalNamespaces() {
+    CachedResource resource = resource("spread", null, 2, true);
+    list(resource.stores().get(0), 0);
+
+    assertRefused(() -> list(resource.stores().get(1), 20));
+    runWriters();
+
+    assertThat(resource.attendance().leftOut()).isEmpty();
+    assertThat(resource.status().state()).isEqualTo(SyncState.FAILED);
+    assertThat(resource.isReady(true)).isFalse();
+  }
+
+  @Test
+  void aStoppedReplacementComesBackWhenItFitsInItsPredecessorsPlace() {
+    list(large, 8);
+    list(small, 7);
+    Store successor = store("renamed");
+    successor.resource().follow(large.resource());
+    assertRefused(() -> list(successor, 12));
+
+    list(small, 1);
+    pass(ofSeconds(3));
+
+    assertThat(successor.waitsForMemory()).isFalse();
+    list(successor, 12);
+  }
+
+  @Test
+  void emptyStoresTakeOfThePoolAndCountInTheLimitThatIsNamed() {
+    resource("spread", null, 640);
+
+    assertRefused(() -> list(large, 9));
+
+    assertThat(large.status().reason()).contains("others hold 10.0 MiB", "a heap of 81 MiB");
+  }
+
+  @Test
+  void aResourceWithMoreStoresThanFitIsRefusedBeforeTheyAreMade() {
+    CachedResource resource = resource("spread", null, 2000, true);
+
+    assertThat(resource.storesToFill()).isEmpty();
+    assertThat(pool.used()).isEqualTo(2 * STORE);
+    assertThat(resource.isReady(true)).isFalse();
+    assertThat(resource.status().toString())
+        .startsWith("failed")
+        .contains("needs 31.3 MiB", "skim.resources.spread.namespace-selector", "heap of 122 MiB");
+    assertThat(warnings).hasSize(1);
+  }
+
+  @Test
+  void theStoresOfARebuildCountOnce() {
+    CachedResource old = resource("spread", null, 800);
+
+    CachedResource rebuilt = resource("spread", null, 800);
+    list(large, 5);
+
+    assertThat(rebuilt.storesToFill()).hasSize(800);
+    assertThat(clients.used()).isGreaterThan(8 * MIB);
+    old.retire();
+    assertThat(clients.used()).isZero();
   }
 
   @Test
@@ -270,7 +334,7 @@ class ObjectPoolTest extends PoolFixture {
     assertRefused(tooLarge::toSnapshot);
     tooLarge.abort();
 
-    assertThat(pool.used()).isCloseTo(MIB, withinPercentage(1));
+    assertThat(pool.used()).isCloseTo(2 * STORE + MIB, withinPercentage(1));
     assertThat(pool.gathered()).isZero();
     assertThat(large.waitsForMemory()).isFalse();
   }
@@ -296,9 +360,10 @@ class ObjectPoolTest extends PoolFixture {
     Relist same = new Relist(large);
     small.view().snapshot().objects().forEach(same::add);
 
-    assertThat(pool.used()).isEqualTo(same.toSnapshot().heapBytes());
+    assertThat(pool.used()).isEqualTo(2 * STORE + same.toSnapshot().heapBytes());
     assertThat(pool.logs().used()).isPositive();
     small.drop(SyncState.SYNCING, "it was removed");
+    List.of(small, large).forEach(store -> store.resource().retire());
     assertThat(List.of(pool.used(), pool.gathered(), pool.logs().used())).containsOnly(0L);
   }
 

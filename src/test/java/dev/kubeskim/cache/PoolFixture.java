@@ -30,13 +30,17 @@ abstract class PoolFixture {
   }
 
   final CachedResource resource(String name, Long maxBytes, int namespaces) {
+    return resource(name, maxBytes, namespaces, false);
+  }
+
+  final CachedResource resource(String name, Long maxBytes, int namespaces, boolean optional) {
     ResourceSpec spec =
         new ResourceSpec(
             name,
             name,
             ResourceName.parse(name + ".example.com"),
             IntStream.range(0, namespaces).mapToObj(i -> "ns-" + i).toList(),
-            false,
+            optional,
             "",
             "",
             "",

@@ -138,10 +138,10 @@ class SurveyTest {
 
   @Test
   void theLimitHasRoomForManyStoresThoughTheyAreEmpty() throws IOException {
-    String namespaces = IntStream.range(0, 450).mapToObj(i -> "n" + i).collect(joining(","));
+    String namespaces = IntStream.range(0, 1000).mapToObj(i -> "n" + i).collect(joining(","));
 
     assertThat(check("a.resource=kilns,pots;a.namespaces=" + namespaces).as(Format.TEXT))
-        .contains("-Xmx85m");
+        .contains("-Xmx122m");
   }
 
   @Test

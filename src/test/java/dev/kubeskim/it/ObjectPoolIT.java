@@ -98,6 +98,33 @@ class ObjectPoolIT {
   }
 
   @Test
+  void emptyStoresTakeNoMoreThanIsCountedAndTooManyAreRefused() {
+    try (Skim few = withNamespaces(1).start();
+        Skim many = withNamespaces(450).start()) {
+      double counted = many.metric("skim_pool_bytes") - few.metric("skim_pool_bytes");
+      assertThat((double) many.liveHeap() - few.liveHeap()).isBetween(0.4 * counted, counted);
+
+      many.api().get("/api/v1/configmaps").ok();
+      assertThat(many.api().get("/api/v1/namespaces/tenant-7/secrets").failure(503))
+          .contains("no room for more caches", "raise the memory limit to at least");
+    }
+  }
+
+  /** Caches ConfigMaps in so many namespaces, and tries to cache Secrets in 2,000. */
+  private static Skim.Builder withNamespaces(int count) {
+    return Skim.on(ControlPlane.shared())
+        .resource("configmaps", "configmaps", namespaces(count))
+        .resource("secrets", "secrets", namespaces(2000), "optional=true")
+        .javaOpts(HEAP);
+  }
+
+  private static String namespaces(int count) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> "tenant-" + i)
+        .collect(joining(",", "namespaces=", ""));
+  }
+
+  @Test
   void fortyCrdsShareThePoolAndTheLargestMakesWayAndComesBack() {
     ControlPlane cluster = ControlPlane.shared();
     String namespace = cluster.namespace();

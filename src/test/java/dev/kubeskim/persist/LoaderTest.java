@@ -86,6 +86,18 @@ class LoaderTest {
   }
 
   @Test
+  void theFilesOfManyResourcesShareTheNamesOfTheirNamespaces() {
+    Service selecting = machine.start("namespace-selector=tenant").sync("a");
+    assertThat(selecting.store.cover(Coverage.of(Set.of("east"), Map.of()), List.of())).isTrue();
+    selecting.saver.flush();
+
+    Coverage one = machine.start("namespace-selector=tenant").store.view().coverage();
+    Coverage other = machine.start("namespace-selector=tenant").store.view().coverage();
+
+    assertThat(one.selected()).singleElement().isSameAs(other.selected().iterator().next());
+  }
+
+  @Test
   void aFileMadeUnderASettingThatThisReleaseLacksIsIgnored() {
     String ours = machine.origin.describe(earlier.store).toString();
     byte[] later = ("{\"redact\":true," + ours.substring(1)).getBytes(StandardCharsets.UTF_8);

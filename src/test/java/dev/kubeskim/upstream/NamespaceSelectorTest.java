@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import static dev.kubeskim.testbed.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -14,6 +15,7 @@ import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
+import dev.kubeskim.cache.Snapshot;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.View;
@@ -22,6 +24,7 @@ import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.query.ResourceScope;
 import dev.kubeskim.upstream.FakeApiserver.Call;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -294,6 +297,69 @@ class NamespaceSelectorTest extends ReflectorFixture {
     runFor(ofMinutes(2));
     assertThat(changesAfter(71)).isEmpty();
     assertThat(source.calls("list")).hasSize(2);
+  }
+
+  @Test
+  void aChangeOfNamespacesDoesNotEndARefusalOfMemory() {
+    begin(2000);
+    start();
+    IntStream.range(0, 60).forEach(i -> etcd.put("b" + i));
+    runUntil(() -> source.calls("list").size() == 5);
+
+    select("default", "new");
+
+    assertThat(store.wasRefusedMemory()).isTrue();
+    assertThat(store.waitsForMemory()).isTrue();
+  }
+
+  @Test
+  void aNamespaceThatIsTooLargeToJoinIsReportedWithoutAPause() {
+    begin(2000);
+    IntStream.range(0, 60).forEach(i -> etcd.put("east/b" + i));
+    start();
+    select("default", "east");
+
+    runUntil(() -> source.calls("list").size() == 1);
+
+    assertThat(store.waitsForMemory()).isFalse();
+    runUntil(store::wasRefusedMemory);
+    assertStale("max-bytes");
+  }
+
+  @Test
+  void anEmptiedStoresObjectsAreNotKeptForTheCheckOfAResumedWatch() {
+    start();
+    source.next(Call.WATCH, failure(500));
+    steps(3);
+    WeakReference<Snapshot> objects = new WeakReference<>(store.view().snapshot());
+
+    reflector.abandon();
+    store.drop(SyncState.FAILED, "no memory");
+    step();
+
+    eventually(
+        () -> {
+          System.gc();
+          assertThat(objects.refersTo(null)).isTrue();
+        });
+  }
+
+  @Test
+  void aWriteThatARestoreHidInAnotherNamespaceIsThereWhenThatJoins() {
+    start();
+    etcd.writeElsewhere(4);
+    etcd.put("west/c");
+    runFor(ofSeconds(40));
+    etcd.restore(12);
+    etcd.put("east/b");
+    etcd.writeElsewhere(5);
+    source.next(Call.WATCH, failure(500));
+    runFor(ofSeconds(20));
+
+    select("default", "east");
+    runFor(ofSeconds(40));
+
+    assertThat(objects()).containsExactly("a@5", "b@13");
   }
 
   @Test
