@@ -70,17 +70,27 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
     client
         .get(request.path(), request.large(), this)
         .whenComplete(
-            (response, failure) ->
-                tasks.execute(
-                    () -> {
-                      if (failure != null) {
-                        now(() -> broke(failure));
-                      } else if (result.isDone()) {
-                        response.body().cancel();
-                      } else {
-                        now(() -> open(response));
-                      }
-                    }));
+            (response, failure) -> {
+              if (failure == null) {
+                accept(response);
+              } else {
+                later(() -> broke(failure));
+              }
+            });
+  }
+
+  /** Runs on the event loop, so that a small reply is handed over whole, with one waking. */
+  private void accept(HttpResponse<AsyncBody> response) {
+    AsyncBody opened = response.body();
+    tasks.execute(
+        () -> {
+          if (result.isDone()) {
+            opened.cancel();
+          }
+          now(() -> open(response));
+        });
+    opened.done().whenComplete((unused, failure) -> later(() -> end(failure)));
+    opened.consume();
   }
 
   private void giveUpOnHeaders() throws TimeoutException {
@@ -89,8 +99,7 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
   }
 
   private void open(HttpResponse<AsyncBody> response) throws IOException {
-    AsyncBody opened = response.body();
-    body = opened;
+    body = response.body();
     if (!response.isSuccessful()) {
       reader = Replies.refusal(request.phase(), response.code(), response.header("Retry-After"));
     }
@@ -100,8 +109,6 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
     openedAt = heardAt = System.nanoTime();
     requireNonNull(deadline).cancel();
     watchForSilence();
-    opened.done().whenComplete((unused, failure) -> later(() -> end(failure)));
-    opened.consume();
   }
 
   /** Chunks only note their time, so that a busy reply does not set a timer for each. */

@@ -72,7 +72,7 @@ final class Reflector implements AutoCloseable {
   private final StoreWriter sink;
   private final Supplier<Turns.Turn> turns;
   private final Ticker clock;
-  private final double stagger;
+  private final ProbeSlot slot;
   private final Store store;
   private final Freshness freshness;
   private final Prober prober;
@@ -90,20 +90,14 @@ final class Reflector implements AutoCloseable {
   /** Whether a long watch has just ended, and brought no news. */
   private boolean wasIdle;
 
-  /** Whether a list or a gap has just set the time of its probes, as of many other stores'. */
-  private boolean isInStep;
-
-  /**
-   * @param turns asks for a turn at listing
-   * @param stagger the part of a heartbeat by which it moves its probes away from other stores'
-   */
+  /** {@code turns} asks for a turn at listing. */
   Reflector(
       ListerWatcher source,
       StoreWriter sink,
       Supplier<Turns.Turn> turns,
       Ticker clock,
-      double stagger) {
-    this.stagger = stagger;
+      ProbeSlot slot) {
+    this.slot = slot;
     this.source = source;
     this.sink = sink;
     this.turns = turns;
@@ -241,7 +235,7 @@ final class Reflector implements AutoCloseable {
       throw new UpstreamException(404, "discovery: " + sink.spec().resource() + " is not listed");
     }
     type = found;
-    isInStep = true;
+    slot.leave();
     return lister.isNeeded(found) ? go(Phase.LIST).plus(lister.jitter()) : go(Phase.VERIFY);
   }
 
@@ -284,10 +278,7 @@ final class Reflector implements AutoCloseable {
   private CompletableFuture<Duration> watch(ResourceType watched) {
     long version = sink.version();
     long seconds = Math.max(1, freshness.untilProbe().plusMillis(500).toSeconds());
-    if (isInStep && freshness.isCaughtUp()) {
-      isInStep = false;
-      seconds -= (long) (stagger * Math.max(0, seconds - BOOKMARK_SECONDS));
-    }
+    seconds = freshness.isCaughtUp() ? slot.shorten(seconds) : seconds;
     return watcher.watch(watched, seconds).thenApply(end -> afterWatch(end, version));
   }
 
@@ -298,7 +289,9 @@ final class Reflector implements AutoCloseable {
       case INTERRUPTED -> resume();
       case EARLY -> endedEarly();
       case QUIET, BUSY ->
-          freshness.isCaughtUp() || !setbacks.hasNewProbe() ? go(Phase.PROBE) : notCaughtUp();
+          freshness.isCaughtUp() || !setbacks.hasNewProbe()
+              ? go(Phase.PROBE).plus(slot.pause(wasIdle))
+              : notCaughtUp();
     };
   }
 

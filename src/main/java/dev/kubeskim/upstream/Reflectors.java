@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -31,12 +30,6 @@ public final class Reflectors {
 
   /** None waits for the apiserver. One may be long over a large list's indexes, or over a file. */
   private static final int THREADS = 4;
-
-  /** So few stores may as well probe together. */
-  private static final int UNSPREAD_STORES = 16;
-
-  /** The fractional parts of its multiples lie evenly between 0 and 1, however many there are. */
-  private static final double GOLDEN_RATIO = 1.618033988749895;
 
   /** Resources that agree in this share one watch on the namespaces. */
   private record Selector(String labels, Duration heartbeat) {
@@ -54,7 +47,6 @@ public final class Reflectors {
   private final ScheduledExecutorService threads = TaskQueue.threads("reflectors", THREADS);
   private final Map<Store, ReflectorLoop> loops = new ConcurrentHashMap<>();
   private final Map<Selector, SelectedNamespaces> selections = new HashMap<>();
-  private final AtomicLong started = new AtomicLong();
 
   Reflectors(
       Catalog catalog,
@@ -110,8 +102,7 @@ public final class Reflectors {
     for (Store store : resource.storesToFill()) {
       TaskQueue tasks = new TaskQueue(threads);
       ReflectorLoop loop = new ReflectorLoop(store, tasks, afterEachStep);
-      double stagger =
-          loops.size() < UNSPREAD_STORES ? 0 : started.incrementAndGet() * GOLDEN_RATIO % 1;
+      ProbeSlot slot = new ProbeSlot(loops.size(), resource.spec().heartbeat(), clock);
       loops.put(store, loop);
       if (namespaces != null) {
         namespaces.subscribe(store, loop::followNamespaces);
@@ -120,7 +111,7 @@ public final class Reflectors {
           () -> {
             StoreWriter sink = sinks.apply(store);
             return new Reflector(
-                opener.open(store, tasks), sink, () -> turns.ask(tasks), clock, stagger);
+                opener.open(store, tasks), sink, () -> turns.ask(tasks), clock, slot);
           });
     }
   }

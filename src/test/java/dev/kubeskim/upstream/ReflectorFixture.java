@@ -34,7 +34,7 @@ abstract class ReflectorFixture {
   final FakeApiserver source = new FakeApiserver(etcd, clock);
   final Catalog catalog = new Catalog();
   final Turns turns = Turns.atListing();
-  double stagger;
+  int storesBefore;
   Store store;
   Reflector reflector;
 
@@ -76,7 +76,7 @@ abstract class ReflectorFixture {
             new StoreWriter(catalog, store, filter),
             () -> turns.ask(Runnable::run),
             clock,
-            stagger);
+            new ProbeSlot(storesBefore, HEARTBEAT, clock));
   }
 
   /** Begins anew with a store that holds the present state, as if that came from disk. */

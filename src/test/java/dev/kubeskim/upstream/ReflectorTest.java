@@ -57,18 +57,30 @@ class ReflectorTest extends ReflectorFixture {
   }
 
   @Test
-  void aStaggeredStoreShortensOneWatchAfterAListAndOneAfterAGap() {
-    stagger = 0.5;
+  void oneOfManyStoresMovesItsProbesToItsSlotAfterAListAndAgainAfterAGap() {
+    // Its slot is 18.54 s into each heartbeat.
+    storesBefore = 16;
     reflect(store);
     sync();
-    steps(3);
-    assertThat(source.calls).containsExactly("watch from 10 for 17", "probe", FULL_WATCH);
 
-    source.next(WATCH, failure(0));
+    assertThat(steps(4)).map(Duration::toMillis).containsExactly(541L, 0L, 0L, 0L);
+    assertThat(source.calls).containsExactly("watch from 10 for 18", "probe", FULL_WATCH, "probe");
+
+    source.next(WATCH, new Ending(ofSeconds(7), failure(0)));
     runFor(ofMinutes(2));
+    runUntil(() -> source.calls.get(source.calls.size() - 1).equals("probe"));
 
-    assertThat(source.calls("watch from 10 for 1")).hasSizeGreaterThan(1);
-    assertThat(source.calls("watch")).endsWith(FULL_WATCH);
+    assertThat(Duration.ofNanos(clock.read()).toMillis() % 30_000).isEqualTo(18_541);
+  }
+
+  @Test
+  void aStoreThatHasEventsDoesNotPauseForItsSlot() {
+    storesBefore = 16;
+    reflect(store);
+    sync();
+    etcd.put("b");
+
+    assertThat(steps(3)).containsOnly(Duration.ZERO);
   }
 
   @Test
