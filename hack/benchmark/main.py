@@ -17,6 +17,7 @@ from statistics import median
 
 import bulk
 import recovery
+import scope
 import servers
 import streams
 from reads import GET, NEVER_REPEATED, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure, sample
@@ -34,8 +35,9 @@ PARTS = {
     "cut": "the apiserver's CPU for a cut connection",
     "scale": "10,000 against 100,000 objects",
     "snapshot": "time to ready from a disk snapshot of 100,000 objects",
+    "scope": "the idle cost of 200 CRDs and of hundreds of namespaces",
 }
-LIMIT_SECONDS = 3600
+LIMIT_SECONDS = 4200
 
 
 class Benchmark:
@@ -163,6 +165,22 @@ class Benchmark:
         measured = f"{warm:.1f} s, {warm / cold:.2f} of the {cold:.1f} s of a cold start"
         self.report.other("start to ready from a snapshot, slim, 100,000 objects", measured, "0.25", warm <= cold / 4)
 
+    def scope(self) -> None:
+        # Hundreds of CRDs would weigh on the other parts, and their objects on this one.
+        with servers.control_plane() as cluster:
+            one, crds, *others = scope.measure(cluster)
+        for idle in (one, crds, *others):
+            more = idle.resident_mib - one.resident_mib
+            measured = (
+                f"{idle.threads} threads, {idle.connections} upstream connection{'s' * (idle.connections != 1)}, "
+                f"{idle.resident_mib:.1f} MiB resident{'' if idle is one else f' ({more:+.1f})'}; "
+                f"a minute takes {idle.requests:,.0f} requests and {idle.cpu_seconds:.2f} s of CPU, "
+                f"of which {idle.compiler_seconds:.2f} are the JIT compiler's"
+            )
+            target = "" if idle is one else "50 threads, +30 MiB" + (", 1 s" if idle is crds else "")
+            met = idle is one or (idle.threads <= 50 and more <= 30 and (idle is not crds or idle.cpu_seconds <= 1))
+            self.report.other(f"idle, {idle.case.name}", measured, target, met)
+
     def grow(self) -> None:
         if not self.grown:
             bulk.store(self.cluster, self.apiserver, 10_000, 100_000)
@@ -187,7 +205,8 @@ def main() -> None:
     )
     parser.add_argument("--control-plane", type=Path, metavar="DIR", help="use a running one that has 10,000 releases")
     arguments = parser.parse_args()
-    for program in ("wrk", "nginx", servers.JAVA_BIN / "jcmd", servers.LAUNCHER[0]):
+    load_tools = () if arguments.only == ["scope"] else ("wrk", "nginx")
+    for program in (*load_tools, servers.JAVA_BIN / "jcmd", servers.LAUNCHER[0]):
         if not shutil.which(program):
             parser.error(f"{program} is missing; see --help")
     if not java().startswith("25"):
@@ -205,7 +224,7 @@ def main() -> None:
         benchmark = Benchmark(cluster, report)
         loaded = 10_000 if given else 0
         for part in (part for part in PARTS if part in (arguments.only or PARTS)):
-            needed = 100 if part == "start" else 10_000
+            needed = {"start": 100, "scope": 0}.get(part, 10_000)
             if needed > loaded:
                 load(cluster, needed, start=loaded)
                 loaded = needed

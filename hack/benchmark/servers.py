@@ -79,21 +79,21 @@ class Server:
     def cpu_seconds(self) -> float:
         return cpu_seconds(Path(f"/proc/{self.pid}/stat").read_text())
 
+    def compiler_seconds(self) -> float:
+        """The part of a JVM's CPU that its JIT compiler has taken."""
+        stats = []
+        for path in Path(f"/proc/{self.pid}/task").glob("*/stat"):
+            with suppress(OSError):  # The thread has ended.
+                stats.append(path.read_text())
+        return sum(cpu_seconds(stat) for stat in stats if "CompilerThre" in stat)
+
     def warm_up(self, load: Callable[[], object]) -> None:
         """Repeat the load until a JVM's compiler takes under a twentieth of the CPU, or for a minute."""
-
-        def compiling() -> float:
-            stats = []
-            for path in Path(f"/proc/{self.pid}/task").glob("*/stat"):
-                with suppress(OSError):  # The thread has ended.
-                    stats.append(path.read_text())
-            return sum(cpu_seconds(stat) for stat in stats if "CompilerThre" in stat)
-
         deadline = time.monotonic() + 60
         while time.monotonic() < deadline:
-            compiler, total = compiling(), self.cpu_seconds()
+            compiler, total = self.compiler_seconds(), self.cpu_seconds()
             load()
-            if compiling() - compiler <= (self.cpu_seconds() - total) / 20:
+            if self.compiler_seconds() - compiler <= (self.cpu_seconds() - total) / 20:
                 return
 
     def resident_mib(self, kind: str = "VmRSS") -> float:
@@ -185,8 +185,8 @@ def skim(cluster: Path, cache: dict[str, str], secure: bool = False, command: li
     port, management_port = free_ports(2)
     environment = {name: os.environ[name] for name in ("PATH", "JAVA_HOME", "JAVA_OPTS") if name in os.environ}
     environment["KUBECONFIG"] = str(cluster / "kubeconfig")
+    environment["SKIM_RESOURCES_RELEASES_RESOURCE"] = "releases.fleet.example.com"
     environment |= cache | {
-        "SKIM_RESOURCES_RELEASES_RESOURCE": "releases.fleet.example.com",
         "QUARKUS_HTTP_SSL_PORT" if secure else "QUARKUS_HTTP_PORT": str(port),
         "QUARKUS_MANAGEMENT_PORT": str(management_port),
     }
