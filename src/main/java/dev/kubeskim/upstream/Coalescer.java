@@ -16,6 +16,12 @@ import org.jspecify.annotations.Nullable;
 final class Coalescer<K, V> {
   private static final Duration BETWEEN_READS = Duration.ofMillis(100);
 
+  /**
+   * While a read is under way, the next waits for up to this many pauses. Otherwise reads that hang
+   * would be asked for faster than they get turns, until each store queued with one of its own.
+   */
+  private static final int PAUSES_FOR_A_SLOW_READ = 10;
+
   /** Those who wait for a key's next read. */
   private final class Next {
     final CompletableFuture<V> answer = new CompletableFuture<>();
@@ -38,14 +44,23 @@ final class Coalescer<K, V> {
     }
     Next next = new Next();
     justRead.put(key, next);
+    CompletableFuture<V> answer = Futures.attempt(read);
+    readAgainAfter(key, next, answer, PAUSES_FOR_A_SLOW_READ);
+    return answer;
+  }
+
+  private void readAgainAfter(K key, Next next, CompletableFuture<V> previous, int pauses) {
     after.accept(
         BETWEEN_READS,
         () -> {
+          if (!previous.isDone() && pauses > 1) {
+            readAgainAfter(key, next, previous, pauses - 1);
+            return;
+          }
           justRead.remove(key);
           if (next.read != null) {
             Futures.relay(get(key, next.read), next.answer);
           }
         });
-    return Futures.attempt(read);
   }
 }

@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -38,8 +39,31 @@ class CoalescerTest {
     reads.get(1).completeExceptionally(new UpstreamException(503, "down"));
 
     assertThat(second).isCompletedExceptionally();
-    assertThat(get("/version")).isNotDone();
+    CompletableFuture<String> third = get("/version");
+    clock.pass(ofMillis(100));
+    assertThat(third).isNotDone();
     assertThat(reads).hasSize(3);
+  }
+
+  @Test
+  void aKeyWhoseReadsHangIsReadOnceASecond() {
+    for (int i = 0; i < 100; i++) {
+      get("/version");
+      clock.pass(ofMillis(100));
+    }
+
+    assertThat(reads).hasSize(11);
+  }
+
+  @Test
+  void aKeyThatIsAnsweredIsReadAgainAfterATenthOfASecond() {
+    get("/version");
+    get("/version");
+    reads.get(0).complete("old");
+
+    clock.pass(ofMillis(100));
+
+    assertThat(reads).hasSize(2);
   }
 
   @Test
