@@ -11,6 +11,7 @@ import dev.kubeskim.meta.ApiResource;
 import dev.kubeskim.meta.ApiResources;
 import dev.kubeskim.meta.ResourceName;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -38,7 +39,7 @@ public final class ClusterDiscovery implements AutoCloseable {
       Pattern.compile("(?m)^\\[-](poststarthook/|autoregister-completion)");
 
   @SuppressWarnings("ArrayRecordComponent") // Replies are never compared.
-  record Reply(int code, @Nullable String etag, byte[] body) {}
+  record Reply(int code, @Nullable String etag, @Nullable String retryAfter, byte[] body) {}
 
   /** Where documents come from. */
   interface Source extends AutoCloseable {
@@ -54,6 +55,7 @@ public final class ClusterDiscovery implements AutoCloseable {
   private final Source source;
   private @Nullable Remembered last;
   private int requests;
+  private Duration retryAfter = Duration.ZERO;
 
   public ClusterDiscovery(ClusterCredentials credentials) {
     this(new DiscoveryClient(credentials));
@@ -71,28 +73,45 @@ public final class ClusterDiscovery implements AutoCloseable {
    */
   public ApiResources read(List<ResourceEntry> entries) throws IOException {
     requests = 0;
+    retryAfter = Duration.ZERO;
     Remembered known = last;
     if (known != null && known.entries.equals(entries)) {
       Map<String, String> headers = Map.of("Accept", AGGREGATED, "If-None-Match", known.etag);
-      if (get("/apis", headers).code() == 304) {
+      Reply reply = get("/apis", headers);
+      if (reply.code() == 304) {
         return known.served;
+      }
+      if (reply.code() != 200) {
+        throw refusal("/apis", reply);
       }
     }
     last = null;
     // First, so that what is read next comes from an apiserver that has started.
-    boolean starting = STARTING.matcher(new String(get("/readyz").body(), UTF_8)).find();
+    Reply readiness = get("/readyz");
     Reply reply = get("/apis", Map.of("Accept", AGGREGATED));
     JsonValue groups = Json.parse(reply.body());
     boolean aggregated = groups.get("kind").text().equals("APIGroupDiscoveryList");
     if (reply.code() != 200 || !(aggregated || groups.get("kind").text().equals("APIGroupList"))) {
       throw refusal("/apis", reply);
     }
+    // An apiserver refuses everybody until it has loaded its roles, and may not have the CRDs then.
+    boolean wasRefused = readiness.code() == 401 || readiness.code() == 403;
+    boolean starting = isStarting(wasRefused ? get("/readyz") : readiness);
     Reading reading = new Reading(entries, groups, aggregated);
     ApiResources served = reading.read(starting);
     if (aggregated && !starting && reply.etag() != null) {
       last = new Remembered(entries, reply.etag(), served);
     }
     return served;
+  }
+
+  private static boolean isStarting(Reply readiness) {
+    return STARTING.matcher(new String(readiness.body(), UTF_8)).find();
+  }
+
+  /** How long the apiserver asked us to wait, when it refused the latest read. */
+  Duration retryAfter() {
+    return retryAfter;
   }
 
   /** How many requests the latest read made. */
@@ -109,7 +128,11 @@ public final class ClusterDiscovery implements AutoCloseable {
     return source.get(path, headers);
   }
 
-  private static IOException refusal(String path, Reply reply) {
+  private IOException refusal(String path, Reply reply) {
+    JsonValue status = Json.parse(reply.body());
+    retryAfter =
+        UpstreamException.refused(Discovery.PHASE, reply.code(), status, reply.retryAfter())
+            .retryAfter();
     return new IOException(
         reply.code() == 200
             ? "discovery: the answer to " + path + " is not an apiserver's"

@@ -69,7 +69,10 @@ final class DiscoveryClient implements ClusterDiscovery.Source {
       byte[] bytes = body.toByteArray();
       boolean isGzip = bytes.length > 0 && "gzip".equals(response.header("Content-Encoding"));
       return new ClusterDiscovery.Reply(
-          response.code(), response.header("ETag"), isGzip ? gunzip(bytes) : bytes);
+          response.code(),
+          response.header("ETag"),
+          response.header("Retry-After"),
+          isGzip ? gunzip(bytes) : bytes);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("discovery: interrupted");

@@ -117,7 +117,7 @@ final class Follower {
       if (!Thread.currentThread().isInterrupted()) {
         learn(entries, () -> roster.failed(requireNonNullElse(e.getMessage(), e.toString())));
       }
-      return backoff.next(Duration.ZERO);
+      return backoff.next(discovery.retryAfter());
     }
   }
 
@@ -141,9 +141,9 @@ final class Follower {
         wasReady -> {
           Roster.Choice choice = roster.choose(catalog.resources(), !wasReady);
           if (!choice.equals(before)) {
-            chosen = choice;
             report(before == null ? Membership.NONE : before.membership(), choice.membership());
             manager.reconcile(choice.specs(), choice.membership(), !wasReady);
+            chosen = choice;
           }
         });
   }

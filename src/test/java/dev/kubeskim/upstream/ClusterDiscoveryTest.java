@@ -32,15 +32,17 @@ class ClusterDiscoveryTest {
 
   private final Map<String, Reply> replies = new HashMap<>();
   private final List<String> asked = new ArrayList<>();
+  private Runnable afterEachRequest = () -> {};
   private final ClusterDiscovery discovery =
       new ClusterDiscovery(
           new ClusterDiscovery.Source() {
             @Override
             public Reply get(String path, Map<String, String> headers) {
-              Reply reply = replies.getOrDefault(path, new Reply(404, null, new byte[0]));
+              Reply reply = replies.getOrDefault(path, new Reply(404, null, null, new byte[0]));
               boolean same = headers.getOrDefault("If-None-Match", "").equals(reply.etag());
               asked.add(path + (same ? " 304" : ""));
-              return same ? new Reply(304, reply.etag(), new byte[0]) : reply;
+              afterEachRequest.run();
+              return same ? new Reply(304, reply.etag(), null, new byte[0]) : reply;
             }
 
             @Override
@@ -118,9 +120,40 @@ class ClusterDiscoveryTest {
         .withMessageContaining(message);
   }
 
+  @Test
+  void aRefusalCostsOneRequestAndTheETagOutlastsIt() throws IOException {
+    serve("/apis", 200, AGGREGATED);
+    read("p.resource=*.a.io");
+    asked.clear();
+
+    serve("/apis", 429, "{}");
+    assertThatIOException().isThrownBy(() -> read("p.resource=*.a.io"));
+    assertThat(discovery.retryAfter()).hasSeconds(7);
+    serve("/apis", 200, AGGREGATED);
+    read("p.resource=*.a.io");
+
+    assertThat(asked).containsExactly("/apis", "/apis 304");
+  }
+
+  @Test
+  void anApiserverThatHadNotLoadedItsRolesIsAskedAgainWhetherItIsStarting() throws IOException {
+    serve("/apis", 200, AGGREGATED);
+    serve("/readyz", 403, "{}");
+    assertThat(read("p.resource=*.other.org").starting()).isFalse();
+
+    afterEachRequest = () -> serve("/readyz", 500, "[-]poststarthook/crd-informer-synced failed");
+
+    assertThat(read("p.resource=*.a.io").starting()).isTrue();
+  }
+
   private void serve(String path, int code, String body) {
     replies.put(
-        path, new Reply(code, "E" + body.hashCode(), body.replace('\'', '"').getBytes(UTF_8)));
+        path,
+        new Reply(
+            code,
+            "E" + body.hashCode(),
+            code == 429 ? "7" : null,
+            body.replace('\'', '"').getBytes(UTF_8)));
   }
 
   private ApiResources read(String lines) throws IOException {
