@@ -63,8 +63,13 @@ public final class Reloader {
   public Duration step(ObjIntConsumer<List<ResourceEntry>> apply) {
     Reading now = look();
     if (!now.equals(judged) && Objects.equals(now, unconfirmed)) {
+      try {
+        judge(now, apply);
+      } catch (RuntimeException bug) {
+        refuse("internal error: " + bug.getClass().getName(), List.of());
+        throw bug;
+      }
       judged = now;
-      judge(now, apply);
     }
     unconfirmed = now;
     return PAUSE;

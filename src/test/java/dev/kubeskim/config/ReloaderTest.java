@@ -1,6 +1,7 @@
 package dev.kubeskim.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.testbed.ConfigMapVolume;
@@ -53,6 +54,25 @@ class ReloaderTest {
     assertThat(applied).hasSize(1);
     assertThat(applied.get(0)).hasSize(2).containsAll(atStart.resources());
     assertThat(reloader.status()).isEqualTo(new Reloader.Status(1, "", List.of()));
+  }
+
+  @Test
+  void settingsThatFailToApplyAreNotShownAsInForce() {
+    volume.update(NODES);
+    look(1);
+
+    assertThatIllegalStateException()
+        .isThrownBy(
+            () ->
+                reloader.step(
+                    (entries, limit) -> {
+                      throw new IllegalStateException();
+                    }));
+    assertThat(reloader.status().refusal()).contains("internal error");
+
+    look(1);
+    assertThat(applied).hasSize(1);
+    assertThat(reloader.status().refusal()).isEmpty();
   }
 
   @Test
