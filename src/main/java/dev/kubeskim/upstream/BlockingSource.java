@@ -1,5 +1,7 @@
 package dev.kubeskim.upstream;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.meta.ListMeta;
@@ -26,22 +28,26 @@ final class BlockingSource implements AutoCloseable {
   }
 
   /** The resource's type, or null if discovery lists no such resource. */
-  @Nullable ResourceType discover() {
-    return await(source::discover).orElse(null);
+  @Nullable ResourceType discover(Duration patience) {
+    return await(
+            Discovery.PHASE, () -> source.discover().orTimeout(patience.toMillis(), MILLISECONDS))
+        .orElse(null);
   }
 
   ListMeta list(ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
-    return await(() -> source.list(type, options, timeout, items));
+    return await("list", () -> source.list(type, options, timeout, items));
   }
 
-  private <T> T await(Supplier<CompletableFuture<T>> call) {
+  private <T> T await(String phase, Supplier<CompletableFuture<T>> call) {
     try {
       return Futures.done().thenComposeAsync(unused -> call.get(), tasks).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new UpstreamException(UpstreamException.BROKEN, "interrupted");
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException thrown ? thrown : new IllegalStateException(e);
+      throw e.getCause() instanceof RuntimeException thrown
+          ? thrown
+          : UpstreamException.broken(phase, e);
     }
   }
 

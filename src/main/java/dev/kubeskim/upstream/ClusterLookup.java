@@ -26,10 +26,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -78,26 +75,11 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
 
   @Override
   public @Nullable ResourceType find(ResourceSpec spec) throws IOException {
-    FutureTask<@Nullable ResourceType> lookup = new FutureTask<>(() -> discover(spec));
-    Thread thread = new Thread(lookup, "discovery");
-    thread.setDaemon(true);
-    thread.start();
-    try {
-      return lookup.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw lookupFailure(e);
-    } catch (ExecutionException | TimeoutException e) {
-      throw lookupFailure(e);
-    } finally {
-      lookup.cancel(true);
-    }
-  }
-
-  private @Nullable ResourceType discover(ResourceSpec spec) throws UpstreamException {
     Store store = new CachedResource(spec, Ticker.systemTicker()).stores().get(0);
     try (BlockingSource source = open(store)) {
-      return source.discover();
+      return source.discover(PATIENCE);
+    } catch (UpstreamException e) {
+      throw failure(e);
     }
   }
 
@@ -176,13 +158,6 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
 
   private BlockingSource open(Store store) {
     return new BlockingSource(credentials, store);
-  }
-
-  private IOException lookupFailure(Exception cause) {
-    return failure(
-        cause.getCause() instanceof UpstreamException known
-            ? known
-            : UpstreamException.broken("discovery", cause));
   }
 
   /** A 401 would be the answer to every other question too. */
