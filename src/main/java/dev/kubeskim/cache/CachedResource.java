@@ -155,6 +155,12 @@ public final class CachedResource {
     }
   }
 
+  /** The one that it was to replace stays, so the two have neither clients nor memory in common. */
+  public void followNobody() {
+    account.followNobody();
+    stores.forEach(store -> store.fence().clear());
+  }
+
   /** Whether it has left the catalog, which it never enters again. */
   public boolean isRetired() {
     return retired;

@@ -39,7 +39,10 @@ public final class Fence {
     predecessors = replaced.stream().map(fence -> fence.published).toList();
   }
 
-  /** After a restore of etcd the same versions come again, and the change log refuses the old. */
+  /**
+   * For a store that replaces none after all. Also after a restore of etcd: the same versions come
+   * again, and the change log refuses the old.
+   */
   void clear() {
     follow(List.of());
   }

@@ -5,15 +5,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the wildcards have come to, which explains why a resource that they cover is not served.
  *
  * @param members the names of the cached resources that wildcards have brought in
  * @param pastLimit the qualified names of those for which {@code limit} has no room
- * @param leftOut for the qualified name of each other one that is covered, why it is not cached
+ * @param leftOut for the qualified name of each other one that is covered, why it is not cached.
+ *     {@code *.GROUP} stands for the unknown resources of an excluded group that did not answer.
  * @param unknown the wildcards that discovery has not yet answered for
- * @param unanswered the groups that exist, and did not say in full what they have
+ * @param unanswered the groups that may have members, and did not say in full what they have
  * @param awaited the entries whose wildcards readiness waits to have an answer for
  * @param failure why the latest read of discovery failed; empty if it did not
  */
@@ -39,6 +41,11 @@ public record Membership(
 
   public boolean has(CachedResource resource) {
     return members.contains(resource.spec().name());
+  }
+
+  /** Why a covered resource is passed over, or null if it is not known to be. */
+  public @Nullable String whyLeftOut(String plural, String group) {
+    return leftOut.getOrDefault(plural + "." + group, leftOut.get("*." + group));
   }
 
   /** Whether a covered group may have resources that are not known here. */

@@ -68,6 +68,10 @@ final class ResourceAccount {
     place = predecessor.place;
   }
 
+  void followNobody() {
+    place = new Object();
+  }
+
   long heapBytes() {
     return heapBytes;
   }

@@ -96,8 +96,9 @@ final class Survey {
   }
 
   private void checkWildcards(ResourceEntry entry, ApiResources served, Members members) {
+    Set<String> missed = Members.missed(settings.entries(), served.unanswered());
     for (Wildcard wildcard : entry.wildcards()) {
-      if (served.starting() || served.unanswered().stream().anyMatch(wildcard::covers)) {
+      if (served.starting() || missed.stream().anyMatch(wildcard::covers)) {
         findings.failure(
             "%s: the cluster's discovery is incomplete for %s; try again"
                 .formatted(entry.key("resource"), wildcard));
@@ -106,7 +107,7 @@ final class Survey {
       }
     }
     for (ResourceName name : entry.exclude().names()) {
-      if (served.resources().stream().noneMatch(resource -> resource.answersTo(name))) {
+      if (served.resources().stream().noneMatch(each -> each.answersInAnyVersionTo(name))) {
         findings.warning(entry.key("exclude") + ": the cluster does not serve " + name);
       }
     }

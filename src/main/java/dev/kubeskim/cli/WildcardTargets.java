@@ -114,7 +114,8 @@ final class WildcardTargets {
     } catch (IOException e) {
       throw new SettingsException(key, needs + ": " + e.getMessage());
     }
-    if (served.starting() || (exact && !served.unanswered().isEmpty())) {
+    if (served.starting()
+        || (exact && !Members.missed(settings.entries(), served.unanswered()).isEmpty())) {
       throw new SettingsException(key, needs + ", and its discovery is incomplete; try again");
     }
     return served;

@@ -3,6 +3,7 @@ package dev.kubeskim.config;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.meta.ApiResource;
@@ -58,6 +59,7 @@ public record Members(List<Member> cached, List<Member> pastLimit, List<LeftOut>
       takenNames.add(spec.name());
       Optional.ofNullable(found.get(spec.resource()))
           .or(() -> served.find(spec.resource()).map(ApiResource::qualifiedName))
+          .or(() -> served.find(spec.resource().inAnyVersion()).map(ApiResource::qualifiedName))
           .ifPresent(named::add);
     }
     Map<String, List<ApiResource>> versionsByName =
@@ -101,9 +103,26 @@ public record Members(List<Member> cached, List<Member> pastLimit, List<LeftOut>
         .orElse(null);
   }
 
+  /** Why a covered group is left out as a whole, so that it need not answer; or null. */
+  public static @Nullable String whyNotGroup(List<ResourceEntry> entries, String group) {
+    ResourceEntry entry = entryFor(entries, group);
+    return entry != null && entry.exclude().covers(group) ? excludedBy(entry) : null;
+  }
+
+  /** The groups that have not said what they have, and may have members. */
+  public static Set<String> missed(List<ResourceEntry> entries, Set<String> unanswered) {
+    return unanswered.stream()
+        .filter(group -> entryFor(entries, group) != null && whyNotGroup(entries, group) == null)
+        .collect(toSet());
+  }
+
+  private static String excludedBy(ResourceEntry entry) {
+    return entry.key("exclude") + " leaves it out";
+  }
+
   private static @Nullable String whyNot(ResourceEntry entry, List<ApiResource> versions) {
     if (versions.stream().anyMatch(entry.exclude()::matches)) {
-      return entry.key("exclude") + " leaves it out";
+      return excludedBy(entry);
     }
     if (!versions.get(0).watchable()) {
       return "it cannot be listed and watched";

@@ -31,9 +31,9 @@ public record ResourceList(List<ResourceName> names, List<Wildcard> wildcards) {
     return wildcards.stream().anyMatch(wildcard -> wildcard.covers(group));
   }
 
-  /** Whether any item could mean the resource. */
+  /** Whether any item could mean the resource, whatever version it gives. */
   public boolean matches(ApiResource resource) {
-    return covers(resource.group()) || names.stream().anyMatch(resource::answersTo);
+    return covers(resource.group()) || names.stream().anyMatch(resource::answersInAnyVersionTo);
   }
 
   @Override

@@ -45,4 +45,9 @@ public record ApiResource(
     return (isCalled(name.name()) || shortNames.contains(name.name()))
         && name.allows(group, version);
   }
+
+  /** The same, also if the name gives another version, which may no longer be served. */
+  public boolean answersInAnyVersionTo(ResourceName name) {
+    return answersTo(name) || answersTo(name.inAnyVersion());
+  }
 }

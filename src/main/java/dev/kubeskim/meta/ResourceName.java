@@ -22,6 +22,7 @@ public record ResourceName(String name, String qualifier) {
   private static final Pattern FORM =
       Pattern.compile(
           "([a-z][a-z0-9-]*)(?:\\.([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|[a-z][a-z0-9-]*\\.)?)?");
+  private static final Pattern VERSIONED = Pattern.compile("v\\d+(?:(?:alpha|beta)\\d+)?\\.(.+)");
 
   /**
    * One way to read the qualifier.
@@ -68,6 +69,20 @@ public record ResourceName(String name, String qualifier) {
   /** Whether a resource in this group and version could be the one meant. */
   public boolean allows(String group, String version) {
     return readings().stream().anyMatch(reading -> reading.allows(group, version));
+  }
+
+  /** Whether it gives no group, so that only the whole of discovery can tell which it means. */
+  public boolean fitsAnyGroup() {
+    return readings().get(0).anyGroup();
+  }
+
+  /**
+   * {@code kilns.works.example} for {@code kilns.v2.works.example}. Only a word that looks like a
+   * version is taken out, and only before a group. Any other name is returned as it is.
+   */
+  public ResourceName inAnyVersion() {
+    Matcher parts = VERSIONED.matcher(qualifier);
+    return parts.matches() ? new ResourceName(name, parts.group(1)) : this;
   }
 
   @Override

@@ -71,7 +71,7 @@ public final class ResourceFinder {
           because + "no skim.resources.NAME.resource names it in that version");
     }
     String qualifiedName = path.resource() + "." + group;
-    String leftOut = membership.leftOut().get(qualifiedName);
+    String leftOut = membership.whyLeftOut(path.resource(), group);
     if (cachedVersion != null || leftOut != null) {
       return StatusException.forbidden(
           because + (cachedVersion != null ? "only version " + cachedVersion + " is" : leftOut));

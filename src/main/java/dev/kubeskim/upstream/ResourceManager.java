@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toSet;
 
 import com.github.benmanes.caffeine.cache.Ticker;
@@ -112,18 +113,20 @@ public final class ResourceManager {
     Set<CachedResource> outgoing = new LinkedHashSet<>(catalog.resources());
     wanted.forEach(outgoing::remove);
     Set<String> names = wanted.stream().map(each -> each.spec().name()).collect(toSet());
+    bySuccessor.values().stream()
+        .map(succession -> succession.rebuild)
+        .filter(rebuild -> !outgoing.contains(rebuild.predecessor()))
+        .forEach(rebuild -> rebuild.successor().followNobody());
     bySuccessor = new LinkedHashMap<>();
-    for (CachedResource resource : wanted) {
-      CachedResource old =
-          served.contains(resource) ? null : Succession.predecessorOf(resource.spec(), outgoing);
-      if (old != null) {
-        outgoing.remove(old);
-        resource.follow(old);
-        if (Succession.canStandIn(old, resource.spec(), names)) {
-          bySuccessor.put(resource, new Succession(old, resource, clock));
-        }
-      }
-    }
+    List<CachedResource> incoming = wanted.stream().filter(not(served::contains)).toList();
+    Succession.predecessorsOf(incoming, outgoing)
+        .forEach(
+            (next, old) -> {
+              next.follow(old);
+              if (Succession.canStandIn(old, next.spec(), names)) {
+                bySuccessor.put(next, new Succession(old, next, clock));
+              }
+            });
   }
 
   private synchronized void swapInWhatIsDue() {

@@ -1,7 +1,6 @@
 package dev.kubeskim.upstream;
 
 import static java.util.stream.Collectors.toCollection;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.kubeskim.cache.CachedResource;
@@ -58,6 +57,8 @@ final class Roster {
 
   /** {@code running} are remembered, since a new wildcard may take over what a name has cached. */
   void configure(List<ResourceEntry> next, int nextLimit, List<CachedResource> running) {
+    // Discovery was not asked what else such a name may mean, so it may seem to mean a member.
+    boolean hasNewBareName = !bareNamesOf(entries).containsAll(bareNamesOf(next));
     entries = next;
     limit = nextLimit;
     List<ApiResource> cached = new ArrayList<>();
@@ -68,7 +69,10 @@ final class Roster {
       }
     }
     known = merged(cached.stream(), known.stream());
-    answered = wildcardsOf(next).stream().filter(answered::contains).collect(toSet());
+    answered =
+        hasNewBareName
+            ? Set.of()
+            : wildcardsOf(next).stream().filter(answered::contains).collect(toSet());
     failure = wildcardsOf(next).isEmpty() ? "" : failure;
   }
 
@@ -121,12 +125,23 @@ final class Roster {
             brought.stream().map(ResourceSpec::name).collect(toSet()),
             limit,
             qualifiedNames(members.pastLimit()),
-            members.leftOut().stream()
-                .collect(toMap(out -> out.resource().qualifiedName(), Members.LeftOut::reason)),
+            reasons(members),
             wildcards.stream().filter(each -> !answered.contains(each)).toList(),
-            unanswered,
+            Members.missed(entries, unanswered),
             starting ? awaited(brought) : List.of(),
             failure));
+  }
+
+  private Map<String, String> reasons(Members members) {
+    Map<String, String> reasons = new HashMap<>();
+    members.leftOut().forEach(out -> reasons.put(out.resource().qualifiedName(), out.reason()));
+    for (String group : unanswered) {
+      String reason = Members.whyNotGroup(entries, group);
+      if (reason != null) {
+        reasons.put("*." + group, reason);
+      }
+    }
+    return reasons;
   }
 
   /** In an outage, the members that came from disk are all that there is to wait for. */
@@ -143,6 +158,13 @@ final class Roster {
     return members.stream()
         .map(member -> member.resource().qualifiedName())
         .collect(toCollection(TreeSet::new));
+  }
+
+  private static List<ResourceName> bareNamesOf(List<ResourceEntry> entries) {
+    return ResourceEntry.namedIn(entries).stream()
+        .map(ResourceSpec::resource)
+        .filter(ResourceName::fitsAnyGroup)
+        .toList();
   }
 
   private static List<Wildcard> wildcardsOf(List<ResourceEntry> entries) {

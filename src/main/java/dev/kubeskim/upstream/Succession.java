@@ -13,13 +13,22 @@ import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which cache a new one is to replace, and when. */
 final class Succession {
   /** Two watches of a busy resource may never be seen level, so the wait for that has an end. */
   private static final Duration LEVEL_WITHIN = Duration.ofSeconds(3);
+
+  /** The same version goes first, since its clients are the ones that must not notice. */
+  private static final List<BiPredicate<ResourceSpec, CachedResource>> MATCHES =
+      List.of(Succession::mayMean, Succession::mayMeanAnotherVersion);
 
   final Catalog.Rebuild rebuild;
 
@@ -31,13 +40,23 @@ final class Succession {
     this.clock = clock;
   }
 
-  /** The one of the outgoing resources that serves what the spec stands for, in any version. */
-  static @Nullable CachedResource predecessorOf(
-      ResourceSpec spec, Collection<CachedResource> outgoing) {
-    return outgoing.stream()
-        .filter(old -> mayMean(spec.resource(), old.type()))
-        .min(comparing(old -> !old.spec().name().equals(spec.name())))
-        .orElse(null);
+  /** For each incoming resource, the outgoing one that serves what it stands for, if any does. */
+  static Map<CachedResource, CachedResource> predecessorsOf(
+      List<CachedResource> incoming, Collection<CachedResource> outgoing) {
+    Map<CachedResource, CachedResource> predecessors = new LinkedHashMap<>();
+    Set<CachedResource> left = new LinkedHashSet<>(outgoing);
+    for (BiPredicate<ResourceSpec, CachedResource> match : MATCHES) {
+      for (CachedResource next : incoming) {
+        if (!predecessors.containsKey(next)) {
+          left.stream()
+              .filter(old -> match.test(next.spec(), old))
+              .min(comparing(old -> !old.spec().name().equals(next.spec().name())))
+              .ifPresent(old -> predecessors.put(next, old));
+          left.remove(predecessors.get(next));
+        }
+      }
+    }
+    return predecessors;
   }
 
   /**
@@ -50,11 +69,23 @@ final class Succession {
     return !old.snapshots().isEmpty() && (name.equals(next.name()) || !names.contains(name));
   }
 
-  private static boolean mayMean(ResourceName name, @Nullable ResourceType type) {
-    return type != null
-        && ApiResource.of(type).answersTo(new ResourceName(name.name(), ""))
-        && name.readings().stream()
-            .anyMatch(as -> as.anyGroup() || as.group().equals(type.group()));
+  private static boolean mayMean(ResourceSpec next, CachedResource old) {
+    ResourceType type = old.type();
+    return type != null && ApiResource.of(type).answersTo(next.resource());
+  }
+
+  /** Any word can be a version, so it must look like one unless the two have the same NAME. */
+  private static boolean mayMeanAnotherVersion(ResourceSpec next, CachedResource old) {
+    ResourceType type = old.type();
+    if (type == null) {
+      return false;
+    }
+    ResourceName name = next.resource();
+    ResourceName.Reading asVersion = name.readings().get(0);
+    ApiResource served = ApiResource.of(type);
+    return served.answersInAnyVersionTo(name)
+        || (next.name().equals(old.spec().name())
+            && served.answersTo(new ResourceName(name.name(), asVersion.group())));
   }
 
   /** Whether readers would lose nothing by the swap. */

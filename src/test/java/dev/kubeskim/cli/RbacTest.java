@@ -112,6 +112,16 @@ class RbacTest {
   }
 
   @Test
+  void exactNeedsAnAnswerFromEachGroupThatIsNotExcluded() throws IOException {
+    exact = true;
+    cluster.unanswered.add("down.up.io");
+
+    assertThatThrownBy(() -> rules("a.resource=*.*.up.io")).hasMessageContaining("incomplete");
+    assertThat(rules("a.resource=*.*.up.io;a.exclude=*.down.up.io"))
+        .contains("list buckets.s3.up.io");
+  }
+
+  @Test
   void aNamespaceSelectorNeedsTheWholeClusterAndItsNamespaces() throws IOException {
     assertThat(
             rules(

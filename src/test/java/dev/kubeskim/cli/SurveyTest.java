@@ -201,6 +201,15 @@ class SurveyTest {
   }
 
   @Test
+  void aGroupThatIsExcludedNeedNotAnswer() throws IOException {
+    cluster.unanswered.add("other.example");
+
+    check("a.resource=*.*.example;a.exclude=*.other.example");
+
+    assertThat(said).isEmpty();
+  }
+
+  @Test
   void aFieldsNameCannotSteerTheTerminal() throws IOException {
     cluster.put(KILNS, "east", "odd", "{'a\\u001b[2J\\nb': '%s'}".formatted("x".repeat(500)));
 

@@ -44,6 +44,10 @@ class MembersTest {
           p.resource=*.a.io;p.namespace-selector=a=b       | p/certs.a.io
           p.resource=*.a.io;p.exclude=certs.a.io           | p/issuers.a.io
           p.resource=*.a.io;p.exclude=certs.v1.a.io        | p/issuers.a.io
+          p.resource=*.a.io;p.exclude=certs.v1beta1.a.io   | p/issuers.a.io
+          p.resource=*.a.io,*.x.a.io;p.exclude=certs.x.a.io | p/certs.a.io p/issuers.a.io p/services.x.a.io
+          p.resource=*.a.io;q.resource=certs.v1beta1.a.io  | p/issuers.a.io
+          p.resource=*.a.io;q.resource=certs.x.a.io        | p/certs.a.io p/issuers.a.io
           p.resource=*.a.io;p.exclude=Cert                 | p/issuers.a.io
           p.resource=*.*.a.io;p.exclude=*.x.a.io           | p/disks.y.x.a.io
           p.resource=*.a.io;q.resource=certs.v1.a.io       | p/issuers.a.io

@@ -176,6 +176,20 @@ class RebuildTest {
     assertThat(caches.feed("x").store().fence().holdsBack(old.version())).isTrue();
   }
 
+  @Test
+  void ofTwoVersionsTheOneThatWasServedIsBuiltAside() {
+    configure("w.resource=widgets.v2.example.com,widgets.v1.example.com");
+
+    assertThat(caches.successor().store()).hasToString("w/widgets.v1.example.com");
+  }
+
+  @Test
+  void aNamesakeInAGroupBelowKeepsNoRemovedResourceServed() {
+    configure("x.resource=widgets.parts.example.com");
+
+    api.get(old.path()).failure(403);
+  }
+
   private void configure(String lines) {
     caches.manager().reconcile(Variables.ofEntries(Path.of("src"), lines).resources());
   }

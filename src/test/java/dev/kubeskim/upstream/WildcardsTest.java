@@ -167,6 +167,42 @@ class WildcardsTest {
   }
 
   @Test
+  void aNameThatTurnsOutNotToMeanAMemberDoesNotStayBehindItsFence() {
+    configure("p.resource=*.a.io");
+    discover(CERTS);
+    Feed member = caches.feed("p/certs.a.io").sync();
+
+    configure("p.resource=*.a.io;q.resource=certs");
+    assertThat(caches.catalog().edition().membership().isInDoubt("a.io")).isTrue();
+    discover("certs.v1.", CERTS);
+
+    assertThat(caches.feed("p/certs.a.io").store()).isEqualTo(member.store());
+    assertThat(caches.feed("q").store().fence().holdsBack(member.put("a", "{}"))).isFalse();
+  }
+
+  @Test
+  void aGroupThatDoesNotAnswerIsNoTroubleOnceItIsExcluded() {
+    configure("p.resource=*.*.io");
+    roster.discovered(new ApiResources(served(CERTS), Set.of("down.io"), false));
+    apply();
+    assertThat(caches.catalog().edition().membership().isAnyInDoubt()).isTrue();
+
+    configure("p.resource=*.*.io;p.exclude=*.down.io");
+    assertThat(caches.catalog().edition().membership().isAnyInDoubt()).isFalse();
+    assertThat(failure(403, get("/apis/down.io/v1/hats"))).contains("skim.resources.p.exclude");
+  }
+
+  @Test
+  void noDoubtOutlastsTheLastWildcard() {
+    configure("p.resource=*.a.io");
+    roster.discovered(new ApiResources(List.of(), Set.of("a.io"), false));
+
+    configure("p.resource=nodes");
+
+    assertThat(caches.catalog().edition().membership().troubles()).isEmpty();
+  }
+
+  @Test
   void aPathIsATypoOnlyIfNoMemberHasItAndIsReportedOnce() {
     configure("p.resource=*.a.io;p.keep=spec.size,spec.sise");
     discover(CERTS, ISSUERS);
