@@ -183,7 +183,7 @@ class ControlPlaneOutageIT {
         .until(
             () -> {
               Reply list = skim.api().get(widgets.path());
-              Reply get = skim.api().get(widgets.path(namespace, before.names().get(0))).ok();
+              Reply get = skim.api().get(widgets.path(namespace, "first")).ok();
               assertThat(list.items()).isEqualTo(before.items());
               assertThat(list.header("Warning")).startsWith("299 - \"");
               assertThat(get.header("Warning")).startsWith("299 - \"");
