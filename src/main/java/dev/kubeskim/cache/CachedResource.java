@@ -155,7 +155,7 @@ public final class CachedResource {
     }
   }
 
-  /** The one that it was to replace stays, so the two have neither clients nor memory in common. */
+  /** It replaces none after all, and so has neither clients nor memory in common with another. */
   public void followNobody() {
     account.followNobody();
     stores.forEach(store -> store.fence().clear());

@@ -113,20 +113,22 @@ public final class ResourceManager {
     Set<CachedResource> outgoing = new LinkedHashSet<>(catalog.resources());
     wanted.forEach(outgoing::remove);
     Set<String> names = wanted.stream().map(each -> each.spec().name()).collect(toSet());
-    bySuccessor.values().stream()
-        .map(succession -> succession.rebuild)
-        .filter(rebuild -> !outgoing.contains(rebuild.predecessor()))
-        .forEach(rebuild -> rebuild.successor().followNobody());
-    bySuccessor = new LinkedHashMap<>();
     List<CachedResource> incoming = wanted.stream().filter(not(served::contains)).toList();
-    Succession.predecessorsOf(incoming, outgoing)
-        .forEach(
-            (next, old) -> {
-              next.follow(old);
-              if (Succession.canStandIn(old, next.spec(), names)) {
-                bySuccessor.put(next, new Succession(old, next, clock));
-              }
-            });
+    Map<CachedResource, CachedResource> predecessors =
+        Succession.predecessorsOf(incoming, outgoing);
+    // These were successors at the last change, and are now served beside what they were to
+    // replace.
+    incoming.stream()
+        .filter(next -> bySuccessor.containsKey(next) && !predecessors.containsKey(next))
+        .forEach(CachedResource::followNobody);
+    bySuccessor = new LinkedHashMap<>();
+    predecessors.forEach(
+        (next, old) -> {
+          next.follow(old);
+          if (Succession.canStandIn(old, next.spec(), names)) {
+            bySuccessor.put(next, new Succession(old, next, clock));
+          }
+        });
   }
 
   private synchronized void swapInWhatIsDue() {

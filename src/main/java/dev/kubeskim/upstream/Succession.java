@@ -26,9 +26,13 @@ final class Succession {
   /** Two watches of a busy resource may never be seen level, so the wait for that has an end. */
   private static final Duration LEVEL_WITHIN = Duration.ofSeconds(3);
 
-  /** The same version goes first, since its clients are the ones that must not notice. */
+  /** The surest match goes first: the same version, another version, and then a bare name. */
   private static final List<BiPredicate<ResourceSpec, CachedResource>> MATCHES =
-      List.of(Succession::mayMean, Succession::mayMeanAnotherVersion);
+      List.of(
+          (next, old) -> hasGroup(next) && mayMean(next, old),
+          (next, old) -> hasGroup(next) && mayMeanAnotherVersion(next, old),
+          Succession::mayMean,
+          Succession::mayMeanAnotherVersion);
 
   final Catalog.Rebuild rebuild;
 
@@ -67,6 +71,10 @@ final class Succession {
   static boolean canStandIn(CachedResource old, ResourceSpec next, Set<String> names) {
     String name = old.spec().name();
     return !old.snapshots().isEmpty() && (name.equals(next.name()) || !names.contains(name));
+  }
+
+  private static boolean hasGroup(ResourceSpec spec) {
+    return !spec.resource().fitsAnyGroup();
   }
 
   private static boolean mayMean(ResourceSpec next, CachedResource old) {

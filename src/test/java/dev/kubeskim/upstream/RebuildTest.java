@@ -184,6 +184,16 @@ class RebuildTest {
   }
 
   @Test
+  void aNameWithNoGroupYieldsTheOldCacheToOneThatSurelyMeansIt() {
+    configure("a.resource=widgets");
+
+    configure("a.resource=widgets;" + WIDE);
+
+    assertThat(caches.successor().store()).hasToString("w");
+    assertThat(caches.feed("a").store().fence().holdsBack(old.version())).isFalse();
+  }
+
+  @Test
   void aNamesakeInAGroupBelowKeepsNoRemovedResourceServed() {
     configure("x.resource=widgets.parts.example.com");
 
