@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param unknown the wildcards that discovery has not yet answered for
  * @param unanswered the groups that may have members, and did not say in full what they have
  * @param awaited the entries whose wildcards readiness waits to have an answer for
+ * @param unmatched one line for each wildcard or exclusion that matches nothing
  * @param failure why the latest read of discovery failed; empty if it did not
  */
 public record Membership(
@@ -28,12 +29,14 @@ public record Membership(
     List<Wildcard> unknown,
     Set<String> unanswered,
     List<String> awaited,
+    List<String> unmatched,
     String failure) {
 
   /** With no wildcards. */
   public static final Membership NONE =
       new Membership(
-          List.of(), Set.of(), 0, Set.of(), Map.of(), List.of(), Set.of(), List.of(), "");
+          List.of(), Set.of(), 0, Set.of(), Map.of(), List.of(), Set.of(), List.of(), List.of(),
+          "");
 
   public boolean covers(String group) {
     return wildcards.stream().anyMatch(wildcard -> wildcard.covers(group));
@@ -59,9 +62,9 @@ public record Membership(
     return !failure.isEmpty() || !unanswered.isEmpty() || !unknown.isEmpty();
   }
 
-  /** One line for each reason why the members may not be all that the wildcards cover. */
+  /** One line for each reason why the members may not be those that were meant. */
   public List<String> troubles() {
-    List<String> lines = new ArrayList<>();
+    List<String> lines = new ArrayList<>(unmatched);
     if (!failure.isEmpty()) {
       lines.add("the wildcards keep their present members: " + failure);
     }

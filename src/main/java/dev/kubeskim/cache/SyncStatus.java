@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cache's state, with the reason for any but {@link SyncState#SYNCED}.
+ * A cache's state, with its reason. {@link SyncState#SYNCED} has at most a remark.
  *
  * @param staleness the time since the apiserver confirmed the snapshot; null without one
  */
@@ -21,7 +21,8 @@ public record SyncStatus(SyncState state, String reason, @Nullable Duration stal
 
   /** The worse state and the higher staleness. */
   SyncStatus and(SyncStatus other) {
-    SyncStatus worse = other.state.compareTo(state) > 0 ? other : this;
+    int order = other.state.compareTo(state);
+    SyncStatus worse = order > 0 || (order == 0 && reason.isEmpty()) ? other : this;
     Duration a = staleness;
     Duration b = other.staleness;
     Duration staler = a == null || b == null ? null : a.compareTo(b) > 0 ? a : b;

@@ -139,6 +139,7 @@ public final class Main implements Runnable {
     SettingsSource source = SettingsSource.ofProcess();
     Settings settings = read(source);
     SettingsWarnings.ofLikelyTwins(settings).forEach(Main::say);
+    SettingsWarnings.ofWidenedMembers(settings).forEach(Main::say);
     SettingsWarnings.ofHeap(settings)
         .ifPresent(warning -> say(warning + " (check sees its own heap, not the service's)"));
     warnOfKubeconfig();

@@ -7,9 +7,8 @@ import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.config.Members;
 import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.Settings;
-import dev.kubeskim.meta.ApiResource;
+import dev.kubeskim.config.Unmatched;
 import dev.kubeskim.meta.ApiResources;
-import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.ServiceAccount;
 import dev.kubeskim.meta.Wildcard;
@@ -97,19 +96,19 @@ final class Survey {
 
   private void checkWildcards(ResourceEntry entry, ApiResources served, Members members) {
     Set<String> missed = Members.missed(settings.entries(), served.unanswered());
-    for (Wildcard wildcard : entry.wildcards()) {
-      if (served.starting() || missed.stream().anyMatch(wildcard::covers)) {
-        findings.failure(
-            "%s: the cluster's discovery is incomplete for %s; try again"
-                .formatted(entry.key("resource"), wildcard));
-      } else if (served.resources().stream().map(ApiResource::group).noneMatch(wildcard::covers)) {
-        unknown(entry.shared(), "anything in " + wildcard);
-      }
+    List<Wildcard> inDoubt =
+        entry.wildcards().stream()
+            .filter(wildcard -> served.starting() || missed.stream().anyMatch(wildcard::covers))
+            .toList();
+    for (Wildcard wildcard : inDoubt) {
+      findings.failure(
+          "%s: the cluster's discovery is incomplete for %s; try again"
+              .formatted(entry.key("resource"), wildcard));
     }
-    for (ResourceName name : entry.exclude().names()) {
-      if (served.resources().stream().noneMatch(each -> each.answersInAnyVersionTo(name))) {
-        findings.warning(entry.key("exclude") + ": the cluster does not serve " + name);
-      }
+    if (inDoubt.isEmpty()) {
+      Unmatched unmatched = new Unmatched(entry, served.resources());
+      unmatched.wildcards().forEach(line -> unknown(entry.shared(), line));
+      unmatched.exclusions().forEach(findings::warning);
     }
     for (Members.LeftOut out : members.leftOut()) {
       if (out.entry().equals(entry) && !entry.exclude().matches(out.resource())) {
@@ -118,8 +117,7 @@ final class Survey {
     }
   }
 
-  private void unknown(ResourceSpec spec, Object name) {
-    String line = spec.key("resource") + ": the cluster does not serve " + name;
+  private void unknown(ResourceSpec spec, String line) {
     if (spec.optional()) {
       findings.warning(line + "; it is optional, and is not sized");
     } else {
@@ -131,7 +129,7 @@ final class Survey {
     try {
       ResourceType type = cluster.find(spec);
       if (type == null) {
-        unknown(spec, spec.resource());
+        unknown(spec, spec.key("resource") + ": the cluster does not serve " + spec.resource());
       } else if (fits(spec, type)) {
         if (paths.needsSchema()) {
           paths.against(type.qualifiedName(), schemaOf(spec, type));

@@ -59,7 +59,8 @@ final class SettingValues {
   static List<String> namespaces(String text) {
     List<String> namespaces = SettingsSource.split(text);
     if (namespaces.isEmpty() || !namespaces.stream().allMatch(NAMESPACE.asMatchPredicate())) {
-      throw expected("namespace names with commas between them", text);
+      String hint = text.contains("*") ? " (for more, use namespace-selector)" : "";
+      throw expected("namespace names with commas between them" + hint, text);
     }
     return namespaces;
   }

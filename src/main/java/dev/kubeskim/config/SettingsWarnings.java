@@ -53,6 +53,28 @@ public final class SettingsWarnings {
     return warnings;
   }
 
+  /**
+   * An outright name inherits nothing, so it can be cached where its wildcard's members are not.
+   */
+  public static List<String> ofWidenedMembers(Settings settings) {
+    List<String> warnings = new ArrayList<>();
+    for (ResourceEntry entry : settings.entries()) {
+      for (ResourceSpec named :
+          entry.limitsNamespaces() ? List.<ResourceSpec>of() : entry.named()) {
+        named.resource().readings().stream()
+            .map(reading -> Members.entryFor(settings.entries(), reading.group()))
+            .filter(wide -> wide != null && wide.limitsNamespaces())
+            .findFirst()
+            .ifPresent(
+                wide ->
+                    warnings.add(
+                        "%s: %s is cached in all namespaces, unlike the rest of its group under skim.resources.%s"
+                            .formatted(named.key("resource"), named.resource(), wide.name())));
+      }
+    }
+    return warnings;
+  }
+
   private static boolean addsAVersion(ResourceName versioned, ResourceName plain) {
     ResourceName.Reading first = versioned.readings().get(0);
     return first.version() != null

@@ -53,7 +53,9 @@ record YamlSettings(Path file, BiConsumer<String, String> settings) {
       }
     } catch (MarkedYAMLException e) {
       // The whole message has several lines, and quotes the file, which may have passwords.
-      throw wrong(e.getProblemMark(), "not valid YAML: " + e.getProblem());
+      boolean alias = (e.getContext() + e.getProblem()).contains("alias");
+      String hint = alias ? "; put a value that begins with * in quotes" : "";
+      throw wrong(e.getProblemMark(), "not valid YAML: " + e.getProblem() + hint);
     } catch (YAMLException e) {
       throw wrong(null, "not valid YAML: " + e.getMessage());
     }
@@ -80,6 +82,8 @@ record YamlSettings(Path file, BiConsumer<String, String> settings) {
     if (node instanceof MappingNode mapping) {
       if (mapping.getValue().isEmpty()) {
         refuseIfUnsetMeansAll(key);
+      } else if (key.matches("skim\\.resources\\..+\\.(namespace|label|field)-selector")) {
+        throw new SettingsException(key, "write it as text, as in \"team=shop,tier!=test\"");
       }
       for (NodeTuple entry : mapping.getValue()) {
         flatten(child(key, name(entry)), entry.getValueNode(), depth + 1);
@@ -132,7 +136,7 @@ record YamlSettings(Path file, BiConsumer<String, String> settings) {
 
   /** No value would mean every namespace or field, which is the opposite of an empty list. */
   private static void refuseIfUnsetMeansAll(String key) {
-    if (key.matches("skim\\..*\\.(namespaces|keep)")) {
+    if (key.matches("skim\\..*\\.(namespaces|namespace-selector|keep)")) {
       throw new SettingsException(key, "the list is empty; remove the key if all are meant");
     }
   }

@@ -45,6 +45,11 @@ public record Wildcard(String domain, boolean below) {
     return below ? group.endsWith("." + domain) : group.equals(domain);
   }
 
+  /** The other form for the same domain. */
+  public Wildcard twin() {
+    return new Wildcard(domain, !below);
+  }
+
   /** Whether some group could be covered by both. */
   public boolean overlaps(Wildcard other) {
     return equals(other) || isWithin(other) || other.isWithin(this);

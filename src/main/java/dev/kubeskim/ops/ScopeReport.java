@@ -45,6 +45,11 @@ record ScopeReport(Catalog catalog, Reloader reloader) {
         () -> catalog.edition().membership().pastLimit().size());
     gauge(
         registry,
+        "skim.wildcard.unmatched",
+        "Wildcards and exclusions that match nothing in the cluster",
+        () -> catalog.edition().membership().unmatched().size());
+    gauge(
+        registry,
         "skim.wildcard.discovery.failing",
         "1 while the wildcards get no complete answer from discovery",
         () -> catalog.edition().membership().isAnyInDoubt() ? 1 : 0);

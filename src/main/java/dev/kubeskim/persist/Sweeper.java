@@ -30,7 +30,7 @@ record Sweeper(Folder folder, Origin origin) {
         if (!wanted.contains(file)
             && headerIfOfOurServer(file).isPresent()
             && folder.delete(file)) {
-          LOG.infof("deleted %s: the settings no longer call for it", file);
+          LOG.infof("deleted %s: no cached resource has a use for it", file);
         }
       }
       folder.deleteLeftovers();

@@ -32,6 +32,9 @@ final class ResponseCache {
   /** About the most heap that a query takes for each character of its text. */
   private static final int QUERY_BYTES = 32;
 
+  /** What an entry keeps for each store that it was read from. */
+  private static final int POSITION_BYTES = 16;
+
   /** To look through more changes than this would cost about as much as an evaluation. */
   private static final long MAX_CATCH_UP_BYTES = 256 << 10;
 
@@ -71,6 +74,7 @@ final class ResponseCache {
   private static int weight(CacheKey key, Entry entry) {
     int length = entry.items.length();
     return QUERY_BYTES * key.query().toString().length()
+        + POSITION_BYTES * key.scope().attendance().present().size()
         + (length < Gzip.FROM_BYTES ? length : 2 * length);
   }
 

@@ -72,9 +72,11 @@ final class NamespaceFilter {
       SyncState state = theirs.state() == SyncState.ABSENT ? SyncState.FAILED : theirs.state();
       return new SyncStatus(state, "the namespaces of " + key + ": " + theirs.reason(), staleness);
     }
+    Choice applied = known.applied();
+    String remark = applied != null && applied.names.isEmpty() ? key + " selects no namespace" : "";
     return staleness.compareTo(store.resource().spec().freshFor()) > 0
         ? new SyncStatus(SyncState.STALE, "it has yet to follow a change of namespaces", staleness)
-        : new SyncStatus(SyncState.SYNCED, "", staleness);
+        : new SyncStatus(SyncState.SYNCED, remark, staleness);
   }
 
   private Supplier<Duration> complete(Progress known) {

@@ -8,6 +8,7 @@ import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.config.Members;
 import dev.kubeskim.config.ResourceEntry;
+import dev.kubeskim.config.Unmatched;
 import dev.kubeskim.meta.ApiResource;
 import dev.kubeskim.meta.ApiResources;
 import dev.kubeskim.meta.ResourceName;
@@ -129,7 +130,19 @@ final class Roster {
             wildcards.stream().filter(each -> !answered.contains(each)).toList(),
             Members.missed(entries, unanswered),
             starting ? awaited(brought) : List.of(),
+            unmatched(),
             failure));
+  }
+
+  /** An optional entry may well be for an operator that is not installed. */
+  private List<String> unmatched() {
+    Set<String> missed = Members.missed(entries, unanswered);
+    return entries.stream()
+        .filter(entry -> !entry.shared().optional() && answered.containsAll(entry.wildcards()))
+        .filter(entry -> missed.stream().noneMatch(entry.resources()::covers))
+        .map(entry -> new Unmatched(entry, known))
+        .flatMap(each -> Stream.concat(each.wildcards().stream(), each.exclusions().stream()))
+        .toList();
   }
 
   private Map<String, String> reasons(Members members) {

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * their own, which no client can read, and all resources with that selector share it.
  */
 final class SelectedNamespaces {
+  private static final Logger LOG = Logger.getLogger(SelectedNamespaces.class);
+
   /** The namespaces that had the labels for a stretch of time. */
   static final class Choice {
     final Set<String> names;
@@ -93,6 +96,9 @@ final class SelectedNamespaces {
       before.staleness = store.sync().stalenessOfPresentContent();
     }
     if (names != null) {
+      if (names.isEmpty()) {
+        LOG.warnf("no namespace has the labels %s", resource().spec().labelSelector());
+      }
       choice = new Choice(names, store.sync()::staleness);
       followers.values().forEach(Runnable::run);
     }

@@ -181,11 +181,15 @@ class ManagementTest {
             List.of(),
             Set.of(),
             List.of(),
+            List.of("nothing in *.b.io"),
             "<b>refused"));
 
     assertThat(render("status", "notices"))
         .contains(
-            "present members: &lt;b&gt;refused", "the limit of 7 leaves no room for hats.a.io");
+            "present members: &lt;b&gt;refused",
+            "the limit of 7 leaves no room for hats.a.io",
+            "nothing in *.b.io");
+    assertThat(scrape().value("skim_wildcard_unmatched")).isOne();
     assertThat(scrape().value("skim_wildcard_past_limit")).isOne();
   }
 

@@ -73,7 +73,7 @@ class SurveyTest {
           a.resource=kilms.works.example                     | 2 | does not serve kilms.works.example
           a.resource=kilms.works.example;a.optional=true     | 0 | it is optional
           a.resource=*.work.example                          | 2 | anything in *.work.example
-          a.resource=*.works.example;a.exclude=pot5          | 0 | a.exclude: the cluster does not serve pot5
+          a.resource=*.works.example;a.exclude=pot5          | 0 | a.exclude: the wildcards cover no pot5
           a.resource=*.works.example;a.namespaces=east       | 0 | sites.works.example is not cached
           a.resource=*.works.example;skim.limits.resources=2 | 0 | no room for a/sites.works.example
           a.resource=kilns;b.resource=kiln                   | 2 | both mean kilns.works.example

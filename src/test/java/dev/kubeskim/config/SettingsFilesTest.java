@@ -128,6 +128,10 @@ class SettingsFilesTest {
           @namespaces: {}                      | @namespaces: the list is empty
           @keep: {}                            | @keep: the list is empty
           @namespaces:;-                       | @namespaces: an item of the list is empty
+          @namespace-selector: []              | @namespace-selector: the list is empty
+          @namespace-selector: {team: shop}    | @namespace-selector: write it as text
+          @exclude: *.a.io                     | put a value that begins with * in quotes
+          @namespaces: team-*                  | use namespace-selector
           @keep: a;@keep: b                    | @keep: set twice
           @keep: a;---;@keep: b                | @keep: set twice
           "%prod": {skim: {heartbeat: 5s}}     | no profiles

@@ -40,6 +40,32 @@ class SettingsWarningsTest {
         .isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "pots.works.example, '', 1",
+    "pots.v1.works.example, '', 1",
+    "pots.works.example, east, 0",
+    "pots.other.example, '', 0"
+  })
+  void aNameThatEscapesTheNamespacesOfItsWildcardIsPointedOut(
+      String name, String namespaces, int warnings) {
+    Settings settings =
+        read(
+            Map.of(
+                "SKIM_RESOURCES_A_RESOURCE",
+                "*.works.example",
+                "SKIM_RESOURCES_A_NAMESPACES",
+                "east",
+                "SKIM_RESOURCES_B_RESOURCE",
+                name,
+                "SKIM_RESOURCES_B_NAMESPACES",
+                namespaces));
+
+    assertThat(SettingsWarnings.ofWidenedMembers(settings))
+        .hasSize(warnings)
+        .allMatch(line -> line.startsWith("skim.resources.b.resource: " + name));
+  }
+
   private Settings named(String first, String second) {
     return read(Map.of("SKIM_RESOURCES_A_RESOURCE", first, "SKIM_RESOURCES_B_RESOURCE", second));
   }

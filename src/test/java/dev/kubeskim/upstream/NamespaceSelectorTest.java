@@ -143,6 +143,18 @@ class NamespaceSelectorTest extends ReflectorFixture {
   }
 
   @Test
+  void aSelectorThatSelectsNothingIsSyncedAndSaysSo() {
+    start();
+    assertThat(store.status()).hasToString("synced");
+
+    select();
+    step();
+
+    assertThat(store.status())
+        .hasToString("synced: skim.resources.widgets.namespace-selector selects no namespace");
+  }
+
+  @Test
   void aClusterScopedResourceIsRefused() {
     source.next(Call.DISCOVER, NAMESPACES);
     step();

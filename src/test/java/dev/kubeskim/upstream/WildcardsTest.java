@@ -193,6 +193,20 @@ class WildcardsTest {
   }
 
   @Test
+  void whatMatchesNothingIsNamedOnceDiscoveryHasAnswered() {
+    configure(
+        "p.resource=*.a.io,*.*.a.io;p.exclude=cert5;q.resource=*.b.io;r.resource=*.c.io;r.optional=true");
+    assertThat(caches.catalog().edition().membership().troubles()).isEmpty();
+
+    discover(CERTS, "hats.v1.x.b.io");
+
+    assertThat(caches.catalog().edition().membership().troubles())
+        .containsExactly(
+            "skim.resources.p.exclude: the wildcards cover no cert5",
+            "skim.resources.q.resource: the cluster does not serve anything in *.b.io (*.*.b.io is the groups below it)");
+  }
+
+  @Test
   void noDoubtOutlastsTheLastWildcard() {
     configure("p.resource=*.a.io");
     roster.discovered(new ApiResources(List.of(), Set.of("a.io"), false));
