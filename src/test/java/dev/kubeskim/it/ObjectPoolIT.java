@@ -102,7 +102,8 @@ class ObjectPoolIT {
     try (Skim few = withNamespaces(1).start();
         Skim many = withNamespaces(450).start()) {
       double counted = many.metric("skim_pool_bytes") - few.metric("skim_pool_bytes");
-      assertThat((double) many.liveHeap() - few.liveHeap()).isBetween(0.4 * counted, counted);
+      // The count allows for HTTP/1.1, where a store takes several times what it does here.
+      assertThat((double) many.liveHeap() - few.liveHeap()).isBetween(counted / 4, counted);
 
       many.api().get("/api/v1/configmaps").ok();
       assertThat(many.api().get("/api/v1/namespaces/tenant-7/secrets").failure(503))
