@@ -25,7 +25,7 @@ PLAIN_JAVA = [str(JAVA_BIN / "java"), "-jar", str(PACKAGE / "lib" / "quarkus-run
 
 WHOLE = {"SKIM_RESOURCES_RELEASES_STRIP_BOOKKEEPING": "false"}
 SLIM = {"SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoint,status.phase"}
-# The heap that the manifests' limit gives, and fields that fill about nine tenths of its max-bytes.
+# The heap that the manifests' limit gives, and fields that fill about three quarters of its pool.
 NEARLY_FULL = {
     "JAVA_OPTS": "-Xmx64m",
     "SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoint,spec.source,status.phase,status.history",
