@@ -57,20 +57,19 @@ public final class SettingsWarnings {
    * An outright name inherits nothing, so it can be cached where its wildcard's members are not.
    */
   public static List<String> ofWidenedMembers(Settings settings) {
+    List<ResourceEntry> entries = settings.entries();
+    List<ResourceEntry> unlimited = entries.stream().filter(e -> !e.limitsNamespaces()).toList();
     List<String> warnings = new ArrayList<>();
-    for (ResourceEntry entry : settings.entries()) {
-      for (ResourceSpec named :
-          entry.limitsNamespaces() ? List.<ResourceSpec>of() : entry.named()) {
-        named.resource().readings().stream()
-            .map(reading -> Members.entryFor(settings.entries(), reading.group()))
-            .filter(wide -> wide != null && wide.limitsNamespaces())
-            .findFirst()
-            .ifPresent(
-                wide ->
-                    warnings.add(
-                        "%s: %s is cached in all namespaces, unlike the rest of its group under skim.resources.%s"
-                            .formatted(named.key("resource"), named.resource(), wide.name())));
-      }
+    for (ResourceSpec named : ResourceEntry.namedIn(unlimited)) {
+      named.resource().readings().stream()
+          .map(reading -> Members.entryFor(entries, reading.group()))
+          .filter(wide -> wide != null && wide.limitsNamespaces())
+          .findFirst()
+          .ifPresent(
+              wide ->
+                  warnings.add(
+                      "%s: %s is cached in all namespaces, unlike the rest of its group under skim.resources.%s"
+                          .formatted(named.key("resource"), named.resource(), wide.name())));
     }
     return warnings;
   }

@@ -74,7 +74,7 @@ final class ResponseCache {
   private static int weight(CacheKey key, Entry entry) {
     int length = entry.items.length();
     return QUERY_BYTES * key.query().toString().length()
-        + POSITION_BYTES * key.scope().attendance().present().size()
+        + POSITION_BYTES * key.scope().stores().size()
         + (length < Gzip.FROM_BYTES ? length : 2 * length);
   }
 

@@ -119,6 +119,7 @@ final class Roster {
     incumbents = qualifiedNames(members.cached());
     List<ResourceSpec> brought = members.cached().stream().map(Members.Member::spec).toList();
     List<Wildcard> wildcards = wildcardsOf(entries);
+    Set<String> missed = Members.missed(entries, unanswered);
     return new Choice(
         Stream.concat(ResourceEntry.namedIn(entries).stream(), brought.stream()).toList(),
         new Membership(
@@ -128,15 +129,14 @@ final class Roster {
             qualifiedNames(members.pastLimit()),
             reasons(members),
             wildcards.stream().filter(each -> !answered.contains(each)).toList(),
-            Members.missed(entries, unanswered),
+            missed,
             starting ? awaited(brought) : List.of(),
-            unmatched(),
+            unmatched(missed),
             failure));
   }
 
   /** An optional entry may well be for an operator that is not installed. */
-  private List<String> unmatched() {
-    Set<String> missed = Members.missed(entries, unanswered);
+  private List<String> unmatched(Set<String> missed) {
     return entries.stream()
         .filter(entry -> !entry.shared().optional() && answered.containsAll(entry.wildcards()))
         .filter(entry -> missed.stream().noneMatch(entry.resources()::covers))
