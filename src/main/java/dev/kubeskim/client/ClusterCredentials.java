@@ -48,7 +48,8 @@ public final class ClusterCredentials implements AutoCloseable {
     this.shared =
         offersHttp2
             ? new SharedConnections(
-                tls -> new SharedConnection(vertx, context.cluster(), tls), clock)
+                (tls, numbers) -> new SharedConnection(vertx, context.cluster(), tls, numbers),
+                clock)
             : null;
     context.warnings().forEach(LOG::warn);
     LOG.infof("reading from %s", cluster);

@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +30,12 @@ final class SharedConnection {
 
   private final Vertx vertx;
   private final HttpClient http;
+  private final LongSupplier numbers;
   private final CompletableFuture<Void> settled = new CompletableFuture<>();
   private final AtomicBoolean isPinging = new AtomicBoolean();
 
   private volatile @Nullable HttpConnection http2;
+  private volatile long number;
   private volatile int streams = 1;
   private volatile boolean isRetired;
   private volatile boolean wentAway;
@@ -40,13 +43,15 @@ final class SharedConnection {
   private volatile boolean isHttp1;
   private volatile @Nullable SSLException tlsFailure;
 
-  SharedConnection(Vertx vertx, Cluster cluster, Tls tls) {
+  SharedConnection(Vertx vertx, Cluster cluster, Tls tls, LongSupplier numbers) {
     this.vertx = vertx;
+    this.numbers = numbers;
     Tls offering = tls.offeringHttp2(failure -> tlsFailure = failure);
     this.http = HttpClients.openOfferingHttp2(vertx, cluster, offering, this::connected);
   }
 
   private void connected(HttpConnection connection) {
+    number = numbers.getAsLong();
     try {
       allow(connection.remoteSettings().getMaxConcurrentStreams());
       connection.remoteSettingsHandler(settings -> allow(settings.getMaxConcurrentStreams()));
@@ -82,6 +87,14 @@ final class SharedConnection {
   /** Completes once it is connected or closed, and fails as its first request did otherwise. */
   CompletableFuture<Void> settled() {
     return settled;
+  }
+
+  /**
+   * Changes each time it connects. Vert.x connects again by itself for a request that crosses the
+   * end of the connection, and may then reach another apiserver.
+   */
+  long number() {
+    return number;
   }
 
   /** How many requests it can carry at once, as far as is known. */

@@ -11,7 +11,10 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +32,6 @@ final class SharedConnections {
 
   /** A connection, and who is on it. The pool's lock guards the counts. */
   private final class Entry {
-    final long number = ++opened;
     final Instant openedAt = clock.instant();
     final Tls tls;
     final SharedConnection connection;
@@ -40,7 +42,7 @@ final class SharedConnections {
 
     Entry(Tls tls) {
       this.tls = tls;
-      this.connection = opener.apply(tls);
+      this.connection = opener.apply(tls, opened::incrementAndGet);
     }
 
     boolean serves(Tls wanted) {
@@ -48,15 +50,15 @@ final class SharedConnections {
     }
   }
 
-  private final Function<Tls, SharedConnection> opener;
+  private final BiFunction<Tls, LongSupplier, SharedConnection> opener;
   private final InstantSource clock;
   private final List<Entry> entries = new ArrayList<>();
-  private long opened;
+  private final AtomicLong opened = new AtomicLong();
 
   /** Whether the server chose HTTP/1.1 the last time, so that nobody need wait to share. */
   private volatile boolean expectsHttp1;
 
-  SharedConnections(Function<Tls, SharedConnection> opener, InstantSource clock) {
+  SharedConnections(BiFunction<Tls, LongSupplier, SharedConnection> opener, InstantSource clock) {
     this.opener = opener;
     this.clock = clock;
   }
@@ -165,7 +167,7 @@ final class SharedConnections {
     @Override
     public long number() {
       Entry held = entry;
-      return held == null ? 0 : held.number;
+      return held == null ? 0 : held.connection.number();
     }
 
     @Override

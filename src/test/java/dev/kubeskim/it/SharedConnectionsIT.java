@@ -134,6 +134,19 @@ class SharedConnectionsIT {
   }
 
   @Test
+  void aConnectionThatIsMadeAgainUnaskedHasAnotherNumber() {
+    start(options -> options.setUseAlpn(false));
+    ClusterClient client = credentials.newSharingClient();
+    read(client);
+    long first = client.connectionNumber();
+    read(client, "/last");
+    assertThat(client.connectionNumber()).isEqualTo(first);
+
+    assertThat(read(client)).isSameAs(accepted.get(1));
+    assertThat(client.connectionNumber()).isNotEqualTo(first);
+  }
+
+  @Test
   void oneClientsDistrustEndsADeadConnectionForAllAndOneReplacesIt() {
     start(options -> {});
     List<ClusterClient> clients = clients(8);
@@ -230,6 +243,7 @@ class SharedConnectionsIT {
     HttpServerResponse response = request.response().setChunked(true);
     switch (request.path()) {
       case "/short" -> response.end("{}");
+      case "/last" -> response.putHeader("Connection", "close").end("{}");
       case "/large" -> response.end(Buffer.buffer(new byte[8 << 20]));
       case "/flood" -> flood(response);
       default -> response.write("open");
@@ -265,10 +279,15 @@ class SharedConnectionsIT {
     return bodies;
   }
 
-  /** Reads a whole reply, and gives the connection that it came on. */
   @CanIgnoreReturnValue
   private HttpConnection read(ClusterClient client) {
-    AsyncBody body = headers(get(client, "/short")).body();
+    return read(client, "/short");
+  }
+
+  /** Reads a whole reply, and gives the connection that it came on. */
+  @CanIgnoreReturnValue
+  private HttpConnection read(ClusterClient client, String path) {
+    AsyncBody body = headers(get(client, path)).body();
     body.consume();
     body.done().orTimeout(30, SECONDS).join();
     return requests.get(requests.size() - 1).connection();
