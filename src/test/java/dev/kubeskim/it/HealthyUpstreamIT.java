@@ -56,11 +56,11 @@ class HealthyUpstreamIT {
   }
 
   @Test
-  void watchesWithBookmarksForOneHeartbeat() {
+  void watchesWithBookmarksForAtMostOneHeartbeat() {
     Exchange watch = interposer.route(selected.path()).await(WATCH, 1).get(0);
 
     assertThat(watch.query("allowWatchBookmarks")).isEqualTo("true");
-    assertThat(watch.query("timeoutSeconds")).isEqualTo("5");
+    assertThat(watch.query("timeoutSeconds")).asInt().as("5 s less the list's").isBetween(1, 5);
     assertThat(watch.query("fieldSelector")).isEqualTo("metadata.name!=x");
   }
 

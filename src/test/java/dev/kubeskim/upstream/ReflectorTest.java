@@ -42,6 +42,17 @@ class ReflectorTest extends ReflectorFixture {
     assertThat(catalog.find("example.com", "v1", "widgets")).isSameAs(store.resource());
   }
 
+  @ParameterizedTest
+  @CsvSource({"500, 30", "501, 29", "12000, 18", "45000, 1"})
+  void theFirstWatchLastsWhatTheListHasLeftOfTheHeartbeat(long listMillis, int seconds) {
+    source.next(LIST, (Runnable) () -> clock.pass(ofMillis(listMillis)));
+    sync();
+
+    step();
+
+    assertThat(source.calls).containsExactly("watch from 10 for " + seconds);
+  }
+
   @Test
   void appliesEventsAndWatchesOnFromTheLastVersion() {
     sync();
