@@ -72,6 +72,12 @@ final class ReviewCache<K, T> {
     CompletableFuture<Verdict<T>> ours = new CompletableFuture<>();
     CompletableFuture<Verdict<T>> reviewed = recent.get(key, (unused, executor) -> ours);
     if (reviewed == ours) {
+      // Another request's review may have ended since the look above.
+      Grant<T> latest = grants.getIfPresent(key);
+      if (latest != null && holds(latest, ttl)) {
+        ours.complete(latest.verdict());
+        return ours;
+      }
       // Not inside the cache's own lock: the end of this review may start those of other keys.
       (grant == null ? startThrottled(key, bytes, throttle.get(), review) : start(key, review))
           .thenApply(ours::complete)

@@ -3,11 +3,15 @@ package dev.kubeskim.auth;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.auth.Decision.Outcome;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -39,6 +43,24 @@ class ReviewCacheTest {
     pass(MOMENT);
     assertThat(ask("good", DENIED)).isEqualTo(DENIED);
     assertThat(ask("bad", GRANTED)).isEqualTo(GRANTED);
+  }
+
+  @Test
+  void aReviewThatEndsWhileARequestLooksForItIsNotMadeAgain() {
+    Queue<Runnable> atNextTick = new ArrayDeque<>();
+    Ticker ticker =
+        () -> {
+          Optional.ofNullable(atNextTick.poll()).ifPresent(Runnable::run);
+          return 0;
+        };
+    ReviewCache<String, String> raced = new ReviewCache<>(TTL, GRACE, ticker);
+    CompletableFuture<Verdict<String>> first = new CompletableFuture<>();
+    assertThat(raced.get("key", 0, () -> throttle, () -> first)).isNotDone();
+    // The clock is first read between the look for a grant and the look for a review.
+    atNextTick.add(() -> first.complete(GRANTED));
+
+    assertThat(raced.get("key", 0, () -> throttle, CompletableFuture::new))
+        .isCompletedWithValue(GRANTED);
   }
 
   @Test
