@@ -139,14 +139,16 @@ class ChangeDetectionIT {
   void identicalPollsShareOneEvaluationAndHoldNoThread() {
     int polls = 200;
     resize(1);
+    double before = skim.metric("skim_held_evaluations_total");
     List<CompletableFuture<Reply>> held = hold(sizes, polls);
     assertThat(skim.metric("jvm_threads_live_threads")).isLessThan(polls);
-    double before = skim.metric("skim_held_evaluations_total");
+    skim.eventually(
+        () -> assertThat(skim.metric("skim_held_evaluations_total")).isEqualTo(before + 1));
 
     resize(2);
 
     assertThat(held).allSatisfy(poll -> assertThat(poll.join().text()).isEqualTo("2\n"));
-    assertThat(skim.metric("skim_held_evaluations_total")).isEqualTo(before + 1);
+    assertThat(skim.metric("skim_held_evaluations_total")).isEqualTo(before + 2);
   }
 
   @Test

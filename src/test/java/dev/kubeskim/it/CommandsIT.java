@@ -102,6 +102,9 @@ class CommandsIT {
     String role =
         service.run("rbac", "--name", home, "--service-account", home + ":" + account.name()).ok();
     cluster.kubectl("apply", "-f", "-").stdin(role).run().ok();
+    Http itself = cluster.as(account.token());
+    eventually(() -> itself.get(widgets.path()).ok());
+    eventually(() -> itself.get("/api/v1/namespaces/" + home + "/configmaps").ok());
 
     try (Skim skim = service.start()) {
       Http admin = skim.api().withToken(cluster.adminToken());
@@ -111,7 +114,6 @@ class CommandsIT {
       assertThat(table.get(widgets.path()).ok().text()).contains("\"Size\"");
       assertThat(skim.log()).doesNotContainIgnoringCase("forbidden");
     }
-    Http itself = cluster.as(account.token());
     for (String more :
         List.of(
             widgets.path(home, "one"),

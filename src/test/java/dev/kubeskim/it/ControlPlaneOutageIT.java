@@ -58,10 +58,18 @@ class ControlPlaneOutageIT {
     skim.awaitEqualTo(widgets);
     skim.awaitHeartbeat(NAME);
 
-    assertThat(skim.api().get(widgets.path(), "maxStalenessSeconds", "10").ok().header("Warning"))
-        .isNull();
-    assertThat(skim.metric("skim_resource_state", "state", "synced")).isOne();
-    assertThat(skim.metric("skim_resource_state")).as("states at once").isOne();
+    // That heartbeat may date from a probe that was sent during the outage.
+    skim.eventually(
+        () -> {
+          assertThat(
+                  skim.api()
+                      .get(widgets.path(), "maxStalenessSeconds", "10")
+                      .ok()
+                      .header("Warning"))
+              .isNull();
+          assertThat(skim.metric("skim_resource_state", "state", "synced")).isOne();
+          assertThat(skim.metric("skim_resource_state")).as("states at once").isOne();
+        });
   }
 
   @Test

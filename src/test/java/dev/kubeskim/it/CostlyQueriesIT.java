@@ -51,7 +51,10 @@ class CostlyQueriesIT {
 
   @Test
   void cheaperReadsOvertakeThem() throws IOException {
-    try (Crowd crowd = Crowd.at(skim).send(QUERIES, Crowd.get(COSTLY))) {
+    try (Crowd crowd = Crowd.at(skim)) {
+      for (int i = 0; i < QUERIES; i++) {
+        crowd.send(1, Crowd.get(COSTLY + "&labelSelector=!ahead-" + i));
+      }
       Reply page = skim.api().withHeader("Accept", TABLE).get(widgets.path(), "limit", "500").ok();
       Reply top = skim.api().get(widgets.path("b"), "sortBy", "-metadata.name", "limit", "1");
 

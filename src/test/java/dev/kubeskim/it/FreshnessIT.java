@@ -42,7 +42,7 @@ class FreshnessIT {
   /** Two heartbeats and 5 s. */
   private static final Duration NOTICE = Duration.ofSeconds(15);
 
-  /** Long enough to see several answers after {@link #NOTICE}, also on the slow link. */
+  /** Enough for several answers after {@link #NOTICE}. Slow writers make the fault last longer. */
   private static final Duration FAULT = Duration.ofSeconds(23);
 
   private static final Duration ETCD_DELAY = Duration.ofSeconds(18);
@@ -57,8 +57,10 @@ class FreshnessIT {
   /**
    * @param lacksSince when the oldest write that it lacks was acknowledged
    * @param strictStatus the status of a request just after it, with {@code maxStalenessSeconds=10}
+   * @param answered when that request had its answer
    */
-  private record Answer(Freshness claim, Optional<Instant> lacksSince, int strictStatus) {
+  private record Answer(
+      Freshness claim, Optional<Instant> lacksSince, int strictStatus, Instant answered) {
     boolean isBehindBy(Duration lag) {
       return lacksSince.filter(since -> since.plus(lag).isBefore(claim.asked())).isPresent();
     }
@@ -122,7 +124,9 @@ class FreshnessIT {
       missCreate.forEach(Cache::create);
       missDelete.forEach(Cache::delete);
       Instant end = Instant.now().plus(FAULT);
-      BooleanSupplier ended = () -> Instant.now().isAfter(end);
+      Instant latest = end.plus(Eventually.PATIENCE.dividedBy(2));
+      BooleanSupplier ended =
+          () -> Instant.now().isAfter(behind.stream().allMatch(Cache::wasFarBehind) ? end : latest);
       CompletableFuture.allOf(
               repeat(() -> delayed.update(0), 300, ended),
               // About ten times what the link carries.
@@ -161,8 +165,7 @@ class FreshnessIT {
     List<Answer> late =
         cache.answers.stream()
             .filter(answer -> answer.isBehindBy(NOTICE))
-            // Nearer to the end, the strict request may have found the cache mended.
-            .filter(answer -> answer.claim().asked().isBefore(healed.minusSeconds(2)))
+            .filter(answer -> answer.answered().isBefore(healed))
             .toList();
 
     assertThat(late).as("answers of %s that were far behind", cache).isNotEmpty();
@@ -260,7 +263,12 @@ class FreshnessIT {
               .filter(write -> !write.isIn().test(items))
               .map(Write::acknowledged)
               .findFirst();
-      answers.add(new Answer(Freshness.of(asked, reply), lacksSince, strict.status()));
+      answers.add(
+          new Answer(Freshness.of(asked, reply), lacksSince, strict.status(), Instant.now()));
+    }
+
+    boolean wasFarBehind() {
+      return answers.stream().anyMatch(answer -> answer.isBehindBy(NOTICE));
     }
 
     boolean hasRecovered() {

@@ -98,6 +98,7 @@ class NamespacesIT {
       account.grant(namespaces.rule("list", "watch"));
 
       skim.awaitEqualTo(widgets);
+      skim.awaitState("widgets", "synced");
       assertThat(skim.api().get(widgets.path()).header("Warning")).isNull();
       skim.awaitState("services", "synced");
     }

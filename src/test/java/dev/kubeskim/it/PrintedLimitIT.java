@@ -36,7 +36,7 @@ class PrintedLimitIT {
             () -> widgets.putMany("ns", count, bodies("b", padding, uniqueLabels)));
         skim.awaitCaughtUp(widgets);
 
-        assertThat(skim.metric("skim_resource_relists_total")).isEqualTo(2);
+        skim.eventually(() -> assertThat(skim.metric("skim_resource_relists_total")).isEqualTo(2));
         assertThat(skim.metric("skim_resource_objects")).isEqualTo(count);
         skim.awaitState("widgets", "synced");
       }

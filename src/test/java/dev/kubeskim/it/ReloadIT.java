@@ -13,9 +13,9 @@ import dev.kubeskim.testbed.Watch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
@@ -51,8 +51,10 @@ class ReloadIT {
     try (Skim skim = reloading.start();
         Watch bystander = skim.api().watch(other.path());
         Watch narrow = skim.api().watch(widened.path())) {
-      CompletableFuture<List<Integer>> colours =
-          CompletableFuture.supplyAsync(() -> readUntil(done, skim, widened));
+      List<Integer> colours = new CopyOnWriteArrayList<>();
+      CompletableFuture<Void> reading =
+          CompletableFuture.runAsync(() -> readUntil(done, skim, widened, colours));
+      skim.eventually(() -> assertThat(colours).isNotEmpty());
 
       volume.update(both, "  widened.kep: [spec]");
       skim.eventually(() -> assertThat(skim.metric("skim_reload_refused")).isOne());
@@ -71,10 +73,11 @@ class ReloadIT {
       skim.eventually(() -> assertThat(skim.metric("skim_reload_restart_keys")).isOne());
       done.set(true);
 
-      assertThat(colours.join()).containsExactly(0, 20);
+      reading.join();
+      assertThat(colours).containsExactly(0, 20);
       assertThat(narrow.events().toString()).doesNotContain("colour");
       assertThat(skim.metric("skim_reload_refused")).isZero();
-      assertThat(skim.log()).contains("a restart is needed for skim.limits.streams");
+      skim.process().awaitOutput("a restart is needed for skim.limits.streams");
       skim.awaitState("added/" + added.name(), "synced");
       other.create(namespace, "still");
       bystander.await("ADDED still");
@@ -85,8 +88,7 @@ class ReloadIT {
   }
 
   /** How many objects of a list had a colour, each time that this changed. Every read must work. */
-  private static List<Integer> readUntil(AtomicBoolean done, Skim skim, Crd crd) {
-    List<Integer> seen = new ArrayList<>();
+  private static void readUntil(AtomicBoolean done, Skim skim, Crd crd, List<Integer> seen) {
     boolean last;
     do {
       last = done.get();
@@ -97,7 +99,6 @@ class ReloadIT {
         seen.add(colours);
       }
     } while (!last);
-    return seen;
   }
 
   /**

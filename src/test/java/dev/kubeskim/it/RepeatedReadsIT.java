@@ -141,6 +141,7 @@ class RepeatedReadsIT {
     fill();
     String before = withoutListVersion(skim.api().get(path).text());
     try (Socket slow = Pipeline.send(skim.api(), path, PIPELINED)) {
+      skim.eventually(() -> assertThat(slow.getInputStream().available()).isPositive());
       skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isPositive());
 
       JsonNode written =

@@ -108,7 +108,7 @@ class ResourceIsolationIT {
   }
 
   private static void assertStaleAlone(String name, Crd crd, String cause) {
-    assertThat(skim.awaitState(name, "stale")).contains(cause);
+    skim.eventually(() -> assertThat(skim.state(name)).startsWith("stale").contains(cause));
     Reply reply = skim.api().get(crd.path());
     assertThat(reply.names()).containsExactly("first");
     assertThat(reply.header("Warning")).startsWith("299 - ");

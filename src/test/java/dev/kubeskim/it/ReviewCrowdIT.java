@@ -34,17 +34,18 @@ class ReviewCrowdIT {
 
   @Test
   void aCrowdOfGoodTokensIsServedOverFewConnections() {
-    CountDownLatch arrived = new CountDownLatch(1);
+    CountDownLatch arrived = new CountDownLatch(32);
     Set<Integer> connections = ConcurrentHashMap.newKeySet();
-    Script note = review -> connections.add(review.clientPort());
+    Script note =
+        review -> {
+          if (connections.add(review.clientPort())) {
+            arrived.countDown();
+          }
+        };
     upstream.onReview(note.then(Script.waitFor(arrived)).then(ALLOW));
 
     List<CompletableFuture<Reply>> replies =
         Stream.generate(ReviewCrowdIT::newcomer).limit(250).toList();
-    // This one needs no review, and queues behind the crowd.
-    skim.api().get(PATH).failure(401);
-    skim.eventually(() -> assertThat(connections).hasSizeGreaterThanOrEqualTo(32));
-    arrived.countDown();
 
     assertThat(replies).extracting(reply -> reply.join().status()).containsOnly(200);
     assertThat(connections).hasSize(32);

@@ -16,6 +16,7 @@ import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Scratch;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.ClientAuth;
@@ -37,6 +38,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -59,6 +61,7 @@ class SharedConnectionsIT {
   private final Map<String, String> environment = new HashMap<>();
   private final Map<String, String> user = new HashMap<>(Map.of("token", "secret"));
   private volatile Instant now = Instant.now();
+  private volatile Context serverContext;
   @AutoClose private Relay relay;
   @AutoClose private ClusterCredentials credentials;
 
@@ -125,7 +128,8 @@ class SharedConnectionsIT {
     AsyncBody watch = hold(clients.subList(0, 1)).get(0);
     long before = clients.get(1).connectionNumber();
 
-    accepted.get(0).goAway(0);
+    Executor loop = task -> serverContext.runOnContext(unused -> task.run());
+    CompletableFuture.runAsync(() -> accepted.get(0).goAway(0), loop).join();
 
     assertThat(read(clients.get(1))).isSameAs(accepted.get(1));
     assertThat(clients.get(1).connectionNumber()).isNotEqualTo(before);
@@ -233,6 +237,7 @@ class SharedConnectionsIT {
   }
 
   private void accept(HttpConnection connection) {
+    serverContext = Vertx.currentContext();
     accepted.add(connection);
     open.add(connection);
     connection.closeHandler(unused -> open.remove(connection));

@@ -107,7 +107,9 @@ class WatchDifferentialIT {
     String path = widgets.path(namespace) + "?labelSelector=" + selector;
     writes.write(30);
     Reply list =
-        first.api().get(path, "resourceVersion", version(widgets.create(namespace, "mark")));
+        first
+            .api()
+            .getCaughtUp(path, "resourceVersion", version(widgets.create(namespace, "mark")));
     Map<String, JsonNode> mirror = new TreeMap<>();
     list.items().forEach(item -> mirror.put(Json.name(item), item));
     CompletableFuture<Void> writing =
@@ -150,7 +152,8 @@ class WatchDifferentialIT {
     String namespace = namespaces.get(0);
     widgets.create(namespace, "a");
     String version = version(widgets.create(namespace, "b"));
-    Reply page = first.api().get(widgets.path(namespace), "limit", "1", "resourceVersion", version);
+    Reply page =
+        first.api().getCaughtUp(widgets.path(namespace), "limit", "1", "resourceVersion", version);
     String token = page.ok().json().at("/metadata/continue").asText();
 
     assertThat(first.api().get(widgets.path(namespace), "continue", token).names())

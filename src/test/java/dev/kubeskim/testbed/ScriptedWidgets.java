@@ -34,6 +34,7 @@ public final class ScriptedWidgets implements AutoCloseable {
   private final NavigableMap<Long, String> events = new TreeMap<>();
 
   private long version = 1;
+  private long compactedBelow;
   private Exchange watcher;
 
   public ScriptedWidgets() {
@@ -103,6 +104,7 @@ public final class ScriptedWidgets implements AutoCloseable {
     watcher = null;
     writes.run();
     events.clear();
+    compactedBelow = version;
     notifyAll();
     return true;
   }
@@ -158,8 +160,13 @@ public final class ScriptedWidgets implements AutoCloseable {
   private void watch(Exchange exchange) throws IOException, InterruptedException {
     Instant end = exchange.received().plusSeconds(Long.parseLong(exchange.query("timeoutSeconds")));
     synchronized (this) {
+      long from = Long.parseLong(exchange.query("resourceVersion"));
+      if (from < compactedBelow) {
+        Script.errorEvent(410, "Expired").play(exchange);
+        return;
+      }
       watcher = exchange;
-      events.headMap(Long.parseLong(exchange.query("resourceVersion")), true).clear();
+      events.headMap(from, true).clear();
     }
     for (String event = ""; event != null; event = nextEvent(exchange, end)) {
       exchange.write(event.getBytes(UTF_8));
