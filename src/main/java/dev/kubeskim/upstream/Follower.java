@@ -76,8 +76,13 @@ final class Follower {
     }
   }
 
-  void stop(@Observes ShutdownEvent event) {
-    threads.forEach(Thread::interrupt);
+  /** Waits for each thread, which must close its client while Vert.x is still open. */
+  void stop(@Observes ShutdownEvent event) throws InterruptedException {
+    // By index, because the thread of the settings may yet start the other.
+    for (int i = 0; i < threads.size(); i++) {
+      threads.get(i).interrupt();
+      threads.get(i).join(Reflectors.LONGEST_STOP.toMillis());
+    }
   }
 
   private synchronized void configure(List<ResourceEntry> entries, int limit) {
