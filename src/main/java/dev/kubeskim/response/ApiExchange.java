@@ -108,7 +108,8 @@ public final class ApiExchange extends Exchange {
       abort();
       return;
     }
-    if (wantsWebSocket() && !request().isEnded()) {
+    // It may still be paused, and would then hold up the next request of its connection.
+    if (!request().isEnded()) {
       request().resume();
     }
     // A caller who has lost its right is told nothing more about the cache.

@@ -68,7 +68,6 @@ record HandlerChain(
       routing.next();
       return;
     }
-    routing.request().resume();
     new ApiExchange(routing, metrics)
         .fail(StatusException.badRequest("the request's Host or path is missing or malformed"));
   }
@@ -78,14 +77,15 @@ record HandlerChain(
     exchange.setHeader(HttpHeaders.CACHE_CONTROL, NO_CACHE);
     exchange.setHeader(TYPE_OPTIONS, NO_SNIFF);
     shutdown.track(routing, exchange);
-    // Quarkus has paused the request. A WebSocket handshake needs it unread.
-    if (!exchange.wantsWebSocket()) {
-      exchange.request().resume();
-    }
     try {
       RequestLimits.checkUrlAndHeaders(exchange);
       browserGuard.check(exchange);
       ApiRequest request = parse(exchange);
+      // Quarkus has paused the request. A WebSocket handshake needs it unread, and so does a REST
+      // resource, which fails on an HTTP/2 request that has ended during its review.
+      if (!exchange.wantsWebSocket() && !(request instanceof ApiRequest.NonResource)) {
+        exchange.request().resume();
+      }
       // Nothing about the caches, nor what is wrong with the request, is told before this.
       authorization.whenAllowed(exchange, request.info(), () -> route(routing, exchange, request));
     } catch (RuntimeException e) {

@@ -15,6 +15,7 @@ import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Rule;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
+import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** With {@code auth.mode=kubernetes}, over TLS, a token reads what the apiserver lets it read. */
@@ -103,6 +105,21 @@ class AccessIT {
         });
     softly.assertAll();
     assertThat(seen).containsExactlyInAnyOrder(200, 401, 403, 404);
+  }
+
+  /** Each token is new, so the request has long ended when its review does. */
+  @ParameterizedTest
+  @EnumSource
+  void aDocumentIsServedAfterAReviewAndTheConnectionLasts(HttpClient.Version version) {
+    Http client = skim.api().offering(version);
+    for (String path : List.of("/api", "/apis", "/version", "/openapi.yaml")) {
+      Http caller = client.withToken(cluster.account(home).token());
+
+      Reply reply = Eventually.await().until(() -> caller.get(path), got -> got.status() != 503);
+
+      assertThat(reply.ok().protocol()).isEqualTo(version);
+      client.get(path).failure(401);
+    }
   }
 
   @Test

@@ -55,6 +55,12 @@ public final class Http {
     return new Http(newClient().version(HttpClient.Version.HTTP_2).build(), null, url, Map.of());
   }
 
+  /** The same over TLS, with connections of its own on which it offers this version. */
+  public Http offering(HttpClient.Version version) {
+    HttpClient own = newClient().sslContext(Tls.trusting(authority)).version(version).build();
+    return new Http(own, authority, url, headers);
+  }
+
   public Http withToken(String token) {
     return withHeader("Authorization", "Bearer " + token);
   }
