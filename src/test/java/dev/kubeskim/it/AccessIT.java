@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -204,12 +205,22 @@ class AccessIT {
         .contains("Error from server (Forbidden)");
   }
 
+  /** It has a process of its own, since a reload may drop a connection that is being made. */
   @Test
   void aRotatedCertificateIsServedWithoutEndingWatches() {
-    try (Watch watch = admin().watch(globals.path())) {
-      skim.rotateCertificate();
+    Skim.Builder settings =
+        Skim.on(cluster)
+            .resource("globals", globals)
+            .tls()
+            .set("quarkus.tls.api.reload-period", "1s");
+    try (Skim reloading = settings.start();
+        Watch watch =
+            Eventually.await()
+                .ignoreExceptions()
+                .until(() -> reloading.api().watch(globals.path()), Objects::nonNull)) {
+      reloading.rotateCertificate();
 
-      skim.eventually(() -> admin().get(globals.path()).ok());
+      reloading.eventually(() -> reloading.api().get(globals.path()).ok());
       globals.patch("", "one", "{'spec': {'rotated': true}}");
       watch.await("MODIFIED one");
     }

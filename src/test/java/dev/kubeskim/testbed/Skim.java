@@ -274,7 +274,7 @@ public final class Skim implements AutoCloseable {
       return javaOpts("-Xmx" + (mib - 144) * 19 / 20 + "m");
     }
 
-    /** Serves the API over TLS alone, with a certificate that is reloaded every second. */
+    /** Serves the API over TLS alone, in the TLS configuration named {@code api}. */
     public Builder tls() {
       tls = true;
       return this;
@@ -329,7 +329,6 @@ public final class Skim implements AutoCloseable {
         Tls.issue(folder);
         file.setProperty("quarkus.tls.api.key-store.pem.0.cert", folder + "/tls.crt");
         file.setProperty("quarkus.tls.api.key-store.pem.0.key", folder + "/tls.key");
-        file.setProperty("quarkus.tls.api.reload-period", "1s");
         file.setProperty("quarkus.http.tls-configuration-name", "api");
         file.setProperty("quarkus.http.insecure-requests", "disabled");
       }
