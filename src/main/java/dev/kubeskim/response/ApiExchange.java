@@ -125,6 +125,11 @@ public final class ApiExchange extends Exchange {
     if (status.isRetriable()) {
       setHeader("Retry-After", "1");
     }
-    response.end(Buffer.buffer(status.toJson()).appendByte((byte) '\n'));
+    if (isHead()) {
+      // Vert.x drops the body by itself only over HTTP/1.1.
+      response.end();
+    } else {
+      response.end(Buffer.buffer(status.toJson()).appendByte((byte) '\n'));
+    }
   }
 }

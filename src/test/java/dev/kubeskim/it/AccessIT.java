@@ -111,7 +111,7 @@ class AccessIT {
   /** Each token is new, so the request has long ended when its review does. */
   @ParameterizedTest
   @EnumSource
-  void aDocumentIsServedAfterAReviewAndTheConnectionLasts(HttpClient.Version version) {
+  void aDocumentIsServedAfterAReview(HttpClient.Version version) {
     Http client = skim.api().offering(version);
     for (String path : List.of("/api", "/apis", "/version", "/openapi.yaml")) {
       Http caller = client.withToken(cluster.account(home).token());

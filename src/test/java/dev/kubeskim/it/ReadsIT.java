@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
+import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Skim;
+import java.net.http.HttpClient;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -16,6 +18,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -174,6 +177,24 @@ class ReadsIT {
     for (String header : List.of("Content-Type", "ETag", "Skim-Trimmed")) {
       assertThat(head.header(header)).as(header).isEqualTo(get.header(header));
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/api, 200",
+    "/version, 200",
+    "/openapi.yaml, 200",
+    "/apis/no.such.group, 404",
+    "/nope, 404"
+  })
+  void headHasNoBodyOverHttp2(String path, int status) {
+    Http client = Http.overHttp2(skim.api().url());
+    client.get("/version").ok();
+
+    Reply head = client.head(path).expect(status);
+
+    assertThat(head.protocol()).isEqualTo(HttpClient.Version.HTTP_2);
+    assertThat(head.bytes()).isEmpty();
   }
 
   private static String type(JsonNode object) {
