@@ -55,6 +55,6 @@ final class BlockingSource implements AutoCloseable {
   public void close() {
     tasks.execute(source::close);
     sources.close();
-    thread.shutdown();
+    TaskQueue.stop(thread);
   }
 }

@@ -81,7 +81,7 @@ final class Follower {
     // By index, because the thread of the settings may yet start the other.
     for (int i = 0; i < threads.size(); i++) {
       threads.get(i).interrupt();
-      threads.get(i).join(Reflectors.LONGEST_STOP.toMillis());
+      threads.get(i).join(TaskQueue.LONGEST_STOP.toMillis());
     }
   }
 

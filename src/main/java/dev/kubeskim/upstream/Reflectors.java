@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +30,6 @@ public final class Reflectors {
 
   /** None waits for the apiserver. One may be long over a large list's indexes, or over a file. */
   private static final int THREADS = 4;
-
-  /** How long the process waits at its end for a thread that reads from the apiserver. */
-  static final Duration LONGEST_STOP = Duration.ofSeconds(5);
 
   /** Resources that agree in this share one watch on the namespaces. */
   private record Selector(String labels, Duration heartbeat) {
@@ -148,13 +144,9 @@ public final class Reflectors {
     }
   }
 
-  /** Waits for the last task, since Vert.x is closed next and fails whatever still uses it. */
-  void stopAll() throws InterruptedException {
+  void stopAll() {
     loops.values().forEach(ReflectorLoop::stop);
-    threads.shutdown();
-    if (!threads.awaitTermination(LONGEST_STOP.toMillis(), TimeUnit.MILLISECONDS)) {
-      LOG.warn("a reflector takes too long to stop; stopping without it");
-    }
+    TaskQueue.stop(threads);
   }
 
   /** The stores whose reflector has died, or has done nothing for far too long. */

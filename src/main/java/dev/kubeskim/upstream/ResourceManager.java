@@ -11,6 +11,7 @@ import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.persist.Persistence;
 import io.quarkus.runtime.ShutdownEvent;
+import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -66,7 +67,8 @@ public final class ResourceManager {
     timer.setKeepAliveTime(1, TimeUnit.SECONDS);
   }
 
-  synchronized void stop(@Observes ShutdownEvent event) throws InterruptedException {
+  /** Ahead of other observers, so that none can use up the time for the last snapshot. */
+  synchronized void stop(@Observes @Priority(0) ShutdownEvent event) throws InterruptedException {
     timer.shutdownNow();
     // First, because a reflector that is stopped empties its store.
     disk.stop();

@@ -22,6 +22,9 @@ public final class TaskQueue implements Executor {
   /** After so many tasks it goes behind the other queues, so that a busy one starves none. */
   private static final int TASKS_IN_A_ROW = 16;
 
+  /** How long the process waits at its end for a thread that reads from the apiserver. */
+  static final Duration LONGEST_STOP = Duration.ofSeconds(5);
+
   /** A task that waits for its time. */
   static final class Timer {
     private @Nullable Future<?> waiting;
@@ -58,6 +61,18 @@ public final class TaskQueue implements Executor {
     threads.setRemoveOnCancelPolicy(true);
     threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     return threads;
+  }
+
+  /** Waits for the last task, since Vert.x is closed next and fails whatever still uses it. */
+  static void stop(ScheduledExecutorService threads) {
+    threads.shutdown();
+    try {
+      if (!threads.awaitTermination(LONGEST_STOP.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.warn("a read from the apiserver takes too long to end; stopping without it");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   @Override
