@@ -21,6 +21,15 @@ public interface SkimConfig {
   @WithDefault("false")
   boolean reload();
 
+  Optional<String> upstream();
+
+  Optional<Path> upstreamCa();
+
+  Optional<String> fleet();
+
+  @WithDefault("0")
+  Duration drain();
+
   Auth auth();
 
   Limits limits();
@@ -73,6 +82,8 @@ public interface SkimConfig {
 
     @WithDefault("5m")
     Duration outageGrace();
+
+    Optional<Duration> streamRecheck();
   }
 
   /** What clients may hold, and what wildcards may bring in. */
