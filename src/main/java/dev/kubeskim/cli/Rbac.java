@@ -5,6 +5,7 @@ import dev.kubeskim.cli.RuleTargets.GroupResource;
 import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ServiceAccount;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the least RBAC that some settings need, as YAML. */
 final class Rbac {
+  static final String LEASES_GROUP = "coordination.k8s.io";
+  static final List<String> LEASE_VERBS = List.of("list", "create", "update", "delete");
+
   private static final String CLUSTER_WIDE = "";
 
   /** Groups with a dot that the apiserver itself serves, and so have no CRD. */
@@ -68,6 +72,11 @@ final class Rbac {
       in(CLUSTER_WIDE)
           .append(rule("authentication.k8s.io", "tokenreviews", List.of(), "create"))
           .append(rule("authorization.k8s.io", "subjectaccessreviews", List.of(), "create"));
+    }
+    ObjectKey fleet = settings.skim().fleet().orElse(null);
+    if (fleet != null) {
+      in(fleet.namespace())
+          .append(rule(LEASES_GROUP, "leases", List.of(), LEASE_VERBS.toArray(String[]::new)));
     }
   }
 

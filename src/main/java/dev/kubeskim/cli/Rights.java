@@ -50,6 +50,21 @@ final class Rights {
     checkCreate("authorization.k8s.io", "subjectaccessreviews");
   }
 
+  /** Tests the rights that {@code skim.fleet} needs. */
+  void checkLeases(String namespace) throws IOException {
+    List<String> missing = new ArrayList<>();
+    for (String verb : Rbac.LEASE_VERBS) {
+      if (!allows(
+          new ResourceAttributes(verb, Rbac.LEASES_GROUP, "v1", "leases", "", namespace, ""))) {
+        missing.add(verb);
+      }
+    }
+    if (!missing.isEmpty()) {
+      findings.mistake(
+          "skim.fleet: " + lack(String.join(" or ", missing) + " Leases in " + namespace));
+    }
+  }
+
   private void checkCreate(String group, String plural) throws IOException {
     if (!allows(new ResourceAttributes("create", group, "v1", plural, "", "", ""))) {
       findings.mistake("skim.auth.mode: " + lack("create " + plural + "." + group));

@@ -91,6 +91,9 @@ final class Survey {
     if (settings.authenticates()) {
       rights.checkReviews();
     }
+    if (settings.skim().fleet().isPresent()) {
+      rights.checkLeases(settings.skim().fleet().get().namespace());
+    }
     return measured;
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.SyntaxException;
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.selector.FieldSelector;
 import io.quarkus.runtime.configuration.DurationConverter;
 import java.net.InetAddress;
@@ -63,6 +64,16 @@ final class SettingValues {
       throw expected("namespace names with commas between them" + hint, text);
     }
     return namespaces;
+  }
+
+  /** {@code NAMESPACE/NAME}, where the name could be that of a namespace too. */
+  static ObjectKey key(String text) {
+    String[] parts = text.split("/", -1);
+    if (parts.length != 2 || !Stream.of(parts).allMatch(NAMESPACE.asMatchPredicate())) {
+      throw expected(
+          "NAMESPACE/NAME, each of up to 63 lower-case letters, digits and dashes", text);
+    }
+    return new ObjectKey(parts[0], parts[1]);
   }
 
   static boolean flag(String text) {

@@ -3,6 +3,7 @@ package dev.kubeskim.config;
 import static io.smallrye.config.ConfigMappings.ConfigClass.configClass;
 import static java.util.stream.Collectors.toSet;
 
+import dev.kubeskim.meta.ObjectKey;
 import io.smallrye.config.ConfigValidationException;
 import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfigBuilder;
@@ -71,6 +72,8 @@ final class SettingsMapper {
           .withConverter(Long.class, 200, SettingValues::size)
           .withConverter(Duration.class, 200, SettingValues::time)
           .withConverter(Path.class, 200, text -> text.isBlank() ? null : Path.of(text.strip()))
+          .withConverter(
+              ObjectKey.class, 200, text -> text.isBlank() ? null : SettingValues.key(text.strip()))
           .withMapping(SkimConfig.class)
           .build()
           .getConfigMapping(SkimConfig.class);

@@ -1,5 +1,6 @@
 package dev.kubeskim.config;
 
+import dev.kubeskim.meta.ObjectKey;
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
 import java.nio.file.Path;
@@ -25,7 +26,8 @@ public interface SkimConfig {
 
   Optional<Path> upstreamCa();
 
-  Optional<String> fleet();
+  /** The namespace of the fleet's Leases, and its name. */
+  Optional<ObjectKey> fleet();
 
   @WithDefault("0")
   Duration drain();

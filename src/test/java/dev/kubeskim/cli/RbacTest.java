@@ -31,6 +31,22 @@ class RbacTest {
   }
 
   @Test
+  void aFleetGetsARoleForTheLeasesOfItsNamespace() {
+    assertThat(yaml("a.resource=secrets;skim.fleet=ops/skim", null))
+        .endsWith(
+            """
+            kind: Role
+            metadata:
+              name: "it"
+              namespace: "ops"
+            rules:
+              - apiGroups: ["coordination.k8s.io"]
+                resources: ["leases"]
+                verbs: ["list", "create", "update", "delete"]
+            """);
+  }
+
+  @Test
   void aNamedResourceGetsWhatItAlwaysDid() {
     assertThat(yaml("a.resource=keys.s3.up.io", new ServiceAccount("ops", "skim")))
         .isEqualTo(

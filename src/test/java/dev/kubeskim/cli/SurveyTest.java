@@ -154,6 +154,19 @@ class SurveyTest {
   }
 
   @Test
+  void aFleetNeedsTheRightsToItsLeases() throws IOException {
+    account = new ServiceAccount("ops", "skim");
+    cluster.denied = action -> action.resource().equals("leases") && !action.verb().equals("list");
+
+    check("a.resource=kilns;skim.fleet=ops/skim");
+
+    assertThat(said)
+        .singleElement()
+        .asString()
+        .contains("may not create or update or delete Leases in ops");
+  }
+
+  @Test
   void checkingCallersNeedsTheRightToReviewThem() throws IOException {
     account = new ServiceAccount("ops", "skim");
     cluster.denied = action -> action.resource().equals("tokenreviews");

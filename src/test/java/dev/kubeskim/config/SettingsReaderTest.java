@@ -104,6 +104,8 @@ class SettingsReaderTest {
           skim.auth.audiences=kube-skim      | skim.auth.audiences        | mode=kubernetes
           skim.heartbeat=4s                  | skim.heartbeat             | 5s
           skim.heartbeat=soon                | skim.heartbeat             | 30s
+          skim.fleet=skim                    | skim.fleet                 | NAMESPACE/NAME
+          skim.fleet=ops/a,b                 | skim.fleet                 | NAMESPACE/NAME
           skim.auth.mode=basic               | skim.auth.mode             | kubernetes
           quarkus.http.host=0.0.0.0          | skim.auth.mode             | not loopback
           skim.auth.cache-ttl=-1s            | skim.auth.cache-ttl        | 30s
