@@ -31,6 +31,7 @@ public final class Store {
   private final Fence fence = new Fence();
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
+  private volatile @Nullable Horizon horizon;
   private volatile @Nullable Writer writer;
   private volatile @Nullable String saveFailure;
   private long churn;
@@ -71,6 +72,15 @@ public final class Store {
 
   public void census(@Nullable Census taken) {
     census = taken;
+  }
+
+  /** Null until a probe or a list has told. */
+  public @Nullable Horizon horizon() {
+    return horizon;
+  }
+
+  public void horizon(Horizon seen) {
+    horizon = seen;
   }
 
   /** Why its snapshot on disk cannot be updated, or null if nothing stands in the way. */

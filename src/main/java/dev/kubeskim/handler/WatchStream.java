@@ -219,7 +219,7 @@ final class WatchStream implements OpenRequests.Client {
   /** A client whose timeout is short must still learn that its version is not coming. */
   private void timeOut() {
     pump();
-    if (state != State.ENCODING && cursor.phase() == Phase.WAITING) {
+    if (state != State.ENCODING && cursor.waitsInVain()) {
       refuse(cursor.notReached());
     } else {
       finish();

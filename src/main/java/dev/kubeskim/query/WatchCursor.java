@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.ChangeLog;
+import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
@@ -92,7 +93,8 @@ public final class WatchCursor {
     }
     checkResumable(view);
     if (view.version() < options.version()) {
-      if (System.nanoTime() - startedAt > store.resource().spec().freshFor().toNanos()) {
+      if (System.nanoTime() - startedAt > store.resource().spec().freshFor().toNanos()
+          && waitsInVain()) {
         throw notReached();
       }
       return null;
@@ -134,6 +136,16 @@ public final class WatchCursor {
   /** Whether some of a relist's events may have been yielded, and others not yet. */
   public boolean isInDifference() {
     return difference != null;
+  }
+
+  /**
+   * Whether it waits for a version that the upstream is not known to have had. Another replica may
+   * have listed a quiet resource later than this one did, and then the next write ends the wait.
+   */
+  public boolean waitsInVain() {
+    Horizon horizon = store.horizon();
+    return phase == Phase.WAITING
+        && (watch.initialEvents() || horizon == null || horizon.version() < options.version());
   }
 
   public StatusException notReached() {

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.Census;
+import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
@@ -165,6 +166,7 @@ final class Lister {
     }
     if (consistent) {
       freshness.listed(list.startedAt);
+      store.horizon(new Horizon(version, list.startedAt));
     }
     long millis = since(list.startedAt).toMillis();
     LOG.infof("%s: listed %d objects in %d ms", store, list.relist.size(), millis);

@@ -4,6 +4,7 @@ import static dev.kubeskim.upstream.ListerWatcher.NOW;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.json.PathSet;
 import dev.kubeskim.meta.ObjectMeta;
@@ -56,6 +57,7 @@ final class Prober {
       behindSince = null;
       latest = withIdentityOnly(reply);
       freshness.probed(reply.version(), sentAt);
+      sink.store().horizon(new Horizon(reply.version(), sentAt));
       return;
     }
     behindSince = behindSince == null ? sentAt : behindSince;

@@ -4,6 +4,7 @@ import static dev.kubeskim.api.Api.streaming;
 import static dev.kubeskim.testbed.Json.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.junit.QuarkusTest;
@@ -59,6 +60,17 @@ class WatchTest {
 
       watch.await("ADDED d");
       assertThat(watch.summaries()).containsExactly("ADDED d");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"109, ERROR 410", "110, ''"})
+  void aWatchFromAheadOfAQuietCacheIsRefusedOnlyIfEtcdHasNotHadItsVersion(long etcd, String sent) {
+    widgets.store().horizon(new Horizon(etcd, 0));
+    try (Watch watch = watch("resourceVersion=110&timeoutSeconds=1")) {
+      watch.awaitEnd();
+
+      assertThat(String.join(",", watch.summaries())).isEqualTo(sent);
     }
   }
 
