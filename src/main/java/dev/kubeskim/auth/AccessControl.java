@@ -13,8 +13,11 @@ import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ResourceAttributes;
 import jakarta.inject.Singleton;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a bearer token read exactly what the apiserver would let it read. */
@@ -28,6 +31,7 @@ public final class AccessControl {
   private final ReviewCache<ByteBuffer, User> tokens;
 
   private final ReviewCache<Attempt, User> rights;
+  private final Duration streamRecheck;
   private final Ticker clock;
   private final WaitingRoom room = WaitingRoom.inRealTime();
   private final Throttle unknownTokens;
@@ -39,6 +43,7 @@ public final class AccessControl {
     this.reviewer = new Reviewer(credentials, auth.audiences().orElse(List.of()), clock);
     this.tokens = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.rights = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
+    this.streamRecheck = auth.streamRecheck().orElse(auth.cacheTtl());
     this.clock = clock;
     this.unknownTokens = new Throttle(clock, room);
   }
@@ -49,6 +54,34 @@ public final class AccessControl {
    * @param action null if being authenticated is enough
    */
   public CompletableFuture<Decision> check(String token, @Nullable ResourceAttributes action) {
+    return decide(token, action, null);
+  }
+
+  /**
+   * Decides whether an open request may go on. It may ask every second, since reviews are made only
+   * once in its interval.
+   */
+  public CompletableFuture<Decision> recheck(
+      String token, @Nullable ResourceAttributes action, Duration interval) {
+    return decide(token, action, interval);
+  }
+
+  /**
+   * An interval for one request. Each has its own, so that those that open together drift apart.
+   */
+  public Duration newRecheckInterval() {
+    return jittered(streamRecheck, ThreadLocalRandom.current());
+  }
+
+  /**
+   * Up to a quarter shorter, and never longer: the setting bounds how late a revocation is seen.
+   */
+  static Duration jittered(Duration time, RandomGenerator random) {
+    return time.minusMillis(random.nextLong(time.toMillis() / 4 + 1));
+  }
+
+  private CompletableFuture<Decision> decide(
+      String token, @Nullable ResourceAttributes action, @Nullable Duration interval) {
     if (token.isEmpty()) {
       return CompletableFuture.completedFuture(
           new Decision(Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
@@ -56,14 +89,17 @@ public final class AccessControl {
     ByteBuffer digest = ByteBuffer.wrap(Fingerprint.sha256(token.getBytes(UTF_8)));
     int bytes = WaitingRoom.bytesFor(token.length() + (action == null ? 0 : action.length()));
     return tokens
-        .get(digest, bytes, () -> unknownTokens, () -> reviewer.authenticate(token))
-        .thenCompose(verdict -> authorize(verdict, action, bytes))
+        .get(digest, interval, bytes, () -> unknownTokens, () -> reviewer.authenticate(token))
+        .thenCompose(verdict -> authorize(verdict, action, interval, bytes))
         .thenApply(
             last -> last instanceof Verdict.Refused<User> no ? no.decision() : Decision.ALLOWED);
   }
 
   private CompletableFuture<Verdict<User>> authorize(
-      Verdict<User> ofToken, @Nullable ResourceAttributes action, int bytes) {
+      Verdict<User> ofToken,
+      @Nullable ResourceAttributes action,
+      @Nullable Duration interval,
+      int bytes) {
     if (action == null || !(ofToken instanceof Verdict.Granted<User> granted)) {
       return CompletableFuture.completedFuture(ofToken);
     }
@@ -71,6 +107,7 @@ public final class AccessControl {
     return rights
         .get(
             new Attempt(user, action.asKey()),
+            interval,
             bytes,
             () -> denialsByUser.get(user.name(), name -> new Throttle(clock, room)),
             () -> reviewer.authorize(user, action))

@@ -27,10 +27,20 @@ final class ReviewCache<K, T> {
   private static final Duration OUTAGE_ASSUMED =
       RETRY_AFTER.plus(ReviewSender.DEADLINE).plusSeconds(1);
 
-  /** A grant, and when a try at renewing it last could not be made. */
-  private record Grant<T>(Verdict.Granted<T> verdict, long grantedAt, @Nullable Long failedAt) {
+  /**
+   * A review that passed.
+   *
+   * @param term the longest that anybody relies on it before asking again, after which grace begins
+   * @param failedAt when a try at renewing it last could not be made
+   */
+  private record Grant<T>(
+      Verdict.Granted<T> verdict, long grantedAt, Duration term, @Nullable Long failedAt) {
     Grant<T> failed(long now) {
-      return new Grant<>(verdict, grantedAt, now);
+      return new Grant<>(verdict, grantedAt, term, now);
+    }
+
+    Grant<T> reliedOnFor(Duration time) {
+      return time.compareTo(term) > 0 ? new Grant<>(verdict, grantedAt, time, failedAt) : this;
     }
   }
 
@@ -58,15 +68,25 @@ final class ReviewCache<K, T> {
    * The verdict for the key. A review that cannot be made should refuse as unavailable. One that
    * fails or throws is a bug, which fails the result and is not remembered.
    *
+   * <p>An open request may ask as often as it likes. It causes one review in each of its intervals,
+   * and learns at once of a refusal that another request has met.
+   *
+   * @param interval how long an open request relies on a grant; null for a new request
    * @param bytes the memory that the review keeps if it has to wait its turn
    */
   CompletableFuture<Verdict<T>> get(
       K key,
+      @Nullable Duration interval,
       int bytes,
       Supplier<Throttle> throttle,
       Supplier<CompletableFuture<Verdict<T>>> review) {
-    Grant<T> grant = grants.getIfPresent(key);
-    if (grant != null && holds(grant, ttl)) {
+    Duration maxAge = interval == null ? ttl : interval;
+    Grant<T> grant = grantFor(key, maxAge);
+    if (grant != null && holds(grant, maxAge)) {
+      return CompletableFuture.completedFuture(grant.verdict());
+    }
+    if (grant != null && interval != null && hasFailedWithin(grant, interval) && isInGrace(grant)) {
+      // A try counts as a turn. Otherwise every stream would be due at the end of an outage.
       return CompletableFuture.completedFuture(grant.verdict());
     }
     CompletableFuture<Verdict<T>> ours = new CompletableFuture<>();
@@ -74,7 +94,7 @@ final class ReviewCache<K, T> {
     if (reviewed == ours) {
       // Another request's review may have ended since the look above.
       Grant<T> latest = grants.getIfPresent(key);
-      if (latest != null && holds(latest, ttl)) {
+      if (latest != null && holds(latest, maxAge)) {
         ours.complete(latest.verdict());
         return ours;
       }
@@ -83,7 +103,7 @@ final class ReviewCache<K, T> {
           .thenApply(ours::complete)
           .exceptionally(ours::completeExceptionally);
     }
-    if (grant != null && isInOutage(grant) && isInGrace(grant)) {
+    if (grant != null && hasFailedWithin(grant, OUTAGE_ASSUMED) && isInGrace(grant)) {
       // The review goes on unwaited for, and will end the grace if it refuses.
       return CompletableFuture.completedFuture(grant.verdict());
     }
@@ -92,6 +112,14 @@ final class ReviewCache<K, T> {
             verdict.isRefusedAs(Outcome.UNAVAILABLE) && grant != null && isInGrace(grant)
                 ? grant.verdict()
                 : verdict);
+  }
+
+  /** The grant on record, whose term is now no shorter than this caller's. */
+  private @Nullable Grant<T> grantFor(K key, Duration term) {
+    Grant<T> grant = grants.getIfPresent(key);
+    return grant == null || grant.term().compareTo(term) >= 0
+        ? grant
+        : grants.asMap().computeIfPresent(key, (k, old) -> old.reliedOnFor(term));
   }
 
   private CompletableFuture<Verdict<T>> startThrottled(
@@ -135,7 +163,7 @@ final class ReviewCache<K, T> {
         .thenApply(
             verdict -> {
               if (verdict instanceof Verdict.Granted<T> granted) {
-                grants.put(key, new Grant<>(granted, startedAt, null));
+                grants.put(key, new Grant<>(granted, startedAt, ttl, null));
               } else if (verdict.isRefusedAs(Outcome.UNAVAILABLE)) {
                 grants.asMap().computeIfPresent(key, (k, old) -> old.failed(ticker.read()));
               } else {
@@ -156,13 +184,13 @@ final class ReviewCache<K, T> {
     return verdict.isRefusedAs(Outcome.UNAVAILABLE) ? RETRY_AFTER : ttl;
   }
 
-  private boolean isInOutage(Grant<T> grant) {
+  private boolean hasFailedWithin(Grant<T> grant, Duration time) {
     Long failedAt = grant.failedAt();
-    return failedAt != null && ticker.read() - failedAt < OUTAGE_ASSUMED.toNanos();
+    return failedAt != null && ticker.read() - failedAt < time.toNanos();
   }
 
   private boolean isInGrace(Grant<T> grant) {
-    return holds(grant, ttl.plus(outageGrace));
+    return holds(grant, grant.term().plus(outageGrace));
   }
 
   private boolean holds(Grant<T> grant, Duration limit) {

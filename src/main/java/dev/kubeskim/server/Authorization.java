@@ -16,6 +16,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.http.HttpHeaders;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
@@ -50,11 +51,13 @@ final class Authorization {
       return;
     }
     ResourceAttributes attributes = info == null ? null : info.attributes();
-    Supplier<CompletableFuture<Decision>> decide = () -> reviews.check(token(exchange), attributes);
+    Duration interval = reviews.newRecheckInterval();
+    Supplier<CompletableFuture<Decision>> recheck =
+        () -> reviews.recheck(token(exchange), attributes, interval);
     exchange.setReauthorize(
-        () -> exchange.onEventLoop(decide.get()).map(Authorization::enforce).mapEmpty());
+        () -> exchange.onEventLoop(recheck.get()).map(Authorization::enforce).mapEmpty());
     exchange.after(
-        exchange.whileClientWaits(decide.get()),
+        exchange.whileClientWaits(reviews.check(token(exchange), attributes)),
         decision -> {
           requireNonNull(decisions.get(decision.outcome())).increment();
           enforce(decision);

@@ -55,11 +55,11 @@ class ReviewCacheTest {
         };
     ReviewCache<String, String> raced = new ReviewCache<>(TTL, GRACE, ticker);
     CompletableFuture<Verdict<String>> first = new CompletableFuture<>();
-    assertThat(raced.get("key", 0, () -> throttle, () -> first)).isNotDone();
+    assertThat(raced.get("key", null, 0, () -> throttle, () -> first)).isNotDone();
     // The clock is first read between the look for a grant and the look for a review.
     atNextTick.add(() -> first.complete(GRANTED));
 
-    assertThat(raced.get("key", 0, () -> throttle, CompletableFuture::new))
+    assertThat(raced.get("key", null, 0, () -> throttle, CompletableFuture::new))
         .isCompletedWithValue(GRANTED);
   }
 
@@ -115,7 +115,7 @@ class ReviewCacheTest {
     pass(Duration.ofSeconds(2));
     CompletableFuture<Verdict<String>> hung = new CompletableFuture<>();
 
-    assertThat(cache.get("key", 0, () -> throttle, () -> hung)).isCompletedWithValue(GRANTED);
+    assertThat(cache.get("key", null, 0, () -> throttle, () -> hung)).isCompletedWithValue(GRANTED);
     hung.complete(DENIED);
     assertThat(ask("key", OUTAGE)).isEqualTo(DENIED);
   }
@@ -164,14 +164,14 @@ class ReviewCacheTest {
     ask("key", GRANTED);
     pass(TTL);
 
-    assertThat(cache.get("key", 0, () -> throttle, ReviewCacheTest::bug))
+    assertThat(cache.get("key", null, 0, () -> throttle, ReviewCacheTest::bug))
         .isCompletedExceptionally();
     assertThat(ask("key", DENIED)).isEqualTo(DENIED);
   }
 
   @Test
   void aFirstReviewThatThrowsGivesItsPermitBack() {
-    assertThat(cache.get("key", 0, () -> throttle, ReviewCacheTest::bug))
+    assertThat(cache.get("key", null, 0, () -> throttle, ReviewCacheTest::bug))
         .isCompletedExceptionally();
     pass(TTL);
 
@@ -195,6 +195,7 @@ class ReviewCacheTest {
     return cache
         .get(
             key,
+            null,
             0,
             () -> throttle,
             () -> {
