@@ -19,6 +19,7 @@ public final class SettingsReader {
     if (skim.heartbeat().toSeconds() < 5 || skim.heartbeat().toSeconds() > 3600) {
       throw new SettingsException("skim.heartbeat", "it must be from 5s to 1h");
     }
+    checkStreamTimes(skim);
     checkPorts(source);
     var memory = new MemoryBudget(Runtime.getRuntime().maxMemory(), skim.limits().bufferedBytes());
     boolean onLoopback = source.parse("quarkus.http.host", SettingValues::isLoopback, true);
@@ -31,6 +32,18 @@ public final class SettingsReader {
         onLoopback,
         source.parse(QuarkusSettings.DELAY, SettingValues::quarkusTime, Duration.ZERO),
         source.parse(QuarkusSettings.TIMEOUT, SettingValues::quarkusTime, Duration.ofSeconds(10)));
+  }
+
+  /** An open request is looked at once a second, and lasts an hour at the most. */
+  private static void checkStreamTimes(SkimConfig skim) {
+    Duration hour = Duration.ofHours(1);
+    if (skim.drain().compareTo(hour) > 0) {
+      throw new SettingsException("skim.drain", "it must be from 0 to 1h");
+    }
+    Duration recheck = skim.auth().streamRecheck().orElse(hour);
+    if (recheck.toSeconds() < 1 || recheck.compareTo(hour) > 0) {
+      throw new SettingsException("skim.auth.stream-recheck", "it must be from 1s to 1h");
+    }
   }
 
   private static void checkPorts(SettingsSource source) {

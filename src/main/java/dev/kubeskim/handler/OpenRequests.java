@@ -5,13 +5,17 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.response.ReadExchange;
+import dev.kubeskim.transport.Exchange;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 
 /**
  * The requests that stay open: watches, long polls and reads that wait for a version. It limits
@@ -42,9 +46,12 @@ public final class OpenRequests {
 
   private final int limit;
   private final ClientMemory memory;
-  private final Set<Lease> open = ConcurrentHashMap.newKeySet();
 
-  private volatile boolean draining;
+  /** Oldest first. At the stop they move to {@link #ending}, one by one. */
+  private final Set<Lease> open = new LinkedHashSet<>();
+
+  private final Set<Lease> ending = new HashSet<>();
+  private boolean draining;
 
   OpenRequests(Settings settings, ClientMemory memory) {
     this.memory = memory;
@@ -71,10 +78,36 @@ public final class OpenRequests {
     return lease;
   }
 
-  /** Has every open request end in good order, and admits no more. */
-  public void drain() {
+  /** Admits no more, and says how many are open. Each is given to the action, on its own loop. */
+  public synchronized int beginDrain(Consumer<Exchange> action) {
     draining = true;
-    open.forEach(lease -> lease.read.exchange().execute(() -> lease.ifOpen(lease.client::finish)));
+    open.forEach(lease -> lease.later(() -> action.accept(lease.read.exchange())));
+    return open.size();
+  }
+
+  /** Has the oldest request end in good order, and says how many have yet to be told. */
+  public synchronized int endOldest() {
+    if (!open.isEmpty()) {
+      Lease oldest = open.iterator().next();
+      open.remove(oldest);
+      ending.add(oldest);
+      oldest.later(oldest::finish);
+    }
+    return open.size();
+  }
+
+  /** Breaks off the watches that were told to end and have not. After the result, none is left. */
+  public synchronized CompletableFuture<Void> cutOffWatches() {
+    return CompletableFuture.allOf(
+        ending.stream()
+            .filter(lease -> lease.read.options().watch() != null)
+            .map(Lease::cutOff)
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
+  private synchronized void remove(Lease lease) {
+    open.remove(lease);
+    ending.remove(lease);
   }
 
   /** One open request's place. */
@@ -85,6 +118,7 @@ public final class OpenRequests {
     private final long ticker;
     private long deadline = -1;
     private boolean checking;
+    private boolean finishing;
     private boolean closed;
 
     private Lease(ReadExchange read, Client client) {
@@ -105,7 +139,7 @@ public final class OpenRequests {
     private void tick() {
       try {
         read.checkFreshness();
-        if (draining) {
+        if (finishing) {
           client.finish();
         } else {
           client.tick();
@@ -120,6 +154,25 @@ public final class OpenRequests {
       }
     }
 
+    private void finish() {
+      finishing = true;
+      client.finish();
+    }
+
+    private CompletableFuture<Void> cutOff() {
+      later(
+          () -> {
+            client.disconnected();
+            read.exchange().abort();
+          });
+      return CompletableFuture.runAsync(() -> {}, read.exchange()::execute);
+    }
+
+    /** From any thread: runs the action on the request's loop, unless it has ended by then. */
+    private void later(Runnable action) {
+      read.exchange().execute(() -> ifOpen(action));
+    }
+
     private void ifOpen(Runnable action) {
       if (!closed) {
         action.run();
@@ -130,7 +183,7 @@ public final class OpenRequests {
     void closeAnd(Runnable outcome) {
       if (!closed) {
         closed = true;
-        open.remove(this);
+        remove(this);
         memory.add(-LEASE_BYTES);
         headCount.decrement();
         vertx().cancelTimer(ticker);

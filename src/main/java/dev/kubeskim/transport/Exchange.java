@@ -126,6 +126,20 @@ public class Exchange {
     }
   }
 
+  /** Adds to the action that {@link #serve} was given, or runs this one now if it is too late. */
+  public void alsoOnEnd(Runnable action) {
+    if (ended) {
+      action.run();
+      return;
+    }
+    Runnable earlier = onEnd;
+    onEnd =
+        () -> {
+          earlier.run();
+          action.run();
+        };
+  }
+
   private void end() {
     if (!connection.netty().executor().inEventLoop()) {
       execute(this::end);

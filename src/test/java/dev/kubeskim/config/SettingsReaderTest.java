@@ -109,6 +109,11 @@ class SettingsReaderTest {
           skim.auth.mode=basic               | skim.auth.mode             | kubernetes
           quarkus.http.host=0.0.0.0          | skim.auth.mode             | not loopback
           skim.auth.cache-ttl=-1s            | skim.auth.cache-ttl        | 30s
+          skim.auth.stream-recheck=0         | skim.auth.stream-recheck   | 1s to 1h
+          skim.auth.stream-recheck=61m       | skim.auth.stream-recheck   | 1s to 1h
+          skim.auth.stream-recheck=often     | skim.auth.stream-recheck   | 30s
+          skim.drain=-1s                     | skim.drain                 | 30s
+          skim.drain=2h                      | skim.drain                 | 0 to 1h
           skim.limits.streams=0              | skim.limits.streams        | from 1 up
           quarkus.http.port=65536            | quarkus.http.port          | port number
           quarkus.http.port=9000             | quarkus.management.port    | 127.0.0.1:9000

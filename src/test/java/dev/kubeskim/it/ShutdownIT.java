@@ -1,18 +1,27 @@
 package dev.kubeskim.it;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Multiplexed;
+import dev.kubeskim.testbed.Pipeline;
 import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.SlowRead;
 import dev.kubeskim.testbed.Watch;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
@@ -60,6 +69,68 @@ class ShutdownIT {
 
       assertThat(skim.process().awaitExit().status()).isEqualTo(TERMINATED);
       assertThat(skim.log()).doesNotContain(" ERROR ", GAVE_UP);
+    }
+  }
+
+  /** With so few streams, one ends each second, oldest first. The crowd keeps the drain going. */
+  @Test
+  void aDrainLetsStreamsAndTheirConnectionsGoInTurnWhileTheOthersGetEvents() throws IOException {
+    Path folder = Scratch.folder("snapshots");
+    try (ScriptedWidgets few = new ScriptedWidgets();
+        Skim skim =
+            Skim.on(few)
+                .set("skim.drain", "1h")
+                .set("skim.heartbeat", "1h")
+                .set("skim.snapshot-dir", folder)
+                .start();
+        Multiplexed http2 = new Multiplexed(skim.api());
+        Socket keptAlive =
+            Pipeline.open(
+                skim.api(),
+                "GET " + few.path() + "?watch=true HTTP/1.1\r\nHost: localhost\r\n\r\n")) {
+      skim.eventually(() -> assertThat(skim.metric("skim_resource_watchers")).isOne());
+      CompletableFuture<Reply> held =
+          skim.api()
+              .withHeader("If-None-Match", skim.api().get(few.path()).header("ETag"))
+              .getAsync(few.path(), "waitSeconds", "600");
+      skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isOne());
+      Multiplexed.Stream first = http2.get(few.path() + "?watch=true");
+      CompletableFuture<Long> goAway = new CompletableFuture<>();
+      first
+          .response()
+          .request()
+          .connection()
+          .goAwayHandler(it -> goAway.complete(it.getErrorCode()));
+      List<Multiplexed.Stream> crowd =
+          Stream.generate(() -> http2.get(few.path() + "?watch=true")).limit(60).toList();
+
+      try (Watch last = skim.api().watch(few.path())) {
+        skim.terminate();
+
+        assertThat(Pipeline.rest(keptAlive)).endsWith("\r\n0\r\n\r\n");
+        assertThat(held.join().expect(304).header("Connection")).isEqualTo("close");
+        assertThat(first.finish()).isPresent();
+        skim.eventually(() -> assertThat(goAway).isCompletedWithValue(0L));
+
+        Reply latecomer = skim.api().get(few.path(), "watch", "true").expect(503);
+        assertThat(latecomer.header("Retry-After")).isEqualTo("1");
+        assertThat(latecomer.header("Connection")).isEqualTo("close");
+        assertThat(crowd.get(0).finish()).as("a stream that outlasts the GOAWAY").isPresent();
+
+        few.put("default", "written-in-the-drain", "{}");
+        last.await(event -> event.name().equals("written-in-the-drain"));
+        skim.api().get(few.path()).ok();
+        crowd.forEach(stream -> stream.response().request().reset());
+        assertThat(last.awaitEnd()).isEqualTo(Watch.End.CLEAN);
+      }
+
+      assertThat(skim.process().awaitExit().status()).isEqualTo(TERMINATED);
+      assertThat(skim.log()).doesNotContain(" ERROR ", GAVE_UP);
+      try (Stream<Path> files = Files.list(folder)) {
+        assertThat(files)
+            .anySatisfy(
+                file -> assertThat(file).content(ISO_8859_1).contains("written-in-the-drain"));
+      }
     }
   }
 
