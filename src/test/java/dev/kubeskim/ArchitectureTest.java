@@ -29,7 +29,7 @@ class ArchitectureTest {
       cache     json selector meta memory
       config    json selector meta memory cache
       kubeconfig json config
-      client    json kubeconfig
+      client    json config kubeconfig
       persist   json meta cache config kubeconfig client
       upstream  json selector meta cache config client persist
       auth      json meta config client

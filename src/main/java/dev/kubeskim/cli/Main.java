@@ -10,8 +10,10 @@ import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
 import dev.kubeskim.config.SettingsWarnings;
+import dev.kubeskim.kubeconfig.Cluster;
 import dev.kubeskim.kubeconfig.Context;
 import dev.kubeskim.kubeconfig.Loader;
+import dev.kubeskim.kubeconfig.Upstream;
 import dev.kubeskim.meta.ServiceAccount;
 import dev.kubeskim.upstream.ClusterLookup;
 import io.quarkus.runtime.Quarkus;
@@ -125,7 +127,7 @@ public final class Main implements Runnable {
   private static int checkCluster(@Nullable ServiceAccount account, SurveyReport.Format format) {
     Settings settings = read(SettingsSource.ofProcess());
     Findings findings = new Findings(Main::say);
-    try (ClusterLookup cluster = ClusterLookup.open(version())) {
+    try (ClusterLookup cluster = ClusterLookup.open(version(), settings)) {
       requireNonNull(Loader.ofProcess().find()).warnings().forEach(findings::warning);
       List<Measurement> measured = new Survey(settings, cluster, account, findings).run();
       System.out.print(new SurveyReport(settings, measured, findings).as(format));
@@ -143,6 +145,7 @@ public final class Main implements Runnable {
     SettingsWarnings.ofHeap(settings)
         .ifPresent(warning -> say(warning + " (check sees its own heap, not the service's)"));
     warnOfKubeconfig();
+    describeUpstream(Upstream.of(settings.skim(), System.getenv()));
     String note =
         source.quarkusSettings().isEmpty() ? "" : " Quarkus checks its own further at the start.";
     for (ResourceEntry entry : settings.entries()) {
@@ -158,6 +161,19 @@ public final class Main implements Runnable {
     SettingsWarnings.heapNeeded(settings)
         .ifPresent(mib -> System.out.printf("max-bytes calls for a heap of %s MiB.%n", mib));
     System.out.println("The settings are valid." + note);
+  }
+
+  /** A missing authority is only a warning, since it is often a file that only the pod has. */
+  private static void describeUpstream(@Nullable Cluster upstream) {
+    if (upstream != null) {
+      try {
+        Upstream.checkAuthority(upstream);
+      } catch (SettingsException refused) {
+        say("a start on this machine would be refused: " + refused.getMessage());
+      }
+      String token = upstream.server().isTls() ? "with our token" : "with no credentials";
+      System.out.printf("Objects come from the kube-skim at %s, %s.%n", upstream.server(), token);
+    }
   }
 
   private static String namespacesOf(ResourceSpec spec) {
@@ -194,7 +210,7 @@ public final class Main implements Runnable {
     boolean certain =
         settings.resources().stream().allMatch(RuleTargets::isCertain)
             && !WildcardTargets.needCluster(settings, exact);
-    try (ClusterLookup cluster = offline || certain ? null : clusterIfConfigured()) {
+    try (ClusterLookup cluster = offline || certain ? null : clusterIfConfigured(settings)) {
       Rbac rbac = new Rbac(Main::say);
       RuleTargets targets = new RuleTargets(cluster == null ? null : cluster::find, Main::say);
       rbac.grant(settings, targets::of, new WildcardTargets(settings, cluster, exact));
@@ -214,11 +230,15 @@ public final class Main implements Runnable {
   }
 
   /** Having no kubeconfig is usual for {@code rbac}, but one that is refused is worth a line. */
-  private static @Nullable ClusterLookup clusterIfConfigured() {
+  private static @Nullable ClusterLookup clusterIfConfigured(Settings settings) {
     try {
-      return Loader.ofProcess().find() == null ? null : ClusterLookup.open(version());
+      return Loader.ofProcess().find() == null ? null : ClusterLookup.open(version(), settings);
     } catch (SettingsException refused) {
-      say("going on without a cluster, since the kubeconfig is refused: " + refused.getMessage());
+      String what =
+          String.valueOf(refused.getMessage()).startsWith(Upstream.KEY) ? "upstream" : "kubeconfig";
+      say(
+          "going on without a cluster, since the %s is refused: %s"
+              .formatted(what, refused.getMessage()));
       return null;
     }
   }
@@ -231,6 +251,7 @@ public final class Main implements Runnable {
 
   private static Settings read(SettingsSource source) {
     Settings settings = SettingsReader.read(source);
+    Upstream.of(settings.skim(), System.getenv());
     source.warnings().forEach(Main::say);
     return settings;
   }

@@ -7,6 +7,7 @@ import dev.kubeskim.kubeconfig.ExecConfig;
 import dev.kubeskim.kubeconfig.Loader;
 import dev.kubeskim.kubeconfig.Login;
 import dev.kubeskim.kubeconfig.OidcConfig;
+import dev.kubeskim.kubeconfig.Upstream;
 import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -18,10 +19,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Gets our identity afresh from the kubeconfig, its files and its plugin. It is for one thread. */
 final class Authenticator {
+  private interface Reading {
+    Identity of(AuthInfo user) throws IOException, InterruptedException;
+  }
+
   private final Loader loader;
   private final OidcProvider oidc;
   private Context context;
   private @Nullable Tls tls;
+  private @Nullable Tls upstreamTls;
 
   Authenticator(Loader loader, Context context, OidcProvider oidc) {
     this.loader = loader;
@@ -29,24 +35,58 @@ final class Authenticator {
     this.oidc = oidc;
   }
 
-  /** Blocks, or throws a {@link CredentialException}. */
+  /** Our identity on the apiserver. Blocks, or throws a {@link CredentialException}. */
   Identity fetch() {
+    return attempt(this::onApiserver);
+  }
+
+  /** The same for another kube-skim, which gets our bearer token over TLS, and nothing else. */
+  Identity fetchFor(Cluster upstream) {
+    return upstream.server().isTls()
+        ? attempt(user -> onUpstream(user, upstream))
+        : new Identity(Map.of(), null, null);
+  }
+
+  private Identity onUpstream(AuthInfo user, Cluster upstream)
+      throws IOException, InterruptedException {
+    if (!user.impersonationHeaders().isEmpty()) {
+      // The token alone would read with the rights of the one who impersonates.
+      throw new CredentialException(
+          Upstream.KEY, "the kubeconfig's user has `as`, and a kube-skim takes no impersonation");
+    }
+    Credential credential = credential(user.login(), context.cluster());
+    String header = credential.authorization();
+    upstreamTls = renewed(upstreamTls, Tls.Settings.read(upstream, null, null));
+    return new Identity(
+        header.startsWith("Bearer ") ? Map.of("Authorization", List.of(header)) : Map.of(),
+        upstreamTls,
+        credential.expiry());
+  }
+
+  private static Tls renewed(@Nullable Tls old, Tls.Settings settings) throws IOException {
+    return old != null && old.settings().equals(settings) ? old : new Tls(settings);
+  }
+
+  private Identity onApiserver(AuthInfo user) throws IOException, InterruptedException {
+    Credential credential = credential(user.login(), context.cluster());
+    Map<String, List<String>> headers = new LinkedHashMap<>(user.impersonationHeaders());
+    if (!credential.authorization().isEmpty()) {
+      headers.put("Authorization", List.of(credential.authorization()));
+    }
+    if (context.cluster().server().isTls()) {
+      Tls.Settings settings =
+          credential.certificate() != null
+              ? Tls.Settings.read(context.cluster(), credential.certificate(), credential.key())
+              : Tls.Settings.read(context.cluster(), user.certificate(), user.key());
+      tls = renewed(tls, settings);
+    }
+    return new Identity(headers, tls, credential.expiry());
+  }
+
+  private Identity attempt(Reading reading) {
     context = loader.reload(context);
-    AuthInfo user = context.user();
     try {
-      Credential credential = credential(user.login(), context.cluster());
-      Map<String, List<String>> headers = new LinkedHashMap<>(user.impersonationHeaders());
-      if (!credential.authorization().isEmpty()) {
-        headers.put("Authorization", List.of(credential.authorization()));
-      }
-      if (context.cluster().server().isTls()) {
-        Tls.Settings settings =
-            credential.certificate() != null
-                ? Tls.Settings.read(context.cluster(), credential.certificate(), credential.key())
-                : Tls.Settings.read(context.cluster(), user.certificate(), user.key());
-        tls = tls != null && tls.settings().equals(settings) ? tls : new Tls(settings);
-      }
-      return new Identity(headers, tls, credential.expiry());
+      return reading.of(context.user());
     } catch (FileSystemException e) {
       throw new CredentialException(String.valueOf(e.getFile()), "it cannot be read");
     } catch (IOException e) {

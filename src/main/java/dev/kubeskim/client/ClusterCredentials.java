@@ -1,8 +1,10 @@
 package dev.kubeskim.client;
 
+import dev.kubeskim.config.Settings;
 import dev.kubeskim.kubeconfig.Cluster;
 import dev.kubeskim.kubeconfig.Context;
 import dev.kubeskim.kubeconfig.Loader;
+import dev.kubeskim.kubeconfig.Upstream;
 import io.vertx.core.Vertx;
 import jakarta.annotation.PreDestroy;
 import jakarta.inject.Inject;
@@ -14,67 +16,79 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** The apiserver's address and our credentials for it, which all clients share. */
+/** The apiserver, any upstream, and our credentials for them, which all clients share. */
 @Singleton
 public final class ClusterCredentials implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(ClusterCredentials.class);
 
-  private final Vertx vertx;
-  private final String userAgent;
-  private final Cluster cluster;
-  private final IdentityCache identities;
-  private final @Nullable SharedConnections shared;
+  private final Endpoint apiserver;
+  private final Endpoint upstream;
   private final ExecutorService blocking =
       Executors.newSingleThreadExecutor(task -> new Thread(task, "credentials"));
 
   @Inject
   public ClusterCredentials(
-      Vertx vertx, @ConfigProperty(name = "quarkus.application.version") String version) {
-    this(vertx, "kube-skim/" + version, Loader.ofProcess(), InstantSource.system());
+      Vertx vertx,
+      @ConfigProperty(name = "quarkus.application.version") String version,
+      Settings settings) {
+    this(
+        vertx,
+        "kube-skim/" + version,
+        Loader.ofProcess(),
+        Upstream.of(settings.skim(), System.getenv()),
+        InstantSource.system());
   }
 
   public ClusterCredentials(Vertx vertx, String userAgent, Loader loader, InstantSource clock) {
-    Context context = loader.load();
-    OidcProvider oidc = new OidcProvider(vertx, loader.environment(), clock);
-    this.vertx = vertx;
-    this.userAgent = userAgent;
-    this.cluster = context.cluster();
-    this.identities =
-        new IdentityCache(new Authenticator(loader, context, oidc)::fetch, blocking, clock);
-    // client-go has the same switch, for proxies that mishandle HTTP/2.
-    boolean offersHttp2 =
-        cluster.server().isTls()
-            && loader.environment().getOrDefault("DISABLE_HTTP2", "").isEmpty();
-    this.shared =
-        offersHttp2
-            ? new SharedConnections(
-                (tls, numbers) -> new SharedConnection(vertx, context.cluster(), tls, numbers),
-                clock)
-            : null;
-    context.warnings().forEach(LOG::warn);
-    LOG.infof("reading from %s", cluster);
+    this(vertx, userAgent, loader, null, clock);
   }
 
-  /** The address, with no slash at the end. */
+  private ClusterCredentials(
+      Vertx vertx, String userAgent, Loader loader, @Nullable Cluster other, InstantSource clock) {
+    Context context = loader.load();
+    Authenticator authenticator =
+        new Authenticator(loader, context, new OidcProvider(vertx, loader.environment(), clock));
+    // client-go has the same switch, for proxies that mishandle HTTP/2.
+    boolean allowsHttp2 = loader.environment().getOrDefault("DISABLE_HTTP2", "").isEmpty();
+    IdentityCache own = new IdentityCache(authenticator::fetch, blocking, clock);
+    this.apiserver = new Endpoint(vertx, userAgent, context.cluster(), own, allowsHttp2, clock);
+    if (other == null) {
+      this.upstream = apiserver;
+    } else {
+      Upstream.checkAuthority(other);
+      IdentityCache token = new IdentityCache(() -> authenticator.fetchFor(other), blocking, clock);
+      this.upstream = new Endpoint(vertx, userAgent, other, token, allowsHttp2, clock);
+    }
+    context.warnings().forEach(LOG::warn);
+    LOG.infof("reading from %s", upstream.cluster());
+  }
+
+  /** The apiserver's address, with no slash at the end. */
   public String url() {
-    return cluster.server().toString();
+    return apiserver.url();
   }
 
   public Cluster cluster() {
-    return cluster;
+    return apiserver.cluster();
   }
 
-  /** A client with at most this many connections, which are its own. */
+  /** A client of the apiserver with at most this many connections, which are its own. */
   public ClusterClient newClient(int maxConnections) {
-    Route own = new OwnConnections(tls -> HttpClients.open(vertx, cluster, tls, maxConnections));
-    return new ClusterClient(cluster, userAgent, identities, own);
+    return apiserver.newClient(maxConnections);
   }
 
-  /** A client for one GET at a time, which shares a connection if the server speaks HTTP/2. */
-  public ClusterClient newSharingClient() {
-    return shared == null
-        ? newClient(1)
-        : new ClusterClient(cluster, userAgent, identities, shared.newSeat());
+  public Endpoint apiserver() {
+    return apiserver;
+  }
+
+  /** Where discovery, lists, probes and watches go: {@code skim.upstream}, or the apiserver. */
+  public Endpoint upstream() {
+    return upstream;
+  }
+
+  /** Whether {@code skim.upstream} is set. */
+  public boolean hasUpstream() {
+    return !upstream.equals(apiserver);
   }
 
   @Override

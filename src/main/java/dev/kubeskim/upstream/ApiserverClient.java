@@ -3,7 +3,7 @@ package dev.kubeskim.upstream;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.kubeskim.client.ClusterClient;
-import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.client.Endpoint;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ final class ApiserverClient implements AutoCloseable {
   /** A request that hangs holds its turn no longer than this, so that others are only slowed. */
   private static final Duration LONGEST_TURN = Duration.ofSeconds(1);
 
-  private final ClusterCredentials credentials;
+  private final Endpoint server;
   private final TaskQueue tasks;
 
   /** How to give up each request that is under way, or is waiting for its turn. */
@@ -32,8 +32,8 @@ final class ApiserverClient implements AutoCloseable {
   private long lastConnection;
   private long moves;
 
-  ApiserverClient(ClusterCredentials credentials, TaskQueue tasks) {
-    this.credentials = credentials;
+  ApiserverClient(Endpoint server, TaskQueue tasks) {
+    this.server = server;
     this.tasks = tasks;
   }
 
@@ -67,7 +67,7 @@ final class ApiserverClient implements AutoCloseable {
   }
 
   private <T> CompletableFuture<T> send(Call<T> call) {
-    ClusterClient client = line != null && !isLineBusy ? line : credentials.newSharingClient();
+    ClusterClient client = line != null && !isLineBusy ? line : server.newSharingClient();
     line = line != null ? line : client;
     isLineBusy = true;
     Runnable cancellation = call::cancel;

@@ -58,7 +58,7 @@ public final class ClusterDiscovery implements AutoCloseable {
   private Duration retryAfter = Duration.ZERO;
 
   public ClusterDiscovery(ClusterCredentials credentials) {
-    this(new DiscoveryClient(credentials));
+    this(new DiscoveryClient(credentials.upstream()));
   }
 
   ClusterDiscovery(Source source) {

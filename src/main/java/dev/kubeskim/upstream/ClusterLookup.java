@@ -6,7 +6,9 @@ import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.client.ClusterClient;
 import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.client.Endpoint;
 import dev.kubeskim.config.ResourceEntry;
+import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
@@ -41,8 +43,6 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
 
   private static final int PAGE_RETRIES = 5;
   private static final String REVIEWS = "authorization.k8s.io/v1";
-  private static final String DEFINITIONS =
-      "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/";
 
   private final Vertx vertx;
   private final ClusterCredentials credentials;
@@ -52,7 +52,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
   private ClusterLookup(Vertx vertx, ClusterCredentials credentials) {
     this.vertx = vertx;
     this.credentials = credentials;
-    this.documents = new DiscoveryClient(credentials);
+    this.documents = new DiscoveryClient(credentials.apiserver());
     this.reviews = credentials.newClient(1);
   }
 
@@ -61,12 +61,12 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
    *
    * @throws SettingsException if there are no usable credentials
    */
-  public static ClusterLookup open(String version) {
+  public static ClusterLookup open(String version, Settings settings) {
     FileSystemOptions noCache = new FileSystemOptions().setClassPathResolvingEnabled(false);
     Vertx vertx =
         Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setFileSystemOptions(noCache));
     try {
-      return new ClusterLookup(vertx, new ClusterCredentials(vertx, version));
+      return new ClusterLookup(vertx, new ClusterCredentials(vertx, version, settings));
     } catch (SettingsException refused) {
       vertx.close();
       throw refused;
@@ -79,7 +79,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
     try (BlockingSource source = open(store)) {
       return source.discover(PATIENCE);
     } catch (UpstreamException e) {
-      throw failure(e);
+      throw failure(credentials.upstream(), e);
     }
   }
 
@@ -88,7 +88,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
     try (ClusterDiscovery discovery = new ClusterDiscovery(credentials)) {
       return discovery.read(entries);
     } catch (IOException e) {
-      throw new IOException(credentials.url() + ": " + e.getMessage(), e);
+      throw new IOException(credentials.upstream().url() + ": " + e.getMessage(), e);
     }
   }
 
@@ -97,7 +97,8 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
     if (!type.group().contains(".")) {
       return JsonValue.MISSING;
     }
-    ClusterDiscovery.Reply reply = documents.get(DEFINITIONS + type.qualifiedName(), Map.of());
+    ClusterDiscovery.Reply reply =
+        documents.get(Discovery.DEFINITIONS + type.qualifiedName(), Map.of());
     return reply.code() == 404 ? JsonValue.MISSING : read("get", reply.code(), reply.body());
   }
 
@@ -116,14 +117,15 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
       HttpResponse<byte[]> reply = reviews.post(path, review, PATIENCE).join();
       return read(kind, reply.code(), reply.body()).get("status").get("allowed").isTrue();
     } catch (CompletionException e) {
-      throw failure(UpstreamException.broken(kind, e));
+      throw failure(credentials.apiserver(), UpstreamException.broken(kind, e));
     }
   }
 
   private JsonValue read(String phase, int code, byte[] body) throws IOException {
     JsonValue document = Json.parse(body);
     if (code >= 300) {
-      throw failure(UpstreamException.refused(phase, code, document, null));
+      throw failure(
+          credentials.apiserver(), UpstreamException.refused(phase, code, document, null));
     }
     return document;
   }
@@ -136,7 +138,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
         token = page(source, type, token, items).continueToken();
       } while (token != null);
     } catch (UpstreamException e) {
-      throw failure(e);
+      throw failure(credentials.upstream(), e);
     }
   }
 
@@ -161,8 +163,8 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
   }
 
   /** A 401 would be the answer to every other question too. */
-  private IOException failure(UpstreamException why) {
-    String message = credentials.url() + ": " + why.getMessage();
+  private static IOException failure(Endpoint server, UpstreamException why) {
+    String message = server.url() + ": " + why.getMessage();
     return why.code() >= 400 && why.code() != 401
         ? new RefusedException(why.code(), message)
         : new IOException(message, why);

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds out what a resource name stands for, as kubectl would. */
 final class Discovery {
   static final String PHASE = "discovery";
+  static final String DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/";
 
   private record GroupVersion(String group, String version) {
     String path() {
@@ -220,7 +221,7 @@ final class Discovery {
       return completedFuture(JsonValue.MISSING);
     }
     return Futures.catching(
-        document("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + plural + "." + group),
+        document(DEFINITIONS + plural + "." + group),
         e ->
             e.code() == 403 || (known != null && e.code() != UpstreamException.BROKEN)
                 ? completedFuture(JsonValue.MISSING)

@@ -1,7 +1,7 @@
 package dev.kubeskim.upstream;
 
 import dev.kubeskim.client.ClusterClient;
-import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.client.Endpoint;
 import dev.kubeskim.client.RequestFailure;
 import dev.kubeskim.json.Json;
 import io.fabric8.kubernetes.client.http.AsyncBody;
@@ -28,11 +28,11 @@ final class DiscoveryClient implements ClusterDiscovery.Source {
   /** Aggregated discovery takes about 500 bytes for each version of each resource. */
   private static final int MAX_BYTES = Json.MAX_VALUE_BYTES / 2;
 
-  private final ClusterCredentials credentials;
+  private final Endpoint server;
   private @Nullable ClusterClient client;
 
-  DiscoveryClient(ClusterCredentials credentials) {
-    this.credentials = credentials;
+  DiscoveryClient(Endpoint server) {
+    this.server = server;
   }
 
   @Override
@@ -44,7 +44,7 @@ final class DiscoveryClient implements ClusterDiscovery.Source {
 
   private ClusterDiscovery.Reply getOnce(String path, Map<String, String> headers)
       throws IOException {
-    ClusterClient open = client != null ? client : credentials.newClient(1);
+    ClusterClient open = client != null ? client : server.newClient(1);
     client = open;
     ByteArrayOutputStream body = new ByteArrayOutputStream();
     CompletableFuture<Void> read = new CompletableFuture<>();

@@ -91,7 +91,7 @@ class SharedConnectionsIT {
     clients.get(0).close();
 
     assertThat(read(clients.get(10))).isSameAs(accepted.get(1));
-    assertThat(read(credentials.newSharingClient())).isSameAs(accepted.get(0));
+    assertThat(read(credentials.apiserver().newSharingClient())).isSameAs(accepted.get(0));
   }
 
   @ParameterizedTest
@@ -112,7 +112,7 @@ class SharedConnectionsIT {
     clients(3).forEach(client -> headers(get(client, "/flood")));
     eventually(() -> assertThat(flooded).hasValueGreaterThanOrEqualTo(3 * (256 << 10)));
 
-    AsyncBody large = headers(get(credentials.newSharingClient(), "/large")).body();
+    AsyncBody large = headers(get(credentials.apiserver().newSharingClient(), "/large")).body();
     large.consume();
 
     assertThat(large.done()).succeedsWithin(30, SECONDS);
@@ -140,7 +140,7 @@ class SharedConnectionsIT {
   @Test
   void aConnectionThatIsMadeAgainUnaskedHasAnotherNumber() {
     start(options -> options.setUseAlpn(false));
-    ClusterClient client = credentials.newSharingClient();
+    ClusterClient client = credentials.apiserver().newSharingClient();
     read(client);
     long first = client.connectionNumber();
     read(client, "/last");
@@ -272,7 +272,7 @@ class SharedConnectionsIT {
   }
 
   private List<ClusterClient> clients(int count) {
-    return Stream.generate(credentials::newSharingClient).limit(count).toList();
+    return Stream.generate(credentials.apiserver()::newSharingClient).limit(count).toList();
   }
 
   /** Has the clients ask all at once for replies that stay open. */
