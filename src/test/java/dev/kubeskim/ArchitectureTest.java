@@ -33,6 +33,7 @@ class ArchitectureTest {
       persist   json meta cache config kubeconfig client
       upstream  json selector meta cache config client persist
       auth      json meta config client
+      fleet     json meta cache config client
       request   json selector meta memory cache
       encode    json jsonpath meta memory cache request
       query     json selector meta memory cache config request encode
@@ -40,7 +41,7 @@ class ArchitectureTest {
       response  json meta memory cache request encode query transport
       handler   json meta memory cache config request encode query transport response
       server    meta memory cache config auth request query transport response handler
-      ops       json meta cache config upstream
+      ops       json meta cache config upstream fleet
       cli       json meta memory cache config kubeconfig upstream
       """;
 

@@ -1,13 +1,16 @@
 package dev.kubeskim.cache;
 
+import com.github.benmanes.caffeine.cache.Ticker;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Keeps apart the clients of a store and those of the stores that it has replaced. A client at a
- * version that those reached may hold objects of their shape, so it must get no event from here.
+ * Keeps apart the clients of a store and those of the stores that it has replaced, in this process
+ * or in other replicas. A client at a version that those reached may hold objects of their shape,
+ * so it must list again.
  */
 public final class Fence {
+  private final Ticker clock;
   private final AtomicLong published = new AtomicLong();
 
   /** Not their values, since a replaced store may publish once more before it stops. */
@@ -16,9 +19,36 @@ public final class Fence {
   /** The highest of the fences that the predecessors had themselves. */
   private volatile long inherited;
 
-  /** Whether a client may have this version from a store that was replaced. */
+  private volatile Cordon cordon = Cordon.NONE;
+
+  Fence(Ticker clock) {
+    this.clock = clock;
+  }
+
+  /** Whether a client may have this version from a store of this process that was replaced. */
   public boolean holdsBack(long version) {
     return version <= height();
+  }
+
+  public void cordon(Cordon agreed) {
+    cordon = agreed;
+  }
+
+  /** Whether a client may have this version from a replica of another shape, which has gone. */
+  public boolean doubts(long version) {
+    return version <= cordon.doubted();
+  }
+
+  /**
+   * Whether such a client must list again now. It never must while a list would not help.
+   *
+   * @param lot from 0 to 1: its place among the watchers that end one after another
+   */
+  public boolean refuses(long version, double lot) {
+    Cordon now = cordon;
+    return version <= now.refused()
+        && published.get() > now.refused()
+        && clock.read() - now.since() >= lot * now.spread().toNanos();
   }
 
   private long height() {

@@ -28,7 +28,7 @@ public final class Store {
   private final @Nullable String namespace;
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
   private final SyncTracker sync;
-  private final Fence fence = new Fence();
+  private final Fence fence;
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
   private volatile @Nullable Horizon horizon;
@@ -48,6 +48,7 @@ public final class Store {
     this.resource = resource;
     this.namespace = namespace;
     this.quota = resource.account.claimFor(this, clock);
+    this.fence = new Fence(clock);
     this.sync = new SyncTracker(clock, resource.spec().freshFor());
   }
 

@@ -9,4 +9,7 @@ public interface Writer extends Executor {
    * again with discovery, and lists if the store is empty. It may be called from any thread.
    */
   void restart(Runnable task);
+
+  /** Has the store listed again from etcd, and served meanwhile. Any thread may call it. */
+  void relist();
 }

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,10 +77,26 @@ public final class ClusterClient implements AutoCloseable {
 
   /** Completes with the whole reply. The timeout limits each wait, also that for a connection. */
   public CompletableFuture<HttpResponse<byte[]>> post(String path, byte[] json, Duration timeout) {
+    return exchange(path, request -> request.post("application/json", json), timeout);
+  }
+
+  /** The same for a GET of a small document. */
+  public CompletableFuture<HttpResponse<byte[]>> read(String path, Duration timeout) {
+    return exchange(path, request -> request, timeout);
+  }
+
+  /** The same for any method that takes a body. */
+  public CompletableFuture<HttpResponse<byte[]>> write(
+      String method, String path, String json, Duration timeout) {
+    return exchange(path, request -> request.method(method, "application/json", json), timeout);
+  }
+
+  private CompletableFuture<HttpResponse<byte[]>> exchange(
+      String path, UnaryOperator<HttpRequest.Builder> method, Duration timeout) {
     return send(
         path,
         (client, request) -> {
-          request.post("application/json", json).timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+          method.apply(request).timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
           return client.sendAsync(request.build(), byte[].class);
         });
   }

@@ -22,6 +22,7 @@ public final class WatchEncoder {
   private final Encoder encoder;
   private final boolean skipsUnchanged;
   private boolean columnsSent;
+  private boolean interim;
 
   public WatchEncoder(Query query, ResourceSpec spec, ResourceType resource) {
     this.query = query;
@@ -37,6 +38,15 @@ public final class WatchEncoder {
   /** Whether a write that would show only a new version is left out. */
   public boolean skipsUnchanged() {
     return skipsUnchanged;
+  }
+
+  /** Whether each event's object is to have an {@link InterimVersion} from now on. */
+  public void interim(boolean isInterim) {
+    interim = isInterim;
+  }
+
+  public boolean isInterim() {
+    return interim;
   }
 
   public WatchEvent added(StoredObject object) {
@@ -98,7 +108,8 @@ public final class WatchEncoder {
         EventType.BOOKMARK, metadataOnly ? ObjectEncoder.metadataOf(object) : object);
   }
 
-  public WatchEvent event(EventType type, byte[] object) {
+  public WatchEvent event(EventType type, byte[] json) {
+    byte[] object = interim ? withInterimVersion(json) : json;
     byte[] item = encoder.item(object);
     if (encoder instanceof TableEncoder table) {
       String version = ObjectMeta.version(object).text();
@@ -108,5 +119,10 @@ public final class WatchEncoder {
       columnsSent = true;
     }
     return new WatchEvent(type, item);
+  }
+
+  private static byte[] withInterimVersion(byte[] object) {
+    long version = Long.parseLong(ObjectMeta.version(object).text());
+    return ObjectMeta.stamped(object, InterimVersion.of(version));
   }
 }

@@ -17,13 +17,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The status page and its data. They are Vert.x routes, because Quarkus REST cannot serve on the
  * management port.
  */
 @Singleton
-record StatusPage(Catalog catalog, ScopeReport scope, ObjectPool pool) {
+record StatusPage(Catalog catalog, ScopeReport scope, FleetReport fleet, ObjectPool pool) {
   void register(@Observes ManagementInterface port) throws IOException {
     byte[] page;
     try (InputStream html = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
@@ -63,7 +64,7 @@ record StatusPage(Catalog catalog, ScopeReport scope, ObjectPool pool) {
         Json.object(
             "resources", resources,
             "pool", Json.object("bytes", pool.used(), "maxBytes", pool.size()),
-            "notices", scope.notices(),
+            "notices", Stream.of(scope.notices(), fleet.notices()).flatMap(List::stream).toList(),
             "reload", scope.reload()));
   }
 }

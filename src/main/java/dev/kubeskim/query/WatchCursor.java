@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +66,12 @@ public final class WatchCursor {
   /** The latest version that the client has been told. */
   private long announced;
 
+  /** The version of what the client held before it came. With initial events, that is nothing. */
+  private long origin = Long.MAX_VALUE;
+
+  /** Its place among the watchers that a fence ends one after another. */
+  private double lot;
+
   /** {@code namespace} is the watch's one namespace, if that can leave the store. */
   public WatchCursor(
       Store store, @Nullable String namespace, ReadOptions options, WatchEncoder events) {
@@ -108,6 +115,8 @@ public final class WatchCursor {
     announced = options.version();
     log = view.log();
     if (!watch.initialEvents()) {
+      origin = version;
+      lot = store.fence().refuses(origin, 0) ? 0 : ThreadLocalRandom.current().nextDouble();
       phase = Phase.CHANGES;
       return null;
     }
@@ -123,7 +132,7 @@ public final class WatchCursor {
     long asked = options.version();
     if (watch.fromInterim()) {
       throw StatusException.expired(
-          "resource version %s was sent within the changes of a relist: list again"
+          "resource version %s was sent within a relist or a change of shape: list again"
               .formatted(InterimVersion.of(asked)));
     }
     boolean needsIt = watch.initialEvents() ? asked > view.version() : asked > 0;
@@ -204,6 +213,8 @@ public final class WatchCursor {
           "the cache was listed again, as after a restore of etcd, and cannot tell what changed: list again");
     }
     checkFence(view);
+    // After the view was taken, so that no version above a coming fence is told.
+    events.interim(isDoubted());
     long cost = 0;
     for (int bytes = 0; position < view.position(); ) {
       Change change = view.log().get(position);
@@ -238,13 +249,23 @@ public final class WatchCursor {
           "resource version %s may be from before the cache was rebuilt: list again"
               .formatted(asked));
     }
+    if (store.fence().refuses(origin, lot)) {
+      throw StatusException.expired(
+          "resource version %s may be from a replica with other settings: list again"
+              .formatted(origin));
+    }
+  }
+
+  /** Such a client must not get past the fence by resuming from a version that it has from here. */
+  private boolean isDoubted() {
+    return origin != Long.MAX_VALUE && store.fence().doubts(origin);
   }
 
   private @Nullable WatchEvent step(Change write) {
     WatchEvent event = events.of(write);
     position++;
     version = write.version();
-    announced = event == null ? announced : version;
+    announced = event == null || events.isInterim() ? announced : version;
     return event;
   }
 
@@ -262,13 +283,20 @@ public final class WatchCursor {
     }
     difference = null;
     version = change.version();
+    if (events.isInterim()) {
+      return null;
+    }
     announced = version;
     return watch.bookmarks() ? events.bookmark(version, false) : null;
   }
 
   /** A bookmark for what has been yielded, if the watcher wants one and it would be news. */
   public @Nullable WatchEvent bookmark() {
-    if (!watch.bookmarks() || phase != Phase.CHANGES || isInDifference() || version <= announced) {
+    if (!watch.bookmarks()
+        || phase != Phase.CHANGES
+        || isInDifference()
+        || version <= announced
+        || isDoubted()) {
       return null;
     }
     announced = version;

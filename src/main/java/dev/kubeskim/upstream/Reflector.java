@@ -423,6 +423,11 @@ final class Reflector implements AutoCloseable {
     return lister.waitsForTurn() || (list != null && list.waitsForTurn());
   }
 
+  /** Has its next discovery lead to a list. */
+  void requireList() {
+    lister.require(Need.UNSURE);
+  }
+
   /** Cancels the step that is under way, if any. The next begins with discovery. */
   void abandon() {
     source.cancel();

@@ -4,6 +4,7 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Writer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -86,6 +87,11 @@ final class ReflectorLoop implements Writer {
           }
           task.run();
         });
+  }
+
+  @Override
+  public void relist() {
+    restart(() -> Optional.ofNullable(reflector).ifPresent(Reflector::requireList));
   }
 
   /** Tells the reflector of a new choice of namespaces. Calls that pile up count as one. */

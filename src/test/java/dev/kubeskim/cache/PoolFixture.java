@@ -63,6 +63,11 @@ abstract class PoolFixture {
           public void restart(Runnable task) {
             tasks.add(task);
           }
+
+          @Override
+          public void relist() {
+            throw new AssertionError("the pool asks for no list");
+          }
         };
     resource.stores().forEach(store -> store.writer(writer));
     return resource;

@@ -42,6 +42,10 @@ public final class Widgets {
     return spec(all, List.of(), labelSelector, skipUnchanged, maxBytes);
   }
 
+  public static ResourceSpec spec(Retention retention) {
+    return spec(retention, List.of(), "", false, 64 << 20);
+  }
+
   private static ResourceSpec spec(
       Retention retention,
       List<FieldPath> indexes,

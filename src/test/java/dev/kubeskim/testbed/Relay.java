@@ -48,6 +48,11 @@ public final class Relay implements AutoCloseable {
     return new Relay(null, () -> port);
   }
 
+  /** Each new connection goes to whichever loopback port this gives then, as with a Service. */
+  public static Relay to(IntSupplier port) {
+    return new Relay(null, port);
+  }
+
   public int port() {
     return port;
   }

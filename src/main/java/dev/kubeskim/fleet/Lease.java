@@ -1,0 +1,76 @@
+package dev.kubeskim.fleet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/**
+ * One replica's Lease. Replicas of different releases read each other's, so its form may only grow.
+ *
+ * @param resourceVersion empty for one that has yet to be created
+ * @param stances by resource, such as {@code releases.fleet.example.com/v1}
+ */
+record Lease(
+    String name,
+    String resourceVersion,
+    String holder,
+    Instant renewTime,
+    Duration duration,
+    Map<String, Stance> stances) {
+  static final String FLEET_LABEL = "kube-skim/fleet";
+
+  private static final String SHAPES_ANNOTATION = "kube-skim/shapes";
+  private static final DateTimeFormatter MICRO_TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'").withZone(ZoneOffset.UTC);
+
+  static Lease of(JsonValue json) {
+    JsonValue metadata = json.get("metadata");
+    JsonValue spec = json.get("spec");
+    Map<String, Stance> stances = new HashMap<>();
+    Json.parse(metadata.get("annotations").get(SHAPES_ANNOTATION).text().getBytes(UTF_8))
+        .forEachMember((resource, stance) -> stances.put(resource, Stance.of(stance)));
+    BigDecimal seconds = spec.get("leaseDurationSeconds").number();
+    return new Lease(
+        metadata.get("name").text(),
+        metadata.get("resourceVersion").text(),
+        spec.get("holderIdentity").text(),
+        Objects.requireNonNullElse(spec.get("renewTime").time(), Instant.EPOCH),
+        Duration.ofSeconds(seconds == null ? 0 : seconds.intValue()),
+        stances);
+  }
+
+  Map<String, Object> toJson(String fleet) {
+    Map<String, Object> shapes = new TreeMap<>();
+    stances.forEach((resource, stance) -> shapes.put(resource, stance.toJson()));
+    return Json.object(
+        "apiVersion",
+        "coordination.k8s.io/v1",
+        "kind",
+        "Lease",
+        "metadata",
+        Json.object(
+            "name",
+            name,
+            "resourceVersion",
+            resourceVersion,
+            "labels",
+            Map.of(FLEET_LABEL, fleet),
+            "annotations",
+            Map.of(SHAPES_ANNOTATION, new String(Json.encode(shapes), UTF_8))),
+        "spec",
+        Json.object(
+            "holderIdentity", holder,
+            "leaseDurationSeconds", duration.toSeconds(),
+            "renewTime", MICRO_TIME.format(renewTime)));
+  }
+}

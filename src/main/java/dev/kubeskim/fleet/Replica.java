@@ -1,0 +1,235 @@
+package dev.kubeskim.fleet;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.meta.ResourceType;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This process as a member of its fleet. At each <em>look</em> it lists the Leases, has each
+ * resource's {@link Agreement} take a step, writes its own Lease, and deletes those of the dead. It
+ * has no thread, and is for one at a time.
+ */
+final class Replica {
+  private static final Logger LOG = Logger.getLogger(Replica.class);
+
+  /** The period is {@code skim.heartbeat}, but a rollout will not wait for a long one. */
+  private static final Duration LONGEST_PERIOD = Duration.ofSeconds(30);
+
+  private static final int TICKS_A_PERIOD = 15;
+  private static final int CALM_LOOKS_A_PERIOD = 3;
+
+  private final String name;
+  private final String holder;
+  private final Leases leases;
+  private final Catalog catalog;
+  private final Duration period;
+  private final Ticker clock;
+  private final InstantSource calendar;
+  private final Expiry expiry;
+  private final Map<String, Agreement> agreements = new TreeMap<>();
+
+  private volatile FleetStatus status = FleetStatus.UNKNOWN;
+
+  /** The others' Leases at the last look; null before the first. */
+  private @Nullable List<Lease> lastPeers;
+
+  /**
+   * Whether it served before it could first read the Leases, so that others may have gone unseen.
+   */
+  private boolean missedPeers;
+
+  private long lookedAt;
+  private long renewedAt;
+
+  /** A hash of what the Leases said at the last look, and when that last changed. */
+  private int news;
+
+  private long newsAt;
+
+  Replica(
+      String name,
+      String holder,
+      Leases leases,
+      Catalog catalog,
+      Duration heartbeat,
+      Ticker clock,
+      InstantSource calendar) {
+    this.name = name;
+    this.holder = holder;
+    this.leases = leases;
+    this.catalog = catalog;
+    this.period = Collections.min(List.of(heartbeat, LONGEST_PERIOD));
+    this.clock = clock;
+    this.calendar = calendar;
+    this.expiry = new Expiry(clock, calendar);
+    this.lookedAt = this.newsAt = this.renewedAt = clock.read() - period.toNanos();
+  }
+
+  /** Any thread may ask. */
+  FleetStatus status() {
+    return status;
+  }
+
+  /** Looks if that is due, and gives the pause before the next call. */
+  Duration tick() {
+    if (isDue()) {
+      lookedAt = clock.read();
+      try {
+        look();
+      } catch (IOException e) {
+        failed(requireNonNullElse(e.getMessage(), e.toString()));
+      }
+    }
+    return period.dividedBy(TICKS_A_PERIOD);
+  }
+
+  /** A round takes several looks, so they are frequent for a while after anything has changed. */
+  private boolean isDue() {
+    if (hasPassed(lookedAt, period.dividedBy(CALM_LOOKS_A_PERIOD))) {
+      return true;
+    }
+    return status.failure().isEmpty()
+        && (!hasPassed(newsAt, period) || served().entrySet().stream().anyMatch(this::isUntold));
+  }
+
+  private boolean isUntold(Map.Entry<String, CachedResource> served) {
+    Agreement agreement = agreements.get(served.getKey());
+    return agreement == null || !agreement.isAbout(served.getValue());
+  }
+
+  private boolean hasPassed(long since, Duration time) {
+    return clock.read() - since >= time.toNanos();
+  }
+
+  private void look() throws IOException {
+    List<Lease> all = leases.list();
+    List<Lease> peers = all.stream().filter(lease -> !lease.name().equals(name)).toList();
+    List<Lease> expired = expiry.expiredOf(peers);
+    Map<String, Stance> stances = step(peers);
+    renew(
+        all.stream().filter(lease -> lease.name().equals(name)).findFirst().orElse(null), stances);
+    // Only now, so that a replica which never saw the dead learns from us that they were there.
+    for (Lease dead : expired) {
+      leases.deleteIfUnchanged(dead);
+    }
+    int now = Objects.hash(stances, peers.stream().map(Lease::stances).toList(), expired.size());
+    newsAt = now == news ? newsAt : clock.read();
+    news = now;
+    if (!status.failure().isEmpty()) {
+      LOG.info("skim.fleet: the Leases work again");
+    }
+    status = new FleetStatus(peers.size() + 1, unsettled(), "");
+  }
+
+  private Map<String, Stance> step(List<Lease> peers) {
+    Map<String, CachedResource> served = served();
+    agreements.keySet().retainAll(served.keySet());
+    Map<String, Stance> stances = new HashMap<>();
+    served.forEach(
+        (key, resource) -> {
+          List<Stance> theirs = stancesOn(key, peers);
+          Agreement agreement =
+              agreements.computeIfAbsent(key, first -> begin(key, resource, theirs.isEmpty()));
+          agreement.step(resource, theirs);
+          stances.put(key, agreement.stance());
+        });
+    missedPeers = false;
+    lastPeers = peers;
+    return stances;
+  }
+
+  /**
+   * Another shape may have gone between this cache's list and now, with no other replica to see.
+   */
+  private Agreement begin(String key, CachedResource resource, boolean isAlone) {
+    String shape = Agreement.shapeOf(resource);
+    boolean hadOther =
+        stancesOn(key, lastPeers).stream().anyMatch(peer -> !peer.shape().equals(shape));
+    return new Agreement(resource, missedPeers || (isAlone && hadOther), period, clock);
+  }
+
+  private static List<Stance> stancesOn(String key, @Nullable List<Lease> peers) {
+    return Stream.ofNullable(peers)
+        .flatMap(List::stream)
+        .map(peer -> peer.stances().get(key))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** In a chain, a cache's shape is not known until it has content. */
+  private Map<String, CachedResource> served() {
+    Map<String, CachedResource> served = new HashMap<>();
+    for (CachedResource resource : catalog.resources()) {
+      ResourceType type = resource.type();
+      if (type != null) {
+        String key = type.qualifiedName() + "/" + type.version();
+        if (agreements.containsKey(key) || !resource.snapshots().isEmpty()) {
+          served.putIfAbsent(key, resource);
+        }
+      }
+    }
+    return served;
+  }
+
+  private void renew(@Nullable Lease own, Map<String, Stance> stances) throws IOException {
+    if (own == null
+        || !own.stances().equals(stances)
+        || hasPassed(renewedAt, period.dividedBy(4))) {
+      String version = own == null ? "" : own.resourceVersion();
+      Duration duration = period.plus(LeaseClient.TIMEOUT);
+      leases.write(new Lease(name, version, holder, calendar.instant(), duration, stances));
+      renewedAt = clock.read();
+    }
+  }
+
+  private List<String> unsettled() {
+    return agreements.entrySet().stream()
+        .filter(each -> !each.getValue().isSettled())
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  private void failed(String reason) {
+    if (Thread.currentThread().isInterrupted()) {
+      return;
+    }
+    expiry.startOver();
+    missedPeers |= lastPeers == null && !served().isEmpty();
+    if (status.failure().isEmpty()) {
+      LOG.warnf("skim.fleet: %s; until that is mended, watchers may keep an old shape", reason);
+    }
+    status = new FleetStatus(status.replicas(), unsettled(), reason);
+  }
+
+  /**
+   * Spares the others the wait for its Lease to expire, unless they have yet to learn something
+   * from it. It must serve nothing from here on.
+   */
+  void leave() {
+    boolean isNews =
+        agreements.entrySet().stream()
+            .anyMatch(each -> each.getValue().isAloneInRound(stancesOn(each.getKey(), lastPeers)));
+    try {
+      if (!isNews && status.failure().isEmpty()) {
+        leases.delete(name);
+      }
+    } catch (IOException e) {
+      LOG.warnf("skim.fleet: %s; the other replicas will wait for ours to expire", e.getMessage());
+    }
+  }
+}
