@@ -83,7 +83,7 @@ public final class Fleet {
     Thread running = thread;
     if (running != null) {
       running.interrupt();
-      running.join(LeaseClient.TIMEOUT.plusSeconds(1).toMillis());
+      running.join(LeaseClient.LAST_TIMEOUT.plusSeconds(1).toMillis());
     }
   }
 }

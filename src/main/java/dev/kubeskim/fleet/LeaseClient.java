@@ -24,7 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A fleet's Leases on the apiserver. It is for one thread at a time. */
 final class LeaseClient implements Leases, AutoCloseable {
-  static final Duration TIMEOUT = Duration.ofSeconds(5);
+  /** For the deletion of our own Lease, which holds up a stop. */
+  static final Duration LAST_TIMEOUT = Duration.ofSeconds(3);
+
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** A Lease is small, but the apiserver would let its annotations take 256 KiB. */
   private static final int LEASES_A_PAGE = 25;
@@ -79,7 +82,8 @@ final class LeaseClient implements Leases, AutoCloseable {
 
   @Override
   public void delete(String name) throws IOException {
-    await("delete", send("DELETE", pathOf(name), Map.of()), 404);
+    var sent = send("DELETE", pathOf(name), Map.of());
+    await("delete", sent.orTimeout(LAST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS), 404);
   }
 
   private String pathOf(String name) {

@@ -191,7 +191,7 @@ final class Replica {
         || !own.stances().equals(stances)
         || hasPassed(renewedAt, period.dividedBy(4))) {
       String version = own == null ? "" : own.resourceVersion();
-      Duration duration = period.plus(LeaseClient.TIMEOUT);
+      Duration duration = period.plusSeconds(5);
       leases.write(new Lease(name, version, holder, calendar.instant(), duration, stances));
       renewedAt = clock.read();
     }
