@@ -5,5 +5,5 @@ metadata:
 spec:
   selector:
     app.kubernetes.io/name: kube-skim
-  # A continue token is good only on the replica that gave it.
+  # Not required. A continue token lasts longest on the replica that gave it.
   sessionAffinity: ClientIP

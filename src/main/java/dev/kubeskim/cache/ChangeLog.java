@@ -160,6 +160,14 @@ public final class ChangeLog {
   }
 
   long positionAfter(long version, long end) {
+    long position = firstUnknownAt(version, end);
+    Change next = position < end ? get(position) : null;
+    boolean inGap = next != null && next.relisted() && version > next.from();
+    return version < floor || inGap ? GONE : position;
+  }
+
+  /** The position of the first entry in the ring that a holder of this version may lack. */
+  long firstUnknownAt(long version, long end) {
     long low = Math.min(first, end);
     long high = end;
     while (low < high) {
@@ -171,9 +179,7 @@ public final class ChangeLog {
         high = middle;
       }
     }
-    Change next = low < end ? get(low) : null;
-    boolean inGap = next != null && next.relisted() && version > next.from();
-    return version < floor || inGap ? GONE : low;
+    return low;
   }
 
   /** Whether a lost history had this version, and the entries before the end show no sign of it. */

@@ -39,8 +39,9 @@ public final class Snapshot {
       Index fields,
       List<FieldPath> indexed,
       long objectBytes) {
-    this.byKey = SortedTree.ofSorted(objects);
-    this.byName = SortedTree.ofSorted(objects.stream().sorted(StoredObject.NAME_ORDER).toList());
+    this.byKey = summed(SortedTree.ofSorted(objects));
+    this.byName =
+        summed(SortedTree.ofSorted(objects.stream().sorted(StoredObject.NAME_ORDER).toList()));
     this.labels = labels;
     this.fields = fields;
     this.objectBytes = objectBytes;
@@ -117,7 +118,14 @@ public final class Snapshot {
       @Nullable StoredObject previous,
       @Nullable StoredObject next,
       Comparator<StoredObject> order) {
-    return next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order);
+    return summed(
+        next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order));
+  }
+
+  /** The writer adds up the checksums, so that a {@link Reach} finds them ready. */
+  private static SortedTree<StoredObject> summed(SortedTree<StoredObject> tree) {
+    tree.sumOfFirst(tree.size(), StoredObject::checksum);
+    return tree;
   }
 
   static Collection<Term> labelTerms(StoredObject object) {

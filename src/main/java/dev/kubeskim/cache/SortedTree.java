@@ -6,6 +6,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +28,11 @@ final class SortedTree<T> implements Iterable<T> {
 
   private final int size;
 
+  /** The sum over all elements, or zero until it has been asked for. */
+  private volatile long total;
+
   private SortedTree(boolean leaf, Object[] slots) {
-    this(leaf, slots, leaf ? slots.length : sum(slots));
+    this(leaf, slots, leaf ? slots.length : sizeOf(slots));
   }
 
   private SortedTree(boolean leaf, Object[] slots, int size) {
@@ -37,7 +41,7 @@ final class SortedTree<T> implements Iterable<T> {
     this.size = size;
   }
 
-  private static int sum(Object[] subtrees) {
+  private static int sizeOf(Object[] subtrees) {
     int sum = 0;
     for (Object subtree : subtrees) {
       sum += ((SortedTree<?>) subtree).size;
@@ -87,6 +91,26 @@ final class SortedTree<T> implements Iterable<T> {
       count += child(i).size;
     }
     return count;
+  }
+
+  /**
+   * The sum of a measure over the first so many elements. Each subtree remembers its own, so a tree
+   * and those that are made from it must always be given the same measure.
+   */
+  long sumOfFirst(int count, ToLongFunction<T> measure) {
+    if (count == size && total != 0) {
+      return total;
+    }
+    long sum = 0;
+    for (int slot = 0, left = count; left > 0; slot++) {
+      int taken = leaf ? 1 : Math.min(left, child(slot).size);
+      sum += leaf ? measure.applyAsLong(element(slot)) : child(slot).sumOfFirst(taken, measure);
+      left -= taken;
+    }
+    if (count == size) {
+      total = sum;
+    }
+    return sum;
   }
 
   /** The tree with the element added, or in the place of its equal. */

@@ -20,7 +20,7 @@ public final class Store {
   private static final int LOG_ENTRIES = 16_384;
 
   /** About what a write copies of the trees, beside the object that it retires. */
-  private static final int COPIED_BYTES = 2048;
+  static final int COPIED_BYTES = 2048;
 
   final QuotaClaim quota;
 

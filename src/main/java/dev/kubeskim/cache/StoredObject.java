@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param namespace empty for a cluster-scoped object
  * @param json the stored bytes themselves, which every reader shares and none may change
  * @param fingerprint see {@link ObjectMeta#fingerprint}
+ * @param versionBits the low bits of its {@link #version}
  * @param receivedSize the object's size before it was trimmed
  * @param indexedValues how many values it has at the paths of {@code indexes}
  */
@@ -26,6 +27,7 @@ public record StoredObject(
     Term[] labels,
     byte[] json,
     long fingerprint,
+    int versionBits,
     int receivedSize,
     int indexedValues)
     implements Labels {
@@ -40,7 +42,15 @@ public record StoredObject(
 
   StoredObject(
       String namespace, String name, Term[] labels, byte[] json, int received, int indexed) {
-    this(namespace, name, labels, json, ObjectMeta.fingerprint(json), received, indexed);
+    this(
+        namespace,
+        name,
+        labels,
+        json,
+        ObjectMeta.fingerprint(json),
+        (int) versionOf(json),
+        received,
+        indexed);
   }
 
   public ObjectKey key() {
@@ -49,8 +59,17 @@ public record StoredObject(
 
   /** Its {@code metadata.resourceVersion}, or 0 if that is no number. It is read from the JSON. */
   public long version() {
+    return versionOf(json);
+  }
+
+  private static long versionOf(byte[] json) {
     BigDecimal version = JsonValue.number(ObjectMeta.version(json).text());
     return version == null ? 0 : version.longValue();
+  }
+
+  /** A hash of the whole object. Its version counts as a number, so an interim one is the same. */
+  long checksum() {
+    return fingerprint * (2L * versionBits + 1);
   }
 
   /** What counts against {@code max-bytes}: the JSON, and any unusual load on the indexes. */

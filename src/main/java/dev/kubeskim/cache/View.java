@@ -22,6 +22,10 @@ public record View(
     long churn,
     @Nullable Removal lastRemoval) {
 
+  View with(Snapshot other) {
+    return new View(store, type, other, coverage, version, log, position, churn, lastRemoval);
+  }
+
   /** Whether it has every object of the namespace that the selectors match. */
   public boolean hasAllOf(String namespace) {
     return coverage.isComplete(namespace, version);
@@ -57,5 +61,10 @@ public record View(
       lowest = Math.min(lowest, view.version());
     }
     return lowest;
+  }
+
+  /** The version that none of the views has passed. */
+  public static long highestVersion(List<View> views) {
+    return views.stream().mapToLong(View::version).max().orElseThrow();
   }
 }

@@ -11,7 +11,7 @@ import java.util.List;
  * @param views what the objects are from
  * @param objects beginning to iterate may sort, which is not for an event loop
  * @param workingBytes about how much each iterator keeps in memory, apart from the stored objects
- * @param orderBytes the size of the sorted list that all iterators share, if there is one
+ * @param sharedBytes what all iterators share: a sorted list, or a snapshot that was rewound
  */
 public record Body(
     Encoder encoder,
@@ -20,4 +20,4 @@ public record Body(
     Iterable<StoredObject> objects,
     long count,
     long workingBytes,
-    long orderBytes) {}
+    long sharedBytes) {}

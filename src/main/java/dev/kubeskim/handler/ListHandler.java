@@ -4,9 +4,11 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.ContinueToken;
 import dev.kubeskim.query.Cost;
 import dev.kubeskim.query.QueryEngine;
 import dev.kubeskim.query.Result;
+import dev.kubeskim.request.Query;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
 import dev.kubeskim.response.ResponseWriter;
@@ -14,16 +16,31 @@ import dev.kubeskim.response.Workers;
 import jakarta.inject.Singleton;
 import java.util.List;
 
-/** Answers a list or a get now: on the event loop if that is quick, and else on a worker. */
+/** Answers a list or a get: on the event loop if that is quick, and else on a worker. */
 @Singleton
 record ListHandler(
-    QueryEngine engine, Workers workers, BufferLimit buffers, ResponseWriter writer) {
+    QueryEngine engine,
+    Workers workers,
+    BufferLimit buffers,
+    ResponseWriter writer,
+    OpenRequests open) {
   void handle(ReadExchange read, List<View> views) {
-    String token = read.options().continueToken();
-    QueryEngine.Work work =
-        token.isEmpty()
-            ? engine.first(read.scope(), read.query(), views, read.options().pretty())
-            : engine.next(read.scope(), read.query(), token);
+    answer(read, engine.first(read.scope(), read.query(), views, read.options().pretty()));
+  }
+
+  /** Answers with a later page, or waits for the cache to catch up and then has it begin again. */
+  void continueList(ReadExchange read, List<View> views, Runnable again) {
+    Query query = read.query();
+    ContinueToken token = ContinueToken.parse(read.options().continueToken(), read.scope(), query);
+    if (engine.isBehind(query, views, token)) {
+      VersionWait.start(
+          read, open, token.reached(), now -> !engine.isBehind(query, now, token), again);
+    } else {
+      answer(read, engine.next(read.scope(), query, views, token));
+    }
+  }
+
+  private void answer(ReadExchange read, QueryEngine.Work work) {
     if (work.cost() == Cost.TRIVIAL) {
       send(read, work.run().get());
       return;

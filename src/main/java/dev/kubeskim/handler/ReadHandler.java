@@ -63,6 +63,8 @@ public record ReadHandler(
               .formatted(options.version(), version));
     } else if (version < options.version()) {
       VersionWait.start(read, open, () -> dispatch(read, mayHold));
+    } else if (!options.continueToken().isEmpty()) {
+      lists.continueList(read, views, () -> dispatch(read, mayHold));
     } else if (mayHold && options.waitSeconds() > 0 && ifNoneMatch != null) {
       polls.hold(read, ifNoneMatch);
     } else {

@@ -4,25 +4,48 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.response.ReadExchange;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
 
-/** Holds a read until the cache reaches its {@code resourceVersion}, as the apiserver would. */
+/** Holds a read until the cache reaches the version that it asks for, as the apiserver would. */
 final class VersionWait implements OpenRequests.Client {
   private static final Duration LIMIT = Duration.ofSeconds(3);
 
   private final ReadExchange read;
+  private final long version;
+  private final Predicate<List<View>> willDo;
   private final Runnable proceed;
   private final Runnable listener;
   private final OpenRequests.Lease lease;
 
-  private VersionWait(ReadExchange read, OpenRequests requests, Runnable proceed) {
+  private VersionWait(
+      ReadExchange read,
+      OpenRequests requests,
+      long version,
+      Predicate<List<View>> willDo,
+      Runnable proceed) {
     this.read = read;
+    this.version = version;
+    this.willDo = willDo;
     this.proceed = proceed;
     this.listener = () -> read.exchange().execute(() -> check(false));
     this.lease = requests.open(read, this);
   }
 
+  /** Waits for the read's {@code resourceVersion}. */
   static void start(ReadExchange read, OpenRequests requests, Runnable proceed) {
-    VersionWait wait = new VersionWait(read, requests, proceed);
+    long version = read.options().version();
+    start(read, requests, version, views -> View.lowestVersion(views) >= version, proceed);
+  }
+
+  /** Waits for views that will do, as any at the version must. */
+  static void start(
+      ReadExchange read,
+      OpenRequests requests,
+      long version,
+      Predicate<List<View>> willDo,
+      Runnable proceed) {
+    VersionWait wait = new VersionWait(read, requests, version, willDo, proceed);
     wait.lease.after(LIMIT, wait::finish);
     read.scope().subscribe(wait.listener);
     wait.check(false);
@@ -30,11 +53,11 @@ final class VersionWait implements OpenRequests.Client {
 
   private void check(boolean last) {
     try {
-      long reached = View.lowestVersion(read.scope().views());
-      if (reached >= read.options().version()) {
+      List<View> views = read.scope().views();
+      if (willDo.test(views)) {
         end(proceed);
       } else if (last) {
-        refuse(StatusException.versionTooLarge(read.options().version(), reached));
+        refuse(StatusException.versionTooLarge(version, View.lowestVersion(views)));
       }
     } catch (StatusException e) {
       refuse(e);

@@ -91,13 +91,6 @@ public record MemoryBudget(long heap, long buffers) {
     return (heap - BASE) / 2;
   }
 
-  /**
-   * No new snapshot is kept for later pages once those before it hold this many replaced objects.
-   */
-  public long pages() {
-    return heap / 4;
-  }
-
   /** The most of the clients' share that may go to replaced objects kept for slow clients. */
   public long slowReaders() {
     return heap / 4;

@@ -19,6 +19,9 @@ public enum Cost {
   /** The effort of reading one field of an object, as in {@link Encoder#effort}. */
   private static final int LOOKUP_EFFORT = 8;
 
+  /** About the work of undoing one change, which copies a path in each of a snapshot's trees. */
+  private static final long UNDO_WORK = 32 << 10;
+
   private final long most;
 
   Cost(long most) {
@@ -47,6 +50,11 @@ public enum Cost {
     long efforts =
         candidates * (effort - encoder.effort()) + Math.min(candidates, encoded) * encoder.effort();
     return of(Math.max(TRIVIAL.most + 1, efforts * selection.typicalBytes()));
+  }
+
+  /** It is never trivial, since indexes may have each object read, and their size is not known. */
+  static Cost ofUndoing(long changes) {
+    return of(Math.max(TRIVIAL.most + 1, changes * UNDO_WORK));
   }
 
   static Cost of(long work) {

@@ -1,15 +1,20 @@
 package dev.kubeskim.query;
 
+import dev.kubeskim.cache.Reach;
+import dev.kubeskim.cache.Rewind;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Gzip;
+import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.Query;
 import jakarta.inject.Singleton;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the cheapest way to a query's result: the response cache, or else a {@link QueryPlan}. */
 @Singleton
-public record QueryEngine(ResponseCache cache, ContinueTokens tokens, SortMemory sorts) {
+public record QueryEngine(ResponseCache cache, RetainedViews retained, SortMemory sorts) {
   /** What remains to be done. It keeps the views that it reads in memory. */
   public record Work(Cost cost, List<View> views, Supplier<Result> run) {}
 
@@ -33,14 +38,52 @@ public record QueryEngine(ResponseCache cache, ContinueTokens tokens, SortMemory
         views,
         () ->
             cacheable
-                ? cache.offer(scope, query, views, plan.run(tokens), plan.cost())
-                : plan.run(tokens));
+                ? cache.offer(scope, query, views, plan.run(retained), plan.cost())
+                : plan.run(retained));
   }
 
-  /** The page that a {@code continue} token asks for, from the views of the first page. */
-  public Work next(ResourceScope scope, Query query, String token) {
-    ContinueTokens.Position page = tokens.resume(scope, query, token);
-    QueryPlan plan = new QueryPlan(scope, query, page.views(), page.after(), sorts);
-    return new Work(plan.cost(), page.views(), () -> plan.run(tokens));
+  /** Whether the token's page cannot be read before the cache has caught up with its version. */
+  public boolean isBehind(Query query, List<View> views, ContinueToken token) {
+    return View.highestVersion(views) < token.reached()
+        && views.stream().noneMatch(view -> view.isOfLostHistory(token.reached()))
+        && atHand(query, views, token) == null;
+  }
+
+  /** The page that a token asks for, from the content that the first page was read from. */
+  public Work next(ResourceScope scope, Query query, List<View> views, ContinueToken token) {
+    Page page = atHand(query, views, token);
+    if (page != null) {
+      QueryPlan plan = new QueryPlan(scope, query, page.views(), page, sorts);
+      return new Work(plan.cost(), page.views(), () -> plan.run(retained));
+    }
+    // The present objects stand in for the past ones, whose cost is not known yet.
+    Cost reading = new QueryPlan(scope, query, views, new Page(token, views, 0), sorts).cost();
+    Cost undoing = Cost.ofUndoing(Rewind.entriesFor(views, token.reached()));
+    return new Work(
+        Collections.max(List.of(reading, undoing)),
+        views,
+        () -> {
+          Page past = rewound(query, views, token);
+          return new QueryPlan(scope, query, past.views(), past, sorts).run(retained);
+        });
+  }
+
+  /** The page, if nothing in the query's reach has changed, or if its views have been retained. */
+  private @Nullable Page atHand(Query query, List<View> views, ContinueToken token) {
+    Reach reach = Reach.of(query.filter());
+    return reach.checksum(views) == token.checksum()
+        ? new Page(token, views, 0)
+        : retained.find(reach, views, token);
+  }
+
+  private static Page rewound(Query query, List<View> views, ContinueToken token) {
+    Rewind.Result past =
+        Rewind.to(views, Reach.of(query.filter()), token.reached(), token.checksum());
+    if (past == null) {
+      throw StatusException.expired(
+          "the continue token has expired, since the change log does not lead back to the list's"
+              + " first page: list again without it");
+    }
+    return new Page(token, past.views(), past.ownBytes());
   }
 }

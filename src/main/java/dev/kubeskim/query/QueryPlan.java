@@ -3,6 +3,7 @@ package dev.kubeskim.query;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.Interruption;
+import dev.kubeskim.cache.Reach;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.Store;
@@ -34,25 +35,24 @@ final class QueryPlan {
   private final ResourceScope scope;
   private final Query query;
   private final List<View> views;
+  private final @Nullable Page page;
   private final Encoder encoder;
   private final Iterable<StoredObject> matches;
   private final int candidates;
   private final Cost cost;
   private final SortMemory sorts;
 
-  /** Plans the whole result, or the page of it that follows a key. */
+  /** Plans the whole result, or its first page, or else the later page that is given. */
   QueryPlan(
-      ResourceScope scope,
-      Query query,
-      List<View> views,
-      @Nullable ObjectKey after,
-      SortMemory sorts) {
+      ResourceScope scope, Query query, List<View> views, @Nullable Page page, SortMemory sorts) {
     this.sorts = sorts;
     this.scope = scope;
     this.query = query;
     this.views = views;
+    this.page = page;
     this.encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
     if (query.name().isEmpty()) {
+      ObjectKey after = page == null ? null : page.token().after();
       Selection selection = new Selection(views, query.filter(), after);
       this.matches = selection;
       this.candidates = selection.candidates();
@@ -135,7 +135,7 @@ final class QueryPlan {
         : objects;
   }
 
-  Result run(ContinueTokens tokens) {
+  Result run(RetainedViews retained) {
     Iterable<StoredObject> objects = inOrder();
     long limit = limit();
     Fingerprint content = new Fingerprint();
@@ -167,15 +167,16 @@ final class QueryPlan {
     long version =
         query.isForOneObject() && last != null && !encoder.isTagged()
             ? Long.parseLong(ObjectMeta.version(last.json()).text())
-            : View.lowestVersion(views);
+            : listVersion();
     ListMeta meta = ListMeta.at(version);
     Long remaining = null;
     if (query.limitMeansFirstN()) {
       remaining = query.limit() == 0 ? null : (Long) count(rest);
     } else if (last != null && rest.hasNext()) {
-      ObjectKey key = new ObjectKey(last.namespace(), last.name());
       Long left = query.filter().hasSelectors() ? null : (Long) (candidates - count);
-      meta = new ListMeta(version, tokens.issue(scope, query, views, key), left);
+      meta = new ListMeta(version, issueToken(retained, last.key()), left);
+    } else if (page != null) {
+      retained.finish(Reach.of(query.filter()), page);
     }
 
     pieces.set(0, encoder.head(meta));
@@ -184,15 +185,32 @@ final class QueryPlan {
     // An iterator has an item, and the next one while it is made.
     long workingBytes = 2 * largestMade;
     long orderBytes = query.sortBy().isEmpty() ? 0 : REFERENCE_BYTES * count;
+    long sharedBytes = orderBytes + ownBytes();
     boolean kept = length <= MAX_KEPT_BYTES;
     return new Result(
-        new Body(encoder, meta, views, cut(objects, count), count, workingBytes, orderBytes),
+        new Body(encoder, meta, views, cut(objects, count), count, workingBytes, sharedBytes),
         kept ? pieces : null,
         null,
         kept ? Json.length(pieces) : Result.UNMEASURED,
         encoder.isTagged() && meta.continueToken() == null ? etag(content) : null,
         remaining,
         Cost.LOW);
+  }
+
+  private long listVersion() {
+    return page == null ? View.lowestVersion(views) : page.token().version();
+  }
+
+  private long ownBytes() {
+    return page == null ? 0 : page.ownBytes();
+  }
+
+  private String issueToken(RetainedViews retained, ObjectKey last) {
+    Reach reach = Reach.of(query.filter());
+    long reached = page == null ? View.highestVersion(views) : page.token().reached();
+    ContinueToken token = new ContinueToken(listVersion(), reached, reach.checksum(views), last);
+    retained.retain(reach, new Page(token, views, ownBytes()), page == null);
+    return token.encode(scope, query);
   }
 
   private String etag(Fingerprint items) {

@@ -116,7 +116,7 @@ final class ResponseCache {
     JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));
     Body body = result.body();
     // A body that is made from an entry sorts anew for each of its iterators.
-    long working = body.workingBytes() + body.orderBytes();
+    long working = body.workingBytes() + body.sharedBytes();
     var validAt = new AtomicReference<>(new LogPositions(views));
     entries.put(
         key,

@@ -41,8 +41,8 @@ public record Result(
    */
   public Reserved reserve(BufferLimit buffers) {
     Result kept = buffers.canSpare(piecesLength()) ? this : withBytes(null, joined);
-    Reservation order = buffers.reserveShared(body, body.orderBytes());
-    return new Reserved(kept, buffers.reserve(kept.piecesLength()).and(order));
+    Reservation shared = buffers.reserveShared(body, body.sharedBytes());
+    return new Reserved(kept, buffers.reserve(kept.piecesLength()).and(shared));
   }
 
   Result withBytes(@Nullable List<byte[]> otherPieces, @Nullable JoinedItems otherJoined) {

@@ -43,10 +43,10 @@ final class ChunkedResponse {
             .buffers()
             .reserve(onHeap)
             .and(writer.buffers().reserveOffHeap(chunks.heldBytes() - onHeap));
-    Reservation order = writer.buffers().reserveShared(body, body.orderBytes());
+    Reservation shared = writer.buffers().reserveShared(body, body.sharedBytes());
     Reservation views =
         writer.slowReaders().add(body.views(), () -> exchange.execute(this::cutOff));
-    rest = new Rest(chunks, buffers.and(order).and(views));
+    rest = new Rest(chunks, buffers.and(shared).and(views));
     makeNext(firstChunk);
   }
 

@@ -2,7 +2,7 @@ package dev.kubeskim.server;
 
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.ClientMemory;
-import dev.kubeskim.query.ContinueTokens;
+import dev.kubeskim.query.RetainedViews;
 import dev.kubeskim.query.SlowReaders;
 import dev.kubeskim.transport.Connections;
 import dev.kubeskim.transport.Laggard;
@@ -33,7 +33,7 @@ final class Shedder {
   private final Connections connections;
   private final SocketWriter socket;
   private final SlowReaders slowReaders;
-  private final ContinueTokens tokens;
+  private final RetainedViews retained;
   private final AtomicBoolean shedding = new AtomicBoolean();
   private long nextWarning;
 
@@ -44,7 +44,7 @@ final class Shedder {
       Connections connections,
       SocketWriter socket,
       SlowReaders slowReaders,
-      ContinueTokens tokens,
+      RetainedViews retained,
       MeterRegistry registry) {
     this.ticks = ticks;
     this.memory = memory;
@@ -52,7 +52,7 @@ final class Shedder {
     this.connections = connections;
     this.socket = socket;
     this.slowReaders = slowReaders;
-    this.tokens = tokens;
+    this.retained = retained;
     FunctionCounter.builder("skim.clients.shed", memory, ClientMemory::shed)
         .description("Clients that were cut off because memory was short")
         .register(registry);
@@ -81,7 +81,7 @@ final class Shedder {
     // Writes make old views dearer, also when no new reader comes.
     if (aSecondHasPassed || memory.isOverLent()) {
       slowReaders.cutOffExcess();
-      tokens.dropExcess();
+      retained.dropExcess();
     }
     connections.acceptIfRoom();
     if ((memory.isShort() || buffers.isShort()) && !shedding.getAndSet(true)) {

@@ -5,16 +5,25 @@ import static dev.kubeskim.api.Api.failure;
 import static dev.kubeskim.api.Api.get;
 import static dev.kubeskim.api.Api.names;
 import static dev.kubeskim.api.Api.ok;
+import static dev.kubeskim.api.Api.streaming;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
 
+import dev.kubeskim.query.RetainedViews;
+import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Reply;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.Response;
 import jakarta.inject.Inject;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +33,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @QuarkusTest
 class PagesTest {
   @Inject Caches caches;
+  @Inject FakeClock clock;
+  @Inject RetainedViews retained;
   private Feed widgets;
   private Response first;
 
@@ -88,13 +99,180 @@ class PagesTest {
   }
 
   @Test
-  void aTokenOfAnotherProcessGets410() {
-    // A token begins with the random id of its snapshot, which another process would not share.
-    byte[] token = Base64.getUrlDecoder().decode(token(first));
-    token[0] = (byte) (token[0] == '0' ? '1' : '0');
-    String foreign = Base64.getUrlEncoder().withoutPadding().encodeToString(token);
+  void aTokenOfAnEarlierReleaseGets410() {
+    String earlier = altered(token(first), text -> text.replaceFirst(":[0-9a-f]{48}", ""));
 
-    assertThat(failure(410, get(widgets.path(), "continue=" + foreign))).contains("list again");
+    assertThat(failure(410, get(widgets.path(), "continue=" + earlier))).contains("list again");
+  }
+
+  @Test
+  void anotherReplicaUndoesItsChangesOnceForAllLaterPages() {
+    Feed other = anotherReplica("a", "b", "c", "d", "e");
+    other.put("c", "{'spec': {'size': 1}}");
+    other.delete("d");
+    other.put("f", "{}");
+
+    Response second = get(other.path(), "limit=2&continue=" + token(first));
+    pushOutTheLog(other);
+    Response last = get(other.path(), "limit=2&continue=" + token(second));
+
+    assertThat(names(second)).containsExactly("c", "d");
+    assertThat(second.asString()).doesNotContain("size");
+    second.then().body("metadata.remainingItemCount", equalTo(1));
+    assertThat(names(last)).containsExactly("e");
+    assertThat(Json.version(body(last))).isEqualTo(Json.version(body(first)));
+  }
+
+  @Test
+  void aReplicaWhoseLogHasMovedOnAnswers410() {
+    Feed other = anotherReplica("a", "b", "c", "d", "e");
+    pushOutTheLog(other);
+
+    assertThat(failure(410, get(other.path(), "continue=" + token(first)))).contains("list again");
+  }
+
+  @Test
+  void theIssuerNeedsNoLogForAMinute() {
+    pushOutTheLog(widgets);
+
+    clock.passSeconds(60);
+    retained.dropExcess();
+    assertThat(names(get(widgets.path(), "continue=" + token(first))))
+        .containsExactly("c", "d", "e");
+
+    clock.passSeconds(11);
+    retained.dropExcess();
+    failure(410, get(widgets.path(), "continue=" + token(first)));
+  }
+
+  @Test
+  void aReplicaThatIsBehindWaits() {
+    Feed other = anotherReplica("a", "b", "c", "d");
+    CompletableFuture<Reply> page = streaming().getAsync(other.path(), "continue", token(first));
+    other.awaitHeldRequest();
+
+    other.put("e", "{}");
+    other.put("f", "{}");
+
+    assertThat(page.join().names()).containsExactly("c", "d", "e");
+  }
+
+  @Test
+  void aReplicaThatStaysBehindAnswers504() {
+    Response refused = get(anotherReplica("a").path(), "continue=" + token(first));
+
+    assertThat(failure(504, refused)).endsWith("106, current: 102");
+    assertThat(refused.header("Retry-After")).isEqualTo("1");
+  }
+
+  /** Each replica lists at the version that etcd then has, and on a quiet resource stays there. */
+  @Test
+  void aReplicaWaitsForTheObjectsAndNotForAVersionThatItMayNeverReach() {
+    widgets.store().advance(500);
+    String token = token(get(widgets.path(), "limit=2"));
+    Feed other = anotherReplica("a", "b", "c", "d");
+    CompletableFuture<Reply> page = streaming().getAsync(other.path(), "continue", token);
+    other.awaitHeldRequest();
+
+    other.put("e", "{}");
+
+    assertThat(page.join().names()).containsExactly("c", "d", "e");
+    assertThat(page.join().version()).isEqualTo("500");
+  }
+
+  @Test
+  void aVersionThatARestoreUsesAgainDoesNotPassForTheLostOne() {
+    Feed other = anotherReplica("a", "b", "c", "d", "e");
+    other.restore(101);
+    failure(410, get(other.path(), "continue=" + token(first)));
+
+    List.of("a", "b", "c", "x", "y", "z").forEach(name -> other.put(name, "{}"));
+    failure(410, get(other.path(), "continue=" + token(first)));
+  }
+
+  @Test
+  void aListOfSeveralNamespacesGoesOnAtAnotherReplica() {
+    List<String> keys = List.of("east/a", "west/c", "east/b", "west/d");
+    Feed issuer = caches.only("tenants");
+    keys.forEach(key -> issuer.put(key, "{}"));
+    Response page = get(issuer.path(), "limit=1");
+    Feed other = caches.only("tenants");
+    keys.forEach(key -> other.put(key, "{}"));
+    other.delete("east/b");
+    other.put("west/e", "{}");
+    other.put("east/f", "{}");
+
+    Response rest = get(other.path(), "continue=" + token(page));
+
+    assertThat(names(rest)).containsExactly("b", "c", "d");
+    assertThat(Json.version(body(rest))).isEqualTo(Json.version(body(page)));
+  }
+
+  @Test
+  void aTokenTellsNothingOfOtherNamespaces() {
+    String mine = widgets.path("default");
+    widgets.put("other/x", "{'spec': {'size': 1}}");
+    String token = token(get(mine, "limit=2"));
+
+    anotherReplica("a", "b", "c", "d", "e").put("other/y", "{'spec': {'size': 2}}");
+
+    assertThat(token(get(mine, "limit=2"))).isEqualTo(token);
+  }
+
+  @Test
+  void aMadeUpVersionOrKeyGivesTheRequestsOwnObjectsOrARefusal() {
+    widgets.put("other/x", "{}");
+    String mine = widgets.path("default");
+    String token = token(get(mine, "limit=2"));
+    Function<UnaryOperator<String>, Response> with =
+        edit -> get(mine, "continue=" + altered(token, edit));
+    UnaryOperator<String> unknownContent = text -> "1".repeat(16) + text.substring(16);
+
+    assertThat(names(with.apply(text -> text.replace("default/b", "other/a")))).isEmpty();
+    assertThat(names(with.apply(text -> text.replace("default/b", "/" + "a".repeat(20_000)))))
+        .containsExactly("a", "b", "c", "d", "e");
+    failure(400, with.apply(text -> text.replaceFirst(":0", ":f")));
+    failure(410, with.apply(unknownContent));
+    failure(
+        410,
+        with.apply(
+            text -> unknownContent.apply(text).replaceFirst(":.{32}", ":" + "0".repeat(32))));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void moreListsThanThereAreSnapshotsAreAllServed(boolean finished) {
+    Http api = streaming();
+    for (int i = 0; i < 40; i++) {
+      widgets.put("a", "{}");
+      String token =
+          api.get(widgets.path(), "limit", "4").ok().json().at("/metadata/continue").asText();
+      if (finished) {
+        api.get(widgets.path(), "continue", token).ok();
+      }
+    }
+
+    assertThat(names(get(widgets.path(), "continue=" + token(first))))
+        .containsExactly("c", "d", "e");
+  }
+
+  /** A new cache in the first one's place, which has had these of the same writes. */
+  private Feed anotherReplica(String... names) {
+    Feed other = caches.only("widgets");
+    List.of(names).forEach(name -> other.put(name, "{}"));
+    return other;
+  }
+
+  /** A log holds at most 32 MiB. */
+  private static void pushOutTheLog(Feed feed) {
+    for (int i = 0; i < 35; i++) {
+      feed.put("large", Map.of("spec", "x".repeat(1 << 20)));
+    }
+  }
+
+  private static String altered(String token, UnaryOperator<String> edit) {
+    String text = new String(Base64.getUrlDecoder().decode(token), UTF_8);
+    return Base64.getUrlEncoder().withoutPadding().encodeToString(edit.apply(text).getBytes(UTF_8));
   }
 
   private static String token(Response page) {

@@ -87,6 +87,8 @@ class SortedTreeTest {
     assertThat(tree.find(probe(key))).isEqualTo(model.get(key));
     assertThat(between(tree, tree.countUpTo(probe(key - 200)), tree.countUpTo(probe(key))))
         .isEqualTo(List.copyOf(model.subMap(key - 200, false, key, true).values()));
+    assertThat(tree.sumOfFirst(tree.countUpTo(probe(key)), Entry::value))
+        .isEqualTo(model.headMap(key, true).values().stream().mapToLong(Entry::value).sum());
   }
 
   private static ToIntFunction<Entry> probe(int key) {

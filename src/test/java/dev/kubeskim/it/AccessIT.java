@@ -1,6 +1,7 @@
 package dev.kubeskim.it;
 
 import static dev.kubeskim.testbed.Eventually.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.Account;
@@ -18,12 +19,14 @@ import dev.kubeskim.testbed.Watch;
 import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AutoClose;
@@ -158,6 +161,36 @@ class AccessIT {
 
     reader.get(widgets.path(), "continue", page).failure(403);
     reader.get(widgets.path(away), "continue", page).failure(400);
+  }
+
+  @Test
+  void aTokenPiecedTogetherFromAnothersRevealsOnlyTheCallersNamespace() {
+    Http reader = skim.api().withToken(tokenFor(home, widgets.rule("list")));
+    String own = firstToken(reader, widgets.path(home));
+    String admins = firstToken(admin(), widgets.path());
+    List<String> allowed = reader.get(widgets.path(home)).keys();
+    // A token is a checksum, the hash of its query, the versions and the shape, and the last key.
+    String beforeKey = own.substring(0, own.lastIndexOf(home));
+    Function<String, Reply> page =
+        text ->
+            reader.get(
+                widgets.path(home),
+                "limit",
+                "1",
+                "continue",
+                Base64.getUrlEncoder().encodeToString(text.getBytes(UTF_8)));
+
+    page.apply(admins.substring(0, 16) + own.substring(16)).failure(410);
+    Reply fromTheStart = page.apply(beforeKey + "/a");
+    assertThat(fromTheStart.keys()).isEqualTo(allowed.subList(0, 1));
+    assertThat(fromTheStart.json().at("/metadata/remainingItemCount").asInt())
+        .isEqualTo(allowed.size() - 1);
+    assertThat(page.apply(beforeKey + away + "/a").keys()).isSubsetOf(allowed);
+  }
+
+  private static String firstToken(Http caller, String path) {
+    String token = caller.get(path, "limit", "1").ok().json().at("/metadata/continue").asText();
+    return new String(Base64.getUrlDecoder().decode(token), UTF_8);
   }
 
   @Test

@@ -67,11 +67,12 @@ class LimitsIT {
   }
 
   @Test
-  void retainedSnapshotsAreLimitedAndTheirTokensStillWork() {
+  void moreListsThanSnapshotsAreServedAndTheirTokensStillWork() {
     Reply first = firstPageAfterAWrite().ok();
-    firstPageAfterAWrite().ok();
+    for (int i = 0; i < 4; i++) {
+      firstPageAfterAWrite().ok();
+    }
 
-    assertOverLimit(firstPageAfterAWrite(), "skim.limits.snapshots");
     String token = first.json().at("/metadata/continue").asText();
     assertThat(skim.api().get(path, "continue", token).names()).containsExactly("object-00001");
   }

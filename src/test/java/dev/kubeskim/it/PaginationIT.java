@@ -5,24 +5,33 @@ import static dev.kubeskim.testbed.Json.version;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.HttpServer;
+import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Http;
+import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Kubeconfig;
 import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** Pages of one snapshot, of one cache or of several namespaces merged. */
+/** Pages of one snapshot, of one cache or of several namespaces merged, on one replica or two. */
 class PaginationIT {
   private static final ControlPlane cluster = ControlPlane.shared();
   private static Crd widgets;
@@ -31,7 +40,11 @@ class PaginationIT {
   /** In the order of their keys, which is not that of their names. */
   private static List<String> namespaces;
 
+  private static final Resource configMaps = cluster.resource("v1", "ConfigMap", "configmaps");
+  private static final String ofConfigMaps = cluster.namespace();
+
   @AutoClose private static Skim skim;
+  @AutoClose private static Skim replica;
 
   @BeforeAll
   static void start() {
@@ -45,15 +58,20 @@ class PaginationIT {
             namespace, 7, i -> "{'metadata': {'labels': {'even': '%s'}}}".formatted(i % 2 == 0));
       }
     }
-    skim =
+    Skim.Builder settings =
         Skim.on(cluster)
+            .resource("configmaps", configMaps, "namespaces=" + ofConfigMaps)
             .resource("widgets", widgets, "strip-bookkeeping=false")
             .resource(
                 "merged",
                 merged,
                 "strip-bookkeeping=false",
-                "namespaces=%2$s,%3$s,%1$s".formatted(namespaces.toArray()))
-            .start();
+                "namespaces=%2$s,%3$s,%1$s".formatted(namespaces.toArray()));
+    skim = settings.start();
+    // One replica watches these come, and the other lists them at a later version.
+    configMaps.createMany(ofConfigMaps, 5, i -> "{'data': {'key': 'größe <%s>'}}".formatted(i));
+    cluster.namespace();
+    replica = settings.start();
   }
 
   @ParameterizedTest
@@ -63,14 +81,14 @@ class PaginationIT {
       skim.awaitEqualTo(crd);
       String[] query = {"limit", "" + limit, "labelSelector", selector};
 
-      assertThat(contents(pages(skim.api(), crd, () -> {}, query)))
-          .isEqualTo(contents(pages(cluster.admin(), crd, () -> {}, query)));
+      assertThat(contents(pages(List.of(skim.api()), crd, () -> {}, query)))
+          .isEqualTo(contents(pages(List.of(cluster.admin()), crd, () -> {}, query)));
     }
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "tier!=a"})
-  void pagesReadDuringWritesAddUpToOneSnapshot(String selector) {
+  @CsvSource({"'',1", "tier!=a,1", "'',2", "'tier notin (a,x,y,z)',2"})
+  void pagesReadDuringWritesAddUpToOneSnapshot(String selector, int replicas) {
     RandomWrites writes =
         new RandomWrites(widgets, List.of(cluster.namespace(), cluster.namespace()), 11);
     writes.write(40);
@@ -78,11 +96,12 @@ class PaginationIT {
 
     List<Reply> pages =
         pages(
-            skim.api(),
+            List.of(skim.api(), replica.api()).subList(0, replicas),
             widgets,
             () -> {
               writes.write(5);
               skim.awaitEqualTo(widgets);
+              replica.awaitEqualTo(widgets);
             },
             "limit",
             "5",
@@ -108,6 +127,58 @@ class PaginationIT {
   }
 
   @Test
+  void replicasThatListedAtDifferentVersionsTakeEachOthersTokens() {
+    String path = configMaps.path(ofConfigMaps);
+    skim.awaitEqualTo(configMaps, path);
+    String earlier = token(skim.api().get(path, "limit", "2"));
+    List<JsonNode> rest = skim.api().get(path, "continue", earlier).items();
+    Reply second = replica.api().get(path, "limit", "1", "continue", earlier);
+    String later = token(replica.api().get(path, "limit", "2"));
+
+    assertThat(second.items()).isEqualTo(rest.subList(0, 1));
+    assertThat(skim.api().get(path, "continue", later).items()).hasSize(3).isEqualTo(rest);
+  }
+
+  @Test
+  void kubectlReadsOneSnapshotThroughABalancer() throws IOException {
+    RandomWrites writes = new RandomWrites(widgets, List.of(cluster.namespace()), 13);
+    List<Reply> pages = new CopyOnWriteArrayList<>();
+    HttpServer balancer =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    balancer.createContext(
+        "/",
+        exchange -> {
+          Skim next = pages.size() % 2 == 0 ? skim : replica;
+          Reply reply = next.api().get(exchange.getRequestURI().toString());
+          if (exchange.getRequestURI().getPath().equals(widgets.path())) {
+            pages.add(reply);
+            writes.write(3);
+          }
+          exchange.getResponseHeaders().set("Content-Type", reply.header("Content-Type"));
+          exchange.sendResponseHeaders(reply.status(), 0);
+          exchange.getResponseBody().write(reply.bytes());
+          exchange.close();
+        });
+    skim.awaitEqualTo(widgets);
+    replica.awaitEqualTo(widgets);
+    List<JsonNode> before = cluster.admin().get(widgets.path()).items();
+    balancer.start();
+    try {
+      Path kubeconfig = Kubeconfig.write("http://127.0.0.1:" + balancer.getAddress().getPort());
+      String listed =
+          Command.kubectl(kubeconfig, "get", widgets.name(), "-A", "--chunk-size=5")
+              .args("-o", "json", "--show-managed-fields")
+              .run()
+              .ok();
+
+      assertThat(Json.elements(Json.parse(listed).path("items"))).isEqualTo(before);
+      assertThat(pages).hasSizeGreaterThan(4);
+    } finally {
+      balancer.stop(0);
+    }
+  }
+
+  @Test
   void mergedPagesReadDuringWritesAddUpToOneSnapshot() {
     skim.awaitEqualTo(merged);
     List<JsonNode> before = cluster.admin().get(merged.path()).items();
@@ -115,11 +186,12 @@ class PaginationIT {
 
     List<Reply> pages =
         pages(
-            skim.api(),
+            List.of(skim.api(), replica.api()),
             merged,
             () -> {
               writes.write(5);
               skim.awaitEqualTo(merged);
+              replica.awaitEqualTo(merged);
             },
             "limit",
             "4");
@@ -189,14 +261,17 @@ class PaginationIT {
     }
   }
 
-  private static List<Reply> pages(Http server, Crd crd, Runnable betweenPages, String... query) {
+  /** Asks the servers in turn. */
+  private static List<Reply> pages(
+      List<Http> servers, Crd crd, Runnable betweenPages, String... query) {
+    Http server = servers.get(0);
     String path = crd.path() + "?" + server.uri("", query).getRawQuery();
     List<Reply> pages = new ArrayList<>(List.of(server.get(path)));
     for (String token = token(pages.get(0));
         !token.isEmpty();
         token = token(pages.get(pages.size() - 1))) {
       betweenPages.run();
-      pages.add(server.get(path, "continue", token));
+      pages.add(servers.get(pages.size() % servers.size()).get(path, "continue", token));
     }
     return pages;
   }

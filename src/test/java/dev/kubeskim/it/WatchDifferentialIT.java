@@ -146,19 +146,4 @@ class WatchDifferentialIT {
       assertThat(seen).isEqualTo(unbroken.events());
     }
   }
-
-  @Test
-  void anotherReplicasContinueTokenGets410() {
-    String namespace = namespaces.get(0);
-    widgets.create(namespace, "a");
-    String version = version(widgets.create(namespace, "b"));
-    Reply page =
-        first.api().getCaughtUp(widgets.path(namespace), "limit", "1", "resourceVersion", version);
-    String token = page.ok().json().at("/metadata/continue").asText();
-
-    assertThat(first.api().get(widgets.path(namespace), "continue", token).names())
-        .containsExactly("b");
-    assertThat(second.api().get(widgets.path(namespace), "continue", token).failure(410))
-        .contains("list again");
-  }
 }

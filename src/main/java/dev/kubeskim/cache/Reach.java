@@ -1,0 +1,43 @@
+package dev.kubeskim.cache;
+
+import dev.kubeskim.meta.ObjectMeta;
+import java.util.List;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects that a list needs the right to: those of its namespace, and of the name that it asks
+ * for. Its other selectors are no part of an access review. Null stands for any.
+ */
+public record Reach(@Nullable String namespace, @Nullable String name) {
+  public static Reach of(Filter filter) {
+    return new Reach(filter.namespace(), filter.fields().required(ObjectMeta.NAME));
+  }
+
+  boolean contains(StoredObject object) {
+    return side(object) == 0;
+  }
+
+  /**
+   * The sum of these objects' {@link StoredObject#checksum}s, found in O(log n). It is equal in any
+   * two processes that hold the same ones, and tells nothing of any other object.
+   */
+  public long checksum(List<View> views) {
+    ToIntFunction<StoredObject> before = object -> side(object) < 0 ? -1 : 1;
+    long sum = 0;
+    for (View view : views) {
+      SortedTree<StoredObject> tree = name == null ? view.snapshot().byKey : view.snapshot().byName;
+      sum += tree.sumOfFirst(tree.countUpTo(this::side), StoredObject::checksum);
+      sum -= tree.sumOfFirst(tree.countUpTo(before), StoredObject::checksum);
+    }
+    return sum;
+  }
+
+  /** A probe for the tree by name, or with no name for the tree by key. */
+  private int side(StoredObject object) {
+    int byName = name == null ? 0 : object.name().compareTo(name);
+    return byName != 0 || namespace == null
+        ? byName
+        : StoredObject.compareNamespaces(object.namespace(), namespace);
+  }
+}
