@@ -1,4 +1,4 @@
-{{/* The rules that `kube-skim rbac --offline` prints. ChartIT holds the two against each other. */}}
+{{/* The rules that `kube-skim rbac --offline` prints. ChartValuesIT holds the two against each other. */}}
 
 {{/* A tier's rules by namespace, as JSON. Those under "" are for the whole cluster. */}}
 {{- define "kube-skim.rules" -}}
