@@ -54,12 +54,6 @@ shutdown:
   # Then let reads in flight finish.
   timeoutSeconds: 10
 
-# Keep each cache's last state on disk, so that a container can restart while the apiserver is down.
-snapshots:
-  enabled: false
-  # A volume's source, such as {hostPath: {path: /var/lib/kube-skim}}. The default is an emptyDir.
-  volume: {}
-
 # For kube-skim's container. It meets the `restricted` level whatever pod it is in.
 securityContext:
   runAsNonRoot: true
@@ -86,6 +80,11 @@ server:
       memory: 212Mi
   # These override the `settings` above.
   settings: {}
+  # Keep each cache's last state on disk, so that a container can restart while the apiserver is down.
+  snapshots:
+    enabled: false
+    # A volume's source, such as {hostPath: {path: /var/lib/kube-skim}}. The default is an emptyDir.
+    volume: {}
   env: []
   extraVolumes: []
   extraVolumeMounts: []
@@ -136,7 +135,8 @@ server:
             periodSeconds: 120
 
 # A copy on each node, which reads from the server. The Service FULLNAME-node leads a pod to the
-# copy on its own node. Callers are admitted as they are to the server.
+# copy on its own node. Callers are admitted as they are to the server. A key with no comment here
+# or under `sidecar` is as under `server`.
 node:
   enabled: false
   # A copy caches each entry of `resources`, as the server has trimmed it. These keys narrow that.
@@ -151,6 +151,9 @@ node:
     limits:
       memory: 212Mi
   settings: {}
+  snapshots:
+    enabled: false
+    volume: {}
   env: []
   extraVolumes: []
   extraVolumeMounts: []
@@ -194,6 +197,9 @@ sidecar:
       cpu: 100m
     limits:
       memory: 212Mi
+  snapshots:
+    enabled: false
+    volume: {}
   env: []
   extraVolumes: []
   extraVolumeMounts: []

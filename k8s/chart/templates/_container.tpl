@@ -135,11 +135,12 @@ livenessProbe:
               - key: {{ $ca.key | default "ca.crt" | quote }}
                 path: ca.crt
 {{- end }}
-{{- if $values.snapshots.enabled }}
+{{- $snapshots := (get $values .tier).snapshots }}
+{{- if $snapshots.enabled }}
 {{- /* No sizeLimit: past one, the kubelet evicts the pod. */}}
 - name: snapshots
   path: /var/lib/kube-skim
   writable: true
-  source: {{ $values.snapshots.volume | default (dict "emptyDir" dict) | toJson }}
+  source: {{ $snapshots.volume | default (dict "emptyDir" dict) | toJson }}
 {{- end }}
 {{- end }}

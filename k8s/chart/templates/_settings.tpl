@@ -30,7 +30,9 @@
   {{- if hasKey $file $key }}
     {{- fail (printf "settings: the chart derives %s from its other values; remove it" $key) }}
   {{- else if not (kindIs "invalid" $value) }}
-    {{- $_ := set $file $key (include "kube-skim.text" $value | include "kube-skim.literal") }}
+    {{- $text := include "kube-skim.text" $value | include "kube-skim.literal" }}
+    {{- /* Quarkus expands its settings once more, after kube-skim has. */}}
+    {{- $_ := set $file $key (hasPrefix "quarkus." $key | ternary (include "kube-skim.literal" $text) $text) }}
   {{- end }}
 {{- end }}
 {{- toYaml $file }}
@@ -38,14 +40,14 @@
 
 {{/* Keeps kube-skim from expanding a text. */}}
 {{- define "kube-skim.literal" -}}
-{{- replace "$" "$$" . }}
+{{- replace "$" `\$` . }}
 {{- end }}
 
 {{- define "kube-skim.derivedSettings" -}}
 {{- $values := .root.Values }}
 {{- $ports := include "kube-skim.ports" . | fromYaml }}
 skim.reload: {{ $values.reload }}
-{{- if $values.snapshots.enabled }}
+{{- if (get $values .tier).snapshots.enabled }}
 skim.snapshot-dir: /var/lib/kube-skim
 {{- end }}
 {{- /* The kubelet probes the pod's address, not loopback. */}}

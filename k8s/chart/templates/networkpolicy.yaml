@@ -11,8 +11,9 @@ spec:
     matchLabels: {{- include "kube-skim.selector" $tier | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
+    {{- /* By number: after a change to mode shared, the old pods' port has the same name and no guard. */}}
     - ports:
-        - port: api
+        - port: {{ (include "kube-skim.ports" $tier | fromYaml).api }}
       {{- if or (eq $.Values.mode "internal") $policy.clients }}
       from:
         - podSelector:

@@ -79,6 +79,7 @@ class ChartIT {
     String values =
         """
         fullnameOverride: internal
+        server: {settings: {quarkus.log.console.format: "${HOME} %s%n"}}
         node: {enabled: true, resources: {releases: {label-selector: "node=${NODE_NAME}"}}}
         """;
     install("internal", Helm.CHART, RELEASES + values);
@@ -91,8 +92,7 @@ class ChartIT {
         """
         mode: shared
         fullnameOverride: shared
-        snapshots: {enabled: true}
-        server: {autoscaling: {enabled: true}}
+        server: {autoscaling: {enabled: true}, snapshots: {enabled: true}}
         node: {enabled: true}
         certificate: {enabled: true}
         serviceMonitor: {enabled: true}
@@ -134,6 +134,7 @@ class ChartIT {
           .containsExactly("cart");
       pod("internal").assertProbesPass(server);
       copy.assertProbesPass(node);
+      assertThat(server.log()).as("a setting stays text").contains("${HOME} ");
     }
   }
 
@@ -199,6 +200,19 @@ class ChartIT {
         .contains("Set the memory limit to 212Mi");
   }
 
+  @Test
+  void theNotesGrantTheRightsThatOnlyTheClusterCanTell() {
+    String values = "{resources: {all: {resource: '*.*.example.com'}}, rbac: {create: false}}";
+    String notes = install("manual", Helm.CHART, values);
+    String commands = notes.split("run this in an empty folder:")[1];
+    Http apiserver = cluster.as(new Account(cluster, NAMESPACE, "manual-kube-skim").token());
+    apiserver.get(releases.path()).failure(403);
+
+    Skim.script(cluster, commands).run().ok();
+
+    eventually(() -> apiserver.get(releases.path()).ok());
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"internal", "internal-node", "shared", "shared-node"})
   void aServiceLeadsToItsOwnPodsApiPort(String name) {
@@ -230,8 +244,8 @@ class ChartIT {
         .isEqualTo(Json.json("{'version': '1.2'}"));
   }
 
-  private static void install(String release, String chart, String values) {
-    onCluster(Helm.with(values, "install", release, chart));
+  private static String install(String release, String chart, String values) {
+    return onCluster(Helm.with(values, "install", release, chart));
   }
 
   private static String onCluster(Command helm) {

@@ -32,8 +32,7 @@ class ChartValuesIT {
       PODS
           + """
           mode: shared
-          snapshots: {enabled: true}
-          node: {enabled: true}
+          node: {enabled: true, snapshots: {enabled: true}}
           server: {autoscaling: {enabled: true}}
           certificate: {enabled: true}
           serviceMonitor: {enabled: true}
@@ -180,7 +179,7 @@ class ChartValuesIT {
 
   @Test
   void textStaysText() {
-    String path = "metadata.annotations['a: #b ${HOME} $$ \\\"c\\\" {{ .d }}']";
+    String path = "metadata.annotations['a: #b ${HOME} \\\\\\\\${HOME} $$ \\\"c\\\" {{ .d }}']";
     JsonNode settings =
         one(
             render("resources: {a: {resource: pods, keep: [spec], indexes: [\"" + path + "\"]}}"),
@@ -188,7 +187,7 @@ class ChartValuesIT {
             "r-kube-skim");
     // The refusal of an index on a field that is not kept quotes the path as kube-skim read it.
     assertThat(reading(settings).run("check").stderr())
-        .contains("a: #b ${HOME} $$ \"c\" {{ .d }}", "is trimmed away");
+        .contains("a: #b ${HOME} \\\\${HOME} $$ \"c\" {{ .d }}", "is trimmed away");
   }
 
   @Test
@@ -268,7 +267,7 @@ class ChartValuesIT {
         .isEqualTo(
             Json.json(
                 """
-                [{'ports': [{'port': 'api'}], 'from': [
+                [{'ports': [{'port': 8080}], 'from': [
                   {'podSelector': {'matchLabels': {'r-kube-skim-client': 'true'}}}, {'podSelector': %s}]}]
                 """
                     .formatted(copies)));
