@@ -20,7 +20,10 @@
 {{- define "kube-skim.entry" -}}
 {{- $entry := dict }}
 {{- range $key, $value := . }}
-  {{- $_ := set $entry $key (include "kube-skim.text" $value) }}
+  {{- /* null takes back a key that other values have set. Helm does not always remove it. */}}
+  {{- if not (kindIs "invalid" $value) }}
+    {{- $_ := set $entry $key (include "kube-skim.text" $value) }}
+  {{- end }}
 {{- end }}
 {{- toJson $entry }}
 {{- end }}

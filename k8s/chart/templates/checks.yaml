@@ -4,7 +4,7 @@
   {{- fail "resources: there is nothing to cache; set resources.NAME.resource to PLURAL.GROUP" }}
 {{- end }}
 {{- range $name, $entry := $values.resources }}
-  {{- if and $entry (hasKey $entry "namespaces") (hasKey $entry "namespace-selector") }}
+  {{- if and $entry (get $entry "namespaces") (get $entry "namespace-selector") }}
     {{- fail (printf "resources.%s.namespace-selector: it cannot go with namespaces; set only one of them" $name) }}
   {{- end }}
 {{- end }}

@@ -204,7 +204,7 @@ class ChartIT {
   void theNotesGrantTheRightsThatOnlyTheClusterCanTell() {
     String values = "{resources: {all: {resource: '*.*.example.com'}}, rbac: {create: false}}";
     String notes = install("manual", Helm.CHART, values);
-    String commands = notes.split("run this in an empty folder:")[1];
+    String commands = notes.replaceFirst("(?s).*run this in an empty folder:", "");
     Http apiserver = cluster.as(new Account(cluster, NAMESPACE, "manual-kube-skim").token());
     apiserver.get(releases.path()).failure(403);
 
