@@ -47,13 +47,14 @@ class Server:
     port: int
     trust: ssl.SSLContext | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    host: str = "127.0.0.1"
 
     @property
     def url(self) -> str:
-        return f"{'https' if self.trust else 'http'}://127.0.0.1:{self.port}"
+        return f"{'https' if self.trust else 'http'}://{self.host}:{self.port}"
 
     def connect(self) -> socket.socket:
-        plain = socket.create_connection(("127.0.0.1", self.port), timeout=60)
+        plain = socket.create_connection((self.host, self.port), timeout=60)
         return self.trust.wrap_socket(plain, server_hostname="127.0.0.1") if self.trust else plain
 
     def send(self, path: str) -> socket.socket:
