@@ -122,6 +122,11 @@ public final class Snapshot {
         next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order));
   }
 
+  /** Equal for any two snapshots of the same objects. */
+  long checksum() {
+    return byKey.sumOfFirst(byKey.size(), StoredObject::checksum);
+  }
+
   /** The writer adds up the checksums, so that a {@link Reach} finds them ready. */
   private static SortedTree<StoredObject> summed(SortedTree<StoredObject> tree) {
     tree.sumOfFirst(tree.size(), StoredObject::checksum);

@@ -27,6 +27,7 @@ public final class Store {
   private final CachedResource resource;
   private final @Nullable String namespace;
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
+  private final Aliases aliases = new Aliases();
   private final SyncTracker sync;
   private final Fence fence;
   private volatile @Nullable View view;
@@ -114,6 +115,10 @@ public final class Store {
 
   public Fence fence() {
     return fence;
+  }
+
+  public Aliases aliases() {
+    return aliases;
   }
 
   public SyncTracker sync() {

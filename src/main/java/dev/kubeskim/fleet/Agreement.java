@@ -112,10 +112,20 @@ final class Agreement {
     applyCordon();
   }
 
+  /** The Leases have failed. Interim versions cost clients lists, so they must not last. */
+  void loseTouch() {
+    if (stance.phase() == Phase.DOUBTING && isOverdue()) {
+      owesRound = true;
+      move(stance.in(Phase.MIXED));
+      applyCordon();
+    }
+  }
+
   private void joinOrBeginRound(String shape, boolean isMixed, List<Stance> peers) {
     // Replicas that reload together may never see each other's old shape.
     owesRound |= !shape.equals(stance.shape()) && !peers.isEmpty();
     if (isEtcdBelowFence()) {
+      // It was restored, and lists would not get past the fence for a long time.
       owesRound = true;
       cordon = Cordon.NONE;
     }
@@ -135,11 +145,9 @@ final class Agreement {
     move(new Stance(shape, next, Phase.MIXED, 0));
   }
 
-  /** After a restore of etcd. In a chain, a probe may lag a fence that was just taken. */
   private boolean isEtcdBelowFence() {
-    return horizonSince(movedAt + period.toNanos())
-        .filter(horizon -> horizon.version() < stance.fence())
-        .isPresent();
+    return views().anyMatch(view -> view.log().lostUpTo() > 0)
+        && horizonSince(movedAt).filter(horizon -> horizon.version() < stance.fence()).isPresent();
   }
 
   private void findFence(List<Stance> peers) {

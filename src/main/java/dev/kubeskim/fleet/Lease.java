@@ -2,6 +2,7 @@ package dev.kubeskim.fleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kubeskim.cache.Checkpoint;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import java.math.BigDecimal;
@@ -19,6 +20,7 @@ import java.util.TreeMap;
  *
  * @param resourceVersion empty for one that has yet to be created
  * @param stances by resource, such as {@code releases.fleet.example.com/v1}
+ * @param checkpoints by resource too, for those that have one store
  */
 record Lease(
     String name,
@@ -26,7 +28,8 @@ record Lease(
     String holder,
     Instant renewTime,
     Duration duration,
-    Map<String, Stance> stances) {
+    Map<String, Stance> stances,
+    Map<String, Checkpoint> checkpoints) {
   static final String FLEET_LABEL = "kube-skim/fleet";
 
   private static final String SHAPES_ANNOTATION = "kube-skim/shapes";
@@ -37,8 +40,18 @@ record Lease(
     JsonValue metadata = json.get("metadata");
     JsonValue spec = json.get("spec");
     Map<String, Stance> stances = new HashMap<>();
+    Map<String, Checkpoint> checkpoints = new HashMap<>();
     Json.parse(metadata.get("annotations").get(SHAPES_ANNOTATION).text().getBytes(UTF_8))
-        .forEachMember((resource, stance) -> stances.put(resource, Stance.of(stance)));
+        .forEachMember(
+            (resource, entry) -> {
+              stances.put(resource, Stance.of(entry));
+              BigDecimal version = entry.get("version").number();
+              BigDecimal checksum = entry.get("checksum").number();
+              if (version != null && checksum != null) {
+                checkpoints.put(
+                    resource, new Checkpoint(version.longValue(), checksum.longValue()));
+              }
+            });
     BigDecimal seconds = spec.get("leaseDurationSeconds").number();
     return new Lease(
         metadata.get("name").text(),
@@ -46,12 +59,27 @@ record Lease(
         spec.get("holderIdentity").text(),
         Objects.requireNonNullElse(spec.get("renewTime").time(), Instant.EPOCH),
         Duration.ofSeconds(seconds == null ? 0 : seconds.intValue()),
-        stances);
+        stances,
+        checkpoints);
+  }
+
+  boolean serves(String resource, String shape) {
+    Stance stance = stances.get(resource);
+    return stance != null && stance.shape().equals(shape);
   }
 
   Map<String, Object> toJson(String fleet) {
     Map<String, Object> shapes = new TreeMap<>();
-    stances.forEach((resource, stance) -> shapes.put(resource, stance.toJson()));
+    stances.forEach(
+        (resource, stance) -> {
+          Map<String, Object> entry = stance.toJson();
+          Checkpoint checkpoint = checkpoints.get(resource);
+          if (checkpoint != null) {
+            entry.put("version", checkpoint.version());
+            entry.put("checksum", checkpoint.checksum());
+          }
+          shapes.put(resource, entry);
+        });
     return Json.object(
         "apiVersion",
         "coordination.k8s.io/v1",

@@ -48,9 +48,7 @@ final class Replica {
   /** The others' Leases at the last look; null before the first. */
   private @Nullable List<Lease> lastPeers;
 
-  /**
-   * Whether it served before it could first read the Leases, so that others may have gone unseen.
-   */
+  /** Whether its first look failed, so that others may have gone unseen while it served. */
   private boolean missedPeers;
 
   private long lookedAt;
@@ -145,6 +143,7 @@ final class Replica {
           List<Stance> theirs = stancesOn(key, peers);
           Agreement agreement =
               agreements.computeIfAbsent(key, first -> begin(key, resource, theirs.isEmpty()));
+          Checkpoints.learn(key, resource, peers);
           agreement.step(resource, theirs);
           stances.put(key, agreement.stance());
         });
@@ -160,7 +159,7 @@ final class Replica {
     String shape = Agreement.shapeOf(resource);
     boolean hadOther =
         stancesOn(key, lastPeers).stream().anyMatch(peer -> !peer.shape().equals(shape));
-    return new Agreement(resource, missedPeers || (isAlone && hadOther), period, clock);
+    return new Agreement(resource, isAlone && (missedPeers || hadOther), period, clock);
   }
 
   private static List<Stance> stancesOn(String key, @Nullable List<Lease> peers) {
@@ -192,7 +191,15 @@ final class Replica {
         || hasPassed(renewedAt, period.dividedBy(4))) {
       String version = own == null ? "" : own.resourceVersion();
       Duration duration = period.plusSeconds(5);
-      leases.write(new Lease(name, version, holder, calendar.instant(), duration, stances));
+      leases.write(
+          new Lease(
+              name,
+              version,
+              holder,
+              calendar.instant(),
+              duration,
+              stances,
+              Checkpoints.of(served())));
       renewedAt = clock.read();
     }
   }
@@ -209,7 +216,8 @@ final class Replica {
       return;
     }
     expiry.startOver();
-    missedPeers |= lastPeers == null && !served().isEmpty();
+    missedPeers |= lastPeers == null;
+    agreements.values().forEach(Agreement::loseTouch);
     if (status.failure().isEmpty()) {
       LOG.warnf("skim.fleet: %s; until that is mended, watchers may keep an old shape", reason);
     }
@@ -225,7 +233,7 @@ final class Replica {
         agreements.entrySet().stream()
             .anyMatch(each -> each.getValue().isAloneInRound(stancesOn(each.getKey(), lastPeers)));
     try {
-      if (!isNews && status.failure().isEmpty()) {
+      if (!isNews && lastPeers != null) {
         leases.delete(name);
       }
     } catch (IOException e) {

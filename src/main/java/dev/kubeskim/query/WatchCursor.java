@@ -108,7 +108,7 @@ public final class WatchCursor {
     }
     boolean fromNow = watch.initialEvents() || options.version() == 0;
     version = fromNow ? view.version() : options.version();
-    position = fromNow ? view.position() : view.positionAfter(version);
+    position = fromNow ? view.position() : store.aliases().positionAfter(view, version);
     if (position == ChangeLog.GONE) {
       throw tooOld(view);
     }

@@ -41,7 +41,8 @@ final class FakeEtcd {
                 lease.holder(),
                 lease.renewTime(),
                 lease.duration(),
-                lease.stances());
+                lease.stances(),
+                lease.checkpoints());
         leases.put(lease.name(), Lease.of(Json.parse(Json.encode(stored.toJson("fleet")))));
       }
 

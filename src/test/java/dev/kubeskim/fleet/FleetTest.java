@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import dev.kubeskim.cache.Fence;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -18,9 +19,12 @@ class FleetTest {
   private static final String NARROW = "spec.size";
   private static final String WIDE = "spec.size,spec.colour";
 
-  @Test
-  void aRolloutOfTheSameShapeCostsNoList() {
+  @ParameterizedTest
+  @ValueSource(doubles = {1, 0})
+  void aRolloutOfTheSameShapeCostsNoList(double writes) {
     Simulation fleet = new Simulation(1, 3, WIDE, 20);
+    fleet.writes = writes;
+    fleet.run(15);
 
     fleet.roll("spec.colour,spec.size");
     fleet.run(120);
@@ -71,15 +75,21 @@ class FleetTest {
   @Test
   void aQuietResourceIsListedOnceMoreAndItsInformersDoNotLoop() {
     Simulation fleet = new Simulation(4, 1, NARROW, 20);
-    Pod next = fleet.start(WIDE);
-    fleet.run(5);
+    for (int i = 0; i < 3; i++) {
+      fleet.start(WIDE);
+      fleet.run(3);
+    }
     fleet.writes = 0;
 
     fleet.stop(fleet.pods.get(0));
-    fleet.run(300);
+    fleet.run(100);
+    fleet.reconnects = 0.1;
+    fleet.run(100);
 
     fleet.assertInformersAreRight();
-    assertThat(next.lists).isEqualTo(2);
+    assertThat(fleet.pods).allMatch(pod -> pod.lists == 2);
+    assertThat(fleet.pods.stream().map(pod -> pod.store().view().version()).distinct())
+        .hasSizeGreaterThan(1);
     assertThat(fleet.informers).allMatch(informer -> informer.expiries.size() == 1);
   }
 
@@ -148,6 +158,65 @@ class FleetTest {
   }
 
   @Test
+  void oneFailedLookAtTheStartHidesNoOldShape() {
+    Simulation fleet = new Simulation(12, 1, NARROW, 10);
+    fleet.etcd.refusesAll = true;
+    fleet.start(WIDE);
+    fleet.etcd.refusesAll = false;
+    fleet.run(5);
+
+    fleet.stop(fleet.pods.get(0));
+    fleet.run(60);
+
+    fleet.assertInformersAreRight();
+  }
+
+  @Test
+  void oneFailedLookAtTheStartCostsASettledFleetNothing() {
+    Simulation fleet = new Simulation(13, 2, NARROW, 10);
+    fleet.etcd.refusesAll = true;
+    fleet.start(NARROW);
+    fleet.etcd.refusesAll = false;
+
+    fleet.run(90);
+
+    assertThat(fleet.expiries()).isEmpty();
+  }
+
+  @Test
+  void interimVersionsDoNotLastWhileTheLeasesFail() {
+    Simulation fleet = new Simulation(14, 1, NARROW, 10);
+    fleet.roll(WIDE);
+    Fence fence = fleet.pods.get(0).store().fence();
+    while (!fence.doubts(Long.MAX_VALUE - 1)) {
+      assertThat(fleet.seconds()).isLessThan(60);
+      fleet.run(1);
+    }
+    fleet.etcd.refusesAll = true;
+
+    fleet.run(80);
+    assertThat(fence.doubts(1)).isFalse();
+
+    fleet.etcd.refusesAll = false;
+    fleet.run(60);
+    fleet.assertInformersAreRight();
+  }
+
+  @Test
+  void aVersionOfAReplicaThatHeldOtherObjectsIsNoAlias() {
+    Simulation fleet = new Simulation(15, 1, NARROW, 5);
+    fleet.writes = 0;
+    fleet.run(15);
+    fleet.etcd.widgets.remove("cold");
+
+    fleet.roll(NARROW);
+    fleet.run(10);
+
+    fleet.assertInformersAreRight();
+    assertThat(fleet.informers).allMatch(informer -> informer.expiries.size() == 1);
+  }
+
+  @Test
   void aReplicaThatCannotFollowTheResourceHoldsUpNobodyForLong() {
     Simulation fleet = new Simulation(8, 2, NARROW, 0);
     fleet.roll(WIDE);
@@ -193,7 +262,8 @@ class FleetTest {
   void aReplicaThatKeepsCrashingClearsItsOldLeasesAway() {
     Simulation fleet = new Simulation(11, 0, NARROW, 0);
     fleet.etcd.leases.put(
-        "old", new Lease("old", "1", "", Instant.EPOCH, Duration.ofSeconds(35), Map.of()));
+        "old",
+        new Lease("old", "1", "", Instant.EPOCH, Duration.ofSeconds(35), Map.of(), Map.of()));
     fleet.run(700);
 
     fleet.start(NARROW);

@@ -73,6 +73,7 @@ final class Pod implements Writer {
   }
 
   void list() {
+    world.etcd.revision++; // Other resources are written too.
     Relist relist = new Relist(store);
     world.etcd.widgets.keySet().forEach(name -> relist.add(stored(name)));
     relist.commit(Widgets.TYPE, world.etcd.revision, false);
