@@ -104,6 +104,24 @@ groups:
           summary: "{{ $labels.instance }} may lack resources that its wildcards cover."
           description: Discovery is failing, or skim.limits.resources is too low. The status page says which.
 
+      - alert: KubeSkimLeasesFailing
+        expr: skim_fleet_failing > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its fleet's Leases, so watchers may keep an old shape."
+          description: The status page says why. kube-skim rbac prints the Role that it needs.
+
+      - alert: KubeSkimShapesMixed
+        expr: skim_fleet_unsettled > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The fleet of {{ $labels.instance }} has not settled on one shape, so watchers may hold two."
+          description: Finish or undo the rollout, and check that no other set of replicas has the same skim.fleet.
+
       - alert: KubeSkimServerErrors
         expr: |
           sum without (resource, verb, code) (rate(skim_requests_total{code=~"5.."}[5m]))
