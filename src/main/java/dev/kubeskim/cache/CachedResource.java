@@ -7,12 +7,14 @@ import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One configured resource: its settings, its stores, and what has happened to it. */
@@ -40,9 +42,10 @@ public final class CachedResource {
   private final Transform transform;
   private final List<Store> stores;
   private final boolean admitted;
-  private final CacheShape shape;
+  private final CacheShape ownShape;
   private final Counters counters = new Counters();
   private final Set<Store> loaded = ConcurrentHashMap.newKeySet();
+  private volatile CacheShape shape;
   private volatile boolean wasFilled;
   private volatile boolean excused;
   private volatile boolean retired;
@@ -61,7 +64,8 @@ public final class CachedResource {
     this.account = new ResourceAccount(spec, pool, clock);
     this.admitted = account.open();
     List<String> namespaces = admitted ? spec.namespaces() : List.of();
-    this.shape = CacheShape.of(spec, namespaces);
+    this.ownShape = CacheShape.of(spec, namespaces);
+    this.shape = ownShape;
     this.transform = new Transform(spec);
     this.stores =
         namespaces.isEmpty()
@@ -114,8 +118,25 @@ public final class CachedResource {
     return FieldWeights.sum(parts);
   }
 
+  /** Any upstream's shape is a part of it only once a store has had content. */
   public CacheShape shape() {
     return shape;
+  }
+
+  /** An equal shape, of which hundreds of stores can share one copy. */
+  public UpstreamShape shared(UpstreamShape told) {
+    return shape.upstreams().stream().filter(told::equals).findAny().orElse(told);
+  }
+
+  /** A store's upstream has another shape. */
+  synchronized void reshape() {
+    Set<UpstreamShape> upstreams = new LinkedHashSet<>();
+    for (Store store : stores) {
+      View view = store.view();
+      Stream.ofNullable(view == null ? null : view.upstream()).forEach(upstreams::add);
+      Stream.ofNullable(store.upstream()).forEach(upstreams::add);
+    }
+    shape = ownShape.behind(List.copyOf(upstreams));
   }
 
   public Transform transform() {

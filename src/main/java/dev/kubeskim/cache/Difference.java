@@ -86,11 +86,12 @@ final class Difference {
       return written(null, listed, false);
     }
     boolean versionOnly = ObjectMeta.equalApartFromVersion(old.json(), listed.json());
-    // The numbers are equal if another kube-skim sent the old object with an interim version.
+    // An upstream may have skipped the write, or have sent the old object with an interim version.
     boolean silent =
         versionOnly
             && (before.store().resource().spec().skipUnchanged()
-                || old.version() == listed.version());
+                || old.version() == listed.version()
+                || (before.upstream() != null && listed.version() <= before.version()));
     hasSilentChanges |= silent;
     return silent || written(old, listed, versionOnly);
   }
@@ -98,7 +99,11 @@ final class Difference {
   private boolean written(@Nullable StoredObject old, StoredObject listed, boolean versionOnly) {
     long writtenAt = listed.version();
     add(new Entry(writtenAt, old, listed, versionOnly));
-    boolean isNews = before.version() < writtenAt || !before.hasAllOf(listed.namespace());
+    UpstreamShape upstream = before.upstream();
+    boolean isNews =
+        before.version() < writtenAt
+            || !before.hasAllOf(listed.namespace())
+            || (old == null && upstream != null && upstream.selectsNamespaces());
     return isNews && writtenAt <= version;
   }
 

@@ -64,6 +64,11 @@ public final class Fence {
     published.set(version);
   }
 
+  /** The store is about to replace its own content in a way that no event can tell. */
+  void raise() {
+    inherited = Math.max(inherited, published.get());
+  }
+
   void follow(List<Fence> replaced) {
     inherited = replaced.stream().mapToLong(Fence::height).max().orElse(0);
     predecessors = replaced.stream().map(fence -> fence.published).toList();

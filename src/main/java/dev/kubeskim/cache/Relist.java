@@ -1,5 +1,6 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ResourceType;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ public final class Relist {
   private Draft draft;
   private @Nullable Tally tally;
   private int size;
+  private long fingerprint;
   private long claimed;
   private boolean wasRefused;
 
@@ -43,6 +45,7 @@ public final class Relist {
   /** Adds an object. It throws {@link OverBudgetException} only if the list is far too large. */
   public void add(StoredObject object) {
     size++;
+    fingerprint += object.fingerprint();
     if (tally == null) {
       gather(object);
       return;
@@ -81,6 +84,11 @@ public final class Relist {
     return store.quota.refuse(need);
   }
 
+  /** What {@link Snapshot#fingerprint} will be. */
+  public long fingerprint() {
+    return fingerprint;
+  }
+
   public int size() {
     return size;
   }
@@ -108,8 +116,14 @@ public final class Relist {
    * @throws OverBudgetException after which the store may be empty
    */
   public void commit(ResourceType type, long version, boolean restored) {
+    commit(type, version, restored, null);
+  }
+
+  /** The same for objects that came from a kube-skim of this shape, or with null from none. */
+  public void commit(
+      ResourceType type, long version, boolean restored, @Nullable UpstreamShape upstream) {
     if (tally == null) {
-      store.swap(type, toSnapshot(), coverage, version, restored);
+      store.swap(type, toSnapshot(), coverage, version, restored, upstream);
       return;
     }
     OverBudgetException refusal = refuse(tally.need(true));
@@ -131,6 +145,12 @@ public final class Relist {
       return false;
     }
     return store.cover(next, toSnapshot().objects());
+  }
+
+  /** As {@link #join}, for the objects that an upstream's difference has written. */
+  public boolean amend(Iterable<ObjectKey> removed, long version) {
+    wasRefused = tally != null;
+    return !wasRefused && store.amend(removed, toSnapshot().objects(), version);
   }
 
   /**

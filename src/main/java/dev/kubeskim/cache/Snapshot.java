@@ -27,6 +27,7 @@ public final class Snapshot {
   final List<FieldPath> indexed;
   private final long bytes;
   private final long receivedBytes;
+  private final long fingerprint;
   final long weight;
 
   /** What the objects and their namespaces take of the heap, without the indexes' terms. */
@@ -47,6 +48,7 @@ public final class Snapshot {
     this.objectBytes = objectBytes;
     this.indexed = indexed;
     this.bytes = objects.stream().mapToLong(object -> object.json().length).sum();
+    this.fingerprint = objects.stream().mapToLong(StoredObject::fingerprint).sum();
     this.weight = objects.stream().mapToLong(StoredObject::weight).sum();
     this.receivedBytes = objects.stream().mapToLong(StoredObject::receivedSize).sum();
   }
@@ -62,6 +64,7 @@ public final class Snapshot {
     this.fields = earlier.fields.replace(previous, next);
     this.indexed = earlier.indexed;
     this.bytes = earlier.bytes + growth(previous, next, object -> object.json().length);
+    this.fingerprint = earlier.fingerprint + growth(previous, next, StoredObject::fingerprint);
     this.weight = earlier.weight + growth(previous, next, StoredObject::weight);
     this.receivedBytes = earlier.receivedBytes + growth(previous, next, StoredObject::receivedSize);
     this.objectBytes =
@@ -188,6 +191,11 @@ public final class Snapshot {
 
   public int size() {
     return byKey.size();
+  }
+
+  /** A hash of all the objects, which leaves out their versions. */
+  public long fingerprint() {
+    return fingerprint;
   }
 
   /** The size of the objects' JSON as it is held. */

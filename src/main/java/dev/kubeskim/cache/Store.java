@@ -32,6 +32,7 @@ public final class Store {
   private final Fence fence;
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
+  private volatile @Nullable UpstreamShape upstream;
   private volatile @Nullable Horizon horizon;
   private volatile @Nullable Writer writer;
   private volatile @Nullable String saveFailure;
@@ -65,6 +66,24 @@ public final class Store {
   /** The present content, or null if there is none to serve. */
   public @Nullable View view() {
     return view;
+  }
+
+  /** The shape of the kube-skim that its latest content came from, which outlasts a drop. */
+  @Nullable UpstreamShape upstream() {
+    return upstream;
+  }
+
+  /** While this is under way, the resource has both shapes, so readers of either view are safe. */
+  private void publishFrom(@Nullable UpstreamShape source, Runnable publishing) {
+    boolean isNew = !Objects.equals(source, upstream);
+    upstream = source;
+    if (isNew) {
+      resource.reshape();
+    }
+    publishing.run();
+    if (isNew) {
+      resource.reshape();
+    }
   }
 
   /** For a store with selectors, the census at its latest list, if that could be taken. */
@@ -160,13 +179,14 @@ public final class Store {
       Coverage covered,
       long version,
       @Nullable Removal removal,
-      long lost) {
+      long lost,
+      @Nullable UpstreamShape source) {
     quota.setTo(snapshot);
     coverage = covered;
     lastRemoval = removal;
     lostUpTo = lost;
     resource.loading(this);
-    publish(type, snapshot, version, newLog(version));
+    publishFrom(source, () -> publish(type, snapshot, version, newLog(version)));
     resource.filled();
   }
 
@@ -243,9 +263,46 @@ public final class Store {
     return true;
   }
 
+  /**
+   * Takes an upstream's whole difference, as {@link #cover} takes that of some namespaces.
+   *
+   * @return false, with nothing changed, if it cannot be logged
+   */
+  boolean amend(Iterable<ObjectKey> removed, Iterable<StoredObject> written, long version) {
+    View before = requireNonNull(view);
+    Snapshot snapshot = before.snapshot();
+    for (ObjectKey key : removed) {
+      StoredObject held = snapshot.get(key.namespace(), key.name());
+      snapshot = held == null ? snapshot : new Snapshot(snapshot, held, null);
+    }
+    for (StoredObject object : written) {
+      StoredObject held = snapshot.get(object.namespace(), object.name());
+      snapshot = object.equals(held) ? snapshot : new Snapshot(snapshot, held, object);
+    }
+    if (snapshot.equals(before.snapshot())) {
+      advance(version);
+      return true;
+    }
+    Difference difference = Difference.between(before, snapshot, version);
+    if (difference == null) {
+      return false;
+    }
+    quota.setTo(snapshot);
+    difference.log();
+    lastRemoval = difference.lastRemoval();
+    countAllAsReplaced();
+    publish(before.type(), snapshot, version, before.log());
+    return true;
+  }
+
   /** Takes a list's content. Watches go on if the difference can be logged, or else get a 410. */
   void swap(
-      ResourceType type, Snapshot snapshot, Coverage covered, long version, boolean restored) {
+      ResourceType type,
+      Snapshot snapshot,
+      Coverage covered,
+      long version,
+      boolean restored,
+      @Nullable UpstreamShape source) {
     quota.setTo(snapshot);
     quota.forgetRefusal();
     View before = view;
@@ -253,8 +310,14 @@ public final class Store {
     if (restored || version < lastVersion) {
       lostUpTo = Math.max(lostUpTo, lastVersion);
       fence.clear();
+    } else if (!Objects.equals(source, upstream)) {
+      fence.raise();
     } else if (before != null && before.type().isServedAs(type)) {
       difference = Difference.between(before, snapshot, version);
+      if (difference == null && source != null) {
+        // An upstream's content can change while its version does not.
+        fence.raise();
+      }
     }
     // A list at the same version, but of other namespaces, gives that version a second content.
     boolean isOther =
@@ -271,7 +334,7 @@ public final class Store {
       log = newLog(version);
     }
     countAllAsReplaced();
-    publish(type, snapshot, version, log);
+    publishFrom(source, () -> publish(type, snapshot, version, log));
     resource.listed();
   }
 
@@ -283,7 +346,9 @@ public final class Store {
   private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
     lastVersion = version;
     fence.publishing(version);
-    publish(new View(this, type, snapshot, coverage, version, log, log.end(), churn, lastRemoval));
+    publish(
+        new View(
+            this, type, snapshot, coverage, version, log, log.end(), churn, lastRemoval, upstream));
   }
 
   private void publish(@Nullable View next) {

@@ -26,13 +26,19 @@ public final class SyncTracker {
   private volatile String doubt = UNCONFIRMED;
   private volatile Contact contact = Contact.UNKNOWN;
   private volatile @Nullable Supplier<SyncStatus> namespaces;
+  private volatile String upstreamDoubt = "";
   private volatile long currentAt;
+
+  /** As {@link #currentAt}, leaving out the staleness that an upstream had itself. */
+  private volatile long levelAt;
+
   private volatile long activeAt;
 
   SyncTracker(Ticker clock, Duration freshFor) {
     this.clock = clock;
     this.freshFor = freshFor;
     this.currentAt = clock.read();
+    this.levelAt = currentAt;
     this.activeAt = currentAt;
   }
 
@@ -69,9 +75,8 @@ public final class SyncTracker {
     if (known != null) {
       return new SyncStatus(SyncState.STALE, known.reason(), staleness);
     }
-    return staleness.compareTo(freshFor) > 0
-        ? new SyncStatus(SyncState.STALE, doubt, staleness)
-        : new SyncStatus(SyncState.SYNCED, "", staleness);
+    String reason = clock.read() - levelAt > freshFor.toNanos() ? doubt : upstreamDoubt;
+    return new SyncStatus(reason.isEmpty() ? SyncState.SYNCED : SyncState.STALE, reason, staleness);
   }
 
   /** The content has every write that was made longer ago than this. */
@@ -90,7 +95,19 @@ public final class SyncTracker {
 
   /** The content has every write that was made longer ago than this, and is being kept current. */
   public void confirm(Duration ago) {
-    backdate(ago);
+    confirm(ago, Duration.ZERO, "");
+  }
+
+  /**
+   * The same for content that was level with an upstream kube-skim that long ago.
+   *
+   * @param inherited the upstream's staleness then, which is added
+   * @param itsDoubt why the upstream was stale, or empty
+   */
+  public void confirm(Duration ago, Duration inherited, String itsDoubt) {
+    levelAt = clock.read() - ago.toNanos();
+    setStaleness(ago.plus(inherited));
+    upstreamDoubt = itsDoubt;
     failure = null;
     doubt = UNCONFIRMED;
     contact(Contact.CAUGHT_UP);
@@ -98,6 +115,16 @@ public final class SyncTracker {
 
   /** Sets the staleness, and says nothing of whether the content is being kept current. */
   public void backdate(Duration staleness) {
+    levelAt = clock.read() - staleness.toNanos();
+    setStaleness(staleness);
+  }
+
+  /** The part of the staleness that is an upstream's. */
+  public Duration inherited() {
+    return Duration.ofNanos(Math.max(0, levelAt - currentAt));
+  }
+
+  private void setStaleness(Duration staleness) {
     long time = clock.read() - staleness.toNanos();
     if (currentAt - time > ROUNDING.toNanos()) {
       withdrawnTo.updateAndGet(before -> before != null && before - time < 0 ? before : time);

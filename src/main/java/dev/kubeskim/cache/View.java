@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param log replaced by another when a relist cannot be logged as a difference
  * @param churn a running total of the bytes that writes have stopped sharing with earlier views
  * @param lastRemoval the latest removal that is known, of which the snapshot shows no trace
+ * @param upstream the shape of the kube-skim that the objects came from; null for an apiserver
  */
 public record View(
     Store store,
@@ -20,10 +21,12 @@ public record View(
     ChangeLog log,
     long position,
     long churn,
-    @Nullable Removal lastRemoval) {
+    @Nullable Removal lastRemoval,
+    @Nullable UpstreamShape upstream) {
 
   View with(Snapshot other) {
-    return new View(store, type, other, coverage, version, log, position, churn, lastRemoval);
+    return new View(
+        store, type, other, coverage, version, log, position, churn, lastRemoval, upstream);
   }
 
   /** Whether it has every object of the namespace that the selectors match. */

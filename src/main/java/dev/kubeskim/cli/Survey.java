@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.config.Members;
 import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.Settings;
@@ -132,7 +133,11 @@ final class Survey {
     try {
       ResourceType type = cluster.find(spec);
       if (type == null) {
-        unknown(spec, spec.key("resource") + ": the cluster does not serve " + spec.resource());
+        String server = settings.skim().upstream().isPresent() ? "upstream" : "cluster";
+        unknown(
+            spec,
+            "%s: the %s does not serve %s"
+                .formatted(spec.key("resource"), server, spec.resource()));
       } else if (fits(spec, type)) {
         if (paths.needsSchema()) {
           paths.against(type.qualifiedName(), schemaOf(spec, type));
@@ -182,6 +187,15 @@ final class Survey {
     CachedResource resource = new CachedResource(spec, Ticker.systemTicker());
     Measurement measurement = trial.of(resource, type, inSelectedNamespaces(spec));
     measured.add(measurement);
+    UpstreamShape upstream = cluster.upstream();
+    if (upstream != null) {
+      // Only warnings: the resources of one entry share its paths, and each may use only some.
+      resource
+          .shape()
+          .behind(List.of(upstream))
+          .unsupplied()
+          .forEach(line -> findings.warning(line + ", for " + type.qualifiedName()));
+    }
     if (measurement.objects() > 0) {
       paths.listed(resource.transform().unseen());
     }

@@ -51,13 +51,15 @@ public final class ClusterCredentials implements AutoCloseable {
     // client-go has the same switch, for proxies that mishandle HTTP/2.
     boolean allowsHttp2 = loader.environment().getOrDefault("DISABLE_HTTP2", "").isEmpty();
     IdentityCache own = new IdentityCache(authenticator::fetch, blocking, clock);
-    this.apiserver = new Endpoint(vertx, userAgent, context.cluster(), own, allowsHttp2, clock);
+    this.apiserver =
+        new Endpoint("the apiserver", vertx, userAgent, context.cluster(), own, allowsHttp2, clock);
     if (other == null) {
       this.upstream = apiserver;
     } else {
       Upstream.checkAuthority(other);
       IdentityCache token = new IdentityCache(() -> authenticator.fetchFor(other), blocking, clock);
-      this.upstream = new Endpoint(vertx, userAgent, other, token, allowsHttp2, clock);
+      this.upstream =
+          new Endpoint("the upstream", vertx, userAgent, other, token, allowsHttp2, clock);
     }
     context.warnings().forEach(LOG::warn);
     LOG.infof("reading from %s", upstream.cluster());

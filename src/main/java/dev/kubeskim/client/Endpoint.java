@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One server, with our identity on it and the connections that its clients share. */
 public final class Endpoint {
+  private final String name;
   private final Vertx vertx;
   private final String userAgent;
   private final Cluster cluster;
@@ -14,12 +15,14 @@ public final class Endpoint {
   private final @Nullable SharedConnections shared;
 
   Endpoint(
+      String name,
       Vertx vertx,
       String userAgent,
       Cluster cluster,
       IdentityCache identities,
       boolean allowsHttp2,
       InstantSource clock) {
+    this.name = name;
     this.vertx = vertx;
     this.userAgent = userAgent;
     this.cluster = cluster;
@@ -29,6 +32,11 @@ public final class Endpoint {
             ? new SharedConnections(
                 (tls, numbers) -> new SharedConnection(vertx, cluster, tls, numbers), clock)
             : null;
+  }
+
+  /** What a message calls it. */
+  public String name() {
+    return name;
   }
 
   /** The address, with no slash at the end. */

@@ -33,6 +33,9 @@ final class HttpClients extends VertxHttpClientFactory {
    */
   private static final int CONNECTION_WINDOW_BYTES = 8 * STREAM_WINDOW_BYTES;
 
+  /** An upstream's {@code Skim-Scope} may name thousands of namespaces. */
+  private static final int MAX_HEADER_BYTES = 128 << 10;
+
   private final Cluster cluster;
   private final @Nullable Tls tls;
   private final int maxConnections;
@@ -85,7 +88,7 @@ final class HttpClients extends VertxHttpClientFactory {
 
   @Override
   protected void additionalConfig(WebClientOptions options) {
-    options.setMaxPoolSize(maxConnections);
+    options.setMaxPoolSize(maxConnections).setMaxHeaderSize(MAX_HEADER_BYTES);
     if (cluster.proxy() != null) {
       options.setProxyOptions(proxyOptions(cluster.proxy()));
     }
@@ -102,6 +105,7 @@ final class HttpClients extends VertxHttpClientFactory {
     options.setProtocolVersion(HttpVersion.HTTP_2).setUseAlpn(true).setHttp2MaxPoolSize(1);
     options.setHttp2ConnectionWindowSize(CONNECTION_WINDOW_BYTES);
     options.getInitialSettings().setInitialWindowSize(STREAM_WINDOW_BYTES).setPushEnabled(false);
+    options.getInitialSettings().setMaxHeaderListSize(MAX_HEADER_BYTES);
     // fabric8 hides its Vert.x client, and with it PING, GOAWAY and the server's settings. But two
     // shared clients of one name are the same client, which lasts until both are closed.
     options.setShared(true).setName(UUID.randomUUID().toString());

@@ -1,6 +1,6 @@
 package dev.kubeskim.encode;
 
-import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ListMeta;
@@ -13,11 +13,11 @@ import java.util.List;
 public sealed interface Encoder permits ObjectEncoder, RowEncoder, TableEncoder {
   byte[] NOTHING = {};
 
-  static Encoder of(Query query, ResourceSpec spec, ResourceType type) {
+  static Encoder of(Query query, CacheShape shape, ResourceType type) {
     return switch (query.format()) {
       case OBJECTS, METADATA, METADATA_LIST -> new ObjectEncoder(query, type);
       case ROWS, TSV -> new RowEncoder(query.columns(), query.format() == OutputFormat.TSV);
-      case TABLE -> new TableEncoder(query, spec, type);
+      case TABLE -> new TableEncoder(query, shape, type);
     };
   }
 

@@ -2,7 +2,7 @@ package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
@@ -28,12 +28,12 @@ final class TableColumn {
   }
 
   /** Why this cache cannot fill the column, or null if it can. */
-  @Nullable String problem(ResourceSpec spec) {
+  @Nullable String problem(CacheShape shape) {
     for (FieldPath field : path.reads()) {
-      String setting = spec.retention().hides(field);
-      if (setting != null) {
+      String how = shape.hides(field);
+      if (how != null) {
         String what = field.steps().isEmpty() ? "part of what it searches" : field.toString();
-        return what + " is trimmed away by " + spec.key(setting);
+        return what + " " + how;
       }
     }
     return null;

@@ -2,7 +2,7 @@ package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.kubeskim.cache.ResourceSpec;
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.json.Outline;
@@ -30,7 +30,7 @@ final class TableEncoder implements Encoder {
   private final List<TableColumn> columns = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
 
-  TableEncoder(Query query, ResourceSpec spec, ResourceType type) {
+  TableEncoder(Query query, CacheShape shape, ResourceType type) {
     this.includeObject = query.includeObject();
     columns.add(new TableColumn(NAME));
     for (ResourceType.PrinterColumn definition :
@@ -45,7 +45,7 @@ final class TableEncoder implements Encoder {
                 .formatted(definition.name(), e.getMessage()));
         break;
       }
-      String problem = column.problem(spec);
+      String problem = column.problem(shape);
       if (problem == null) {
         columns.add(column);
       } else {

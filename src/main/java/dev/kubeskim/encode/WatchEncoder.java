@@ -2,8 +2,8 @@ package dev.kubeskim.encode;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.Change;
-import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.EventType;
@@ -21,23 +21,29 @@ public final class WatchEncoder {
   private final ResourceType resource;
   private final Encoder encoder;
   private final boolean skipsUnchanged;
+  private final boolean chained;
   private boolean columnsSent;
   private boolean interim;
 
-  public WatchEncoder(Query query, ResourceSpec spec, ResourceType resource) {
+  /** {@code chained} is true if the watcher is another kube-skim. */
+  public WatchEncoder(Query query, CacheShape shape, ResourceType resource, boolean chained) {
+    this.chained = chained;
     this.query = query;
     this.resource = resource;
-    this.encoder = Encoder.of(query, spec, resource);
-    this.skipsUnchanged = spec.skipUnchanged() || !query.columns().isEmpty();
+    this.encoder = Encoder.of(query, shape, resource);
+    this.skipsUnchanged = shape.spec().skipUnchanged() || !query.columns().isEmpty();
   }
 
   public Encoder encoder() {
     return encoder;
   }
 
-  /** Whether a write that would show only a new version is left out. */
-  public boolean skipsUnchanged() {
-    return skipsUnchanged;
+  /**
+   * Whether the events within a difference have an {@link InterimVersion}. A watcher that skips
+   * unchanged events cannot resume from there, and another kube-skim applies them together.
+   */
+  public boolean marksDifferences() {
+    return skipsUnchanged || chained;
   }
 
   /** Whether each event's object is to have an {@link InterimVersion} from now on. */

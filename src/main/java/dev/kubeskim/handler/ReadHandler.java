@@ -31,7 +31,7 @@ public record ReadHandler(
     CachedResource resource = ResourceFinder.find(catalog, path);
     exchange.setResource(resource);
     ResourceScope scope = ResourceScope.of(resource, request.info());
-    QueryValidator.check(resource.spec(), path, request.options());
+    QueryValidator.check(resource.shape(), path, request.options());
     ReadExchange read =
         new ReadExchange(exchange, scope, request.options(), () -> serve(exchange, request, false));
     exchange.describeCacheBy(read::describeCache);

@@ -15,8 +15,10 @@ record WatchHandler(OpenRequests openRequests, ResponseWriter writer) {
 
   void handle(ReadExchange read, ResourceType type) {
     ApiExchange exchange = read.exchange();
-    WatchEncoder events = new WatchEncoder(read.query(), read.scope().resource().spec(), type);
+    WatchEncoder events =
+        new WatchEncoder(read.query(), read.scope().resource().shape(), type, read.isChained());
     writer.buffers().checkRoom(BufferLimit.CHUNK_BYTES);
+    read.checkUpstream();
     WatchStream stream =
         exchange.isHead() ? null : new WatchStream(read, events, openRequests, writer);
     exchange.describeCache();

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toUnmodifiableSet;
 import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Removal;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectKey;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param lostUpTo see {@link dev.kubeskim.cache.ChangeLog#lostUpTo}
  * @param unmatched the paths of {@code keep} and {@code drop} that no object has had
  * @param objects how many follow
+ * @param upstream see {@link dev.kubeskim.cache.View#upstream}
  */
 record Header(
     JsonValue origin,
@@ -35,20 +37,39 @@ record Header(
     Coverage coverage,
     long lostUpTo,
     List<String> unmatched,
-    long objects) {
+    long objects,
+    @Nullable UpstreamShape upstream) {
 
   byte[] encode() {
     return Json.encode(
         Json.object(
-            "origin", origin,
-            "type", encode(type),
-            "serverVersion", serverVersion,
-            "lastRemoval", lastRemoval == null ? null : encode(lastRemoval),
-            "census", census == null ? null : encode(census),
-            "namespaces", encode(coverage),
-            "lostUpTo", lostUpTo,
-            "unmatched", unmatched,
-            "objects", objects));
+            "origin",
+            origin,
+            "type",
+            encode(type),
+            "serverVersion",
+            serverVersion,
+            "lastRemoval",
+            lastRemoval == null ? null : encode(lastRemoval),
+            "census",
+            census == null ? null : encode(census),
+            "namespaces",
+            encode(coverage),
+            "lostUpTo",
+            lostUpTo,
+            "unmatched",
+            unmatched,
+            "objects",
+            objects,
+            "upstream",
+            upstream == null ? null : encode(upstream)));
+  }
+
+  private static Map<String, Object> encode(UpstreamShape shape) {
+    Map<String, Object> members = shape.asJson();
+    members.put("trimmed", shape.trimmed());
+    members.put("scope", shape.scope());
+    return members;
   }
 
   private static @Nullable Map<String, Object> encode(Coverage coverage) {
@@ -111,7 +132,14 @@ record Header(
         coverage(json.get("namespaces")),
         number(json.get("lostUpTo")),
         json.get("unmatched").texts(),
-        number(json.get("objects")));
+        number(json.get("objects")),
+        upstream(json.get("upstream")));
+  }
+
+  private static @Nullable UpstreamShape upstream(JsonValue json) {
+    return json.exists()
+        ? UpstreamShape.of(json.get("trimmed").text(), json.get("scope").text(), json)
+        : null;
   }
 
   private static @Nullable Removal removal(JsonValue json) {

@@ -79,7 +79,8 @@ record Loader(Folder folder, Origin origin, Catalog catalog, Supplier<Moment> cl
         header.coverage(),
         file.stamp().version(),
         header.lastRemoval(),
-        header.lostUpTo());
+        header.lostUpTo(),
+        header.upstream() == null ? null : store.resource().shared(header.upstream()));
     return new Saved(file.stamp(), header, objects);
   }
 }

@@ -17,23 +17,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The cluster that objects come from. With a store's settings, it decides which bytes the store
  * holds at any version, so a file is loaded only where all of that is as it was.
  *
  * @param authority the SHA-256 of the trusted certificates; empty if the kubeconfig names none
+ * @param upstream the URL in {@code skim.upstream}, if there is one
  */
-record Origin(String server, String tlsServerName, String authority) {
+record Origin(String server, String tlsServerName, String authority, @Nullable String upstream) {
   /** The members that are recorded only where they are set. */
-  private static final Set<String> OPTIONAL = Set.of("namespace-selector");
+  private static final Set<String> OPTIONAL = Set.of("namespace-selector", "upstream");
 
-  static Origin of(Cluster cluster) throws IOException {
+  static Origin of(Cluster cluster, @Nullable String upstream) throws IOException {
     Pem pem = cluster.authority();
     byte[] hash =
         pem == null ? new byte[0] : Fingerprint.sha256(pem.read().data().strip().getBytes(UTF_8));
     return new Origin(
-        cluster.server().toString(), cluster.tlsServerName(), HexFormat.of().formatHex(hash));
+        cluster.server().toString(),
+        cluster.tlsServerName(),
+        HexFormat.of().formatHex(hash),
+        upstream);
   }
 
   /** What a file of this store records. */
@@ -42,17 +47,30 @@ record Origin(String server, String tlsServerName, String authority) {
     String namespaceSelector = spec.namespaceSelector();
     Map<String, Object> members =
         Json.object(
-            "server", server,
-            "tls-server-name", tlsServerName,
-            "authority", authority,
-            "resource", spec.resource().toString(),
-            "namespace", Objects.toString(store.namespace(), ""),
-            "namespace-selector", namespaceSelector.isEmpty() ? null : namespaceSelector,
-            "label-selector", spec.labelSelector(),
-            "field-selector", spec.fieldSelector(),
-            "keep", sorted(spec.retention().keep()),
-            "drop", sorted(spec.retention().drop()),
-            "strip-bookkeeping", spec.retention().stripBookkeeping());
+            "server",
+            server,
+            "tls-server-name",
+            tlsServerName,
+            "authority",
+            authority,
+            "upstream",
+            upstream,
+            "resource",
+            spec.resource().toString(),
+            "namespace",
+            Objects.toString(store.namespace(), ""),
+            "namespace-selector",
+            namespaceSelector.isEmpty() ? null : namespaceSelector,
+            "label-selector",
+            spec.labelSelector(),
+            "field-selector",
+            spec.fieldSelector(),
+            "keep",
+            sorted(spec.retention().keep()),
+            "drop",
+            sorted(spec.retention().drop()),
+            "strip-bookkeeping",
+            spec.retention().stripBookkeeping());
     return JsonValue.of(Json.encode(members));
   }
 

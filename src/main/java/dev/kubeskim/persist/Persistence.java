@@ -63,7 +63,10 @@ public final class Persistence {
   private static @Nullable Loader loader(
       Path folder, ClusterCredentials credentials, Catalog catalog, Ticker clock) {
     try {
-      Origin origin = Origin.of(credentials.cluster());
+      Origin origin =
+          Origin.of(
+              credentials.cluster(),
+              credentials.hasUpstream() ? credentials.upstream().url() : null);
       return new Loader(Folder.at(folder), origin, catalog, Moment.clock(clock));
     } catch (IOException e) {
       LOG.warnf("skim.snapshot-dir: no snapshots are kept: %s", e);

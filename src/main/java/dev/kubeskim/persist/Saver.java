@@ -126,7 +126,8 @@ final class Saver {
         view.coverage(),
         view.log().lostUpTo(),
         resource.transform().unmatchedTrimming(),
-        view.snapshot().size());
+        view.snapshot().size(),
+        view.upstream());
   }
 
   private void delete() throws IOException {

@@ -97,7 +97,7 @@ final class DifferenceCursor {
       return events.stamped(EventType.DELETED, lost, Long.toString(change.version()));
     }
     long from = change.from();
-    String version = events.skipsUnchanged() ? InterimVersion.of(from) : Long.toString(from);
+    String version = events.marksDifferences() ? InterimVersion.of(from) : Long.toString(from);
     return events.stamped(EventType.DELETED, lost, version);
   }
 
@@ -109,7 +109,7 @@ final class DifferenceCursor {
     StoredObject object = requireNonNull(change.next());
     long version = object.version();
     boolean interim =
-        events.skipsUnchanged() && (change.position() < lastWrite || version < change.version());
+        events.marksDifferences() && (change.position() < lastWrite || version < change.version());
     return interim
         ? events.stamped(type, object, InterimVersion.of(version))
         : events.event(type, object.json());

@@ -50,7 +50,7 @@ final class QueryPlan {
     this.query = query;
     this.views = views;
     this.page = page;
-    this.encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
+    this.encoder = Encoder.of(query, scope.resource().shape(), views.get(0).type());
     if (query.name().isEmpty()) {
       ObjectKey after = page == null ? null : page.token().after();
       Selection selection = new Selection(views, query.filter(), after);

@@ -1,7 +1,6 @@
 package dev.kubeskim.query;
 
-import dev.kubeskim.cache.ResourceSpec;
-import dev.kubeskim.cache.Retention;
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.Query;
@@ -9,7 +8,6 @@ import dev.kubeskim.request.ReadOptions;
 import dev.kubeskim.request.ResourcePath;
 import dev.kubeskim.selector.FieldSelector;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a read that this cache cannot answer truly, where the answer would look like "none". */
@@ -32,16 +30,11 @@ public final class QueryValidator {
 
   private QueryValidator() {}
 
-  public static void check(ResourceSpec spec, ResourcePath path, ReadOptions options) {
+  public static void check(CacheShape shape, ResourcePath path, ReadOptions options) {
     Query query = options.query();
-    Retention retention = spec.retention();
-    for (FieldSelector.Condition condition : query.filter().fields().conditions()) {
-      checkKept(spec, "fieldSelector", condition.path(), retention::hides);
-    }
-    query.columns().forEach(c -> checkKept(spec, "fields", c.path(), retention::hidesAllOf));
-    query.sortBy().forEach(key -> checkKept(spec, "sortBy", key.path(), retention::hides));
+    checkKept(shape, query);
     checkNotComputed(path, query.filter().fields());
-    long least = spec.freshFor().toSeconds();
+    long least = shape.spec().freshFor().toSeconds();
     if (options.maxStalenessSeconds() > 0 && options.maxStalenessSeconds() < least) {
       throw StatusException.badParameter(
           "maxStalenessSeconds",
@@ -49,11 +42,18 @@ public final class QueryValidator {
     }
   }
 
-  private static void checkKept(
-      ResourceSpec spec, String name, FieldPath path, Function<FieldPath, @Nullable String> rule) {
-    String setting = rule.apply(path);
-    if (setting != null) {
-      throw StatusException.badParameter(name, path + " is trimmed away by " + spec.key(setting));
+  /** Refuses a query on a path that is trimmed away, here or upstream. */
+  public static void checkKept(CacheShape shape, Query query) {
+    for (FieldSelector.Condition condition : query.filter().fields().conditions()) {
+      refuse("fieldSelector", condition.path(), shape.hides(condition.path()));
+    }
+    query.columns().forEach(each -> refuse("fields", each.path(), shape.hidesAllOf(each.path())));
+    query.sortBy().forEach(key -> refuse("sortBy", key.path(), shape.hides(key.path())));
+  }
+
+  private static void refuse(String name, FieldPath path, @Nullable String hidden) {
+    if (hidden != null) {
+      throw StatusException.badParameter(name, path + " " + hidden);
     }
   }
 

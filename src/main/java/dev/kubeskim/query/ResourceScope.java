@@ -42,6 +42,11 @@ public record ResourceScope(
       throw StatusException.noSuchPath(
           type.qualifiedName() + (type.namespaced() ? " is namespaced" : " is cluster-scoped"));
     }
+    if (type.namespaced() && !resource.shape().upstreams().isEmpty()) {
+      checkUpstreamHas(
+          resource.shape(),
+          inNamespace ? path.namespace() : info.fields().required(ObjectMeta.NAMESPACE));
+    }
     if (spec.namespaces().isEmpty() && spec.namespaceSelector().isEmpty()) {
       return clusterWide(resource);
     }
@@ -69,6 +74,19 @@ public record ResourceScope(
     return clusterWide(resource);
   }
 
+  /** If our own settings list the namespaces, each store has the upstream's own refusal. */
+  private static void checkUpstreamHas(CacheShape shape, @Nullable String namespace) {
+    if (namespace == null || !shape.spec().namespaces().isEmpty()) {
+      return;
+    }
+    List<String> cached = shape.upstreams().get(0).namespaces();
+    if (!cached.isEmpty() && !cached.contains(namespace)) {
+      throw StatusException.forbidden(
+          "namespace %s is not cached: it is not in the upstream's namespaces"
+              .formatted(Json.cite(namespace)));
+    }
+  }
+
   private static ResourceScope clusterWide(CachedResource resource) {
     return new ResourceScope(resource, resource.attendance(), null);
   }
@@ -90,7 +108,8 @@ public record ResourceScope(
   public CacheShape shape() {
     return attendance.leftOut().isEmpty()
         ? resource.shape()
-        : CacheShape.of(resource.spec(), Attendance.namespaces(stores()));
+        : CacheShape.of(resource.spec(), Attendance.namespaces(stores()))
+            .behind(resource.shape().upstreams());
   }
 
   public static StatusException unserved(CachedResource resource, SyncStatus status) {

@@ -88,7 +88,7 @@ final class ResponseCache {
     if (entry == null) {
       return null;
     }
-    Encoder encoder = Encoder.of(query, scope.resource().spec(), views.get(0).type());
+    Encoder encoder = Encoder.of(query, scope.resource().shape(), views.get(0).type());
     LogPositions validAt = requireNonNull(entry.validAt.get());
     if (!validAt.isUntouched(views, change -> true, 0)) {
       long forEventLoop = Cost.TRIVIAL.most() / Cost.effort(query, encoder);

@@ -3,14 +3,20 @@ package dev.kubeskim.response;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.CacheShape;
+import dev.kubeskim.cache.ChainHeader;
+import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
+import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.QueryValidator;
 import dev.kubeskim.query.ResourceScope;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.request.ReadOptions;
 import io.vertx.core.http.HttpHeaders;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +30,7 @@ public record ReadExchange(
   private static final CharSequence TRIMMED = HttpHeaders.createOptimized("Skim-Trimmed");
   private static final CharSequence SCOPE = HttpHeaders.createOptimized("Skim-Scope");
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
+  private static final CharSequence CHAIN = HttpHeaders.createOptimized(ChainHeader.NAME);
   private static final String WAITED = "the read waited for its turn";
   private static final String STALE =
       "kube-skim is out of contact with the apiserver or behind it, so this may be stale: ";
@@ -71,6 +78,19 @@ public record ReadExchange(
     return highest;
   }
 
+  /** Whether the client is another kube-skim. */
+  public boolean isChained() {
+    return exchange.header(CHAIN) != null;
+  }
+
+  /** Refuses if an upstream has come to trim a path of the query away since the read began. */
+  public void checkUpstream() {
+    CacheShape shape = scope.resource().shape();
+    if (!shape.upstreams().isEmpty()) {
+      QueryValidator.checkKept(shape, query());
+    }
+  }
+
   /** Refuses if the cache is staler than {@code maxStalenessSeconds} allows. */
   public void checkFreshness() {
     if (options.maxStalenessSeconds() > 0) {
@@ -101,6 +121,11 @@ public record ReadExchange(
     Duration staleness = staleness(status);
     if (staleness != null) {
       exchange.setHeader(STALENESS, Long.toString(staleness.toSeconds()));
+    }
+    if (staleness != null && isChained()) {
+      // After the staleness, which holds for any later view too.
+      List<View> views = scope.stores().stream().map(Store::view).filter(Objects::nonNull).toList();
+      exchange.setHeader(CHAIN, ChainHeader.of(shape, views).encode());
     }
     if (status.state() == SyncState.STALE) {
       exchange.warn((scope.resource().shortage() == null ? STALE : STOPPED) + status.reason());

@@ -156,6 +156,7 @@ public record ResponseWriter(
   private static void begin(
       ReadExchange read, int code, @Nullable String etag, @Nullable Long remaining) {
     read.checkFreshness();
+    read.checkUpstream();
     ApiExchange exchange = read.exchange();
     exchange.describeCache();
     exchange.begin(code);

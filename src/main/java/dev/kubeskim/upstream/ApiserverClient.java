@@ -61,7 +61,7 @@ final class ApiserverClient implements AutoCloseable {
   <T> CompletableFuture<T> get(
       Request request, Supplier<BodyReader<T>> reader, LongConsumer received) {
     Supplier<CompletableFuture<T>> once =
-        () -> send(new Call<>(request, reader.get(), tasks, received));
+        () -> send(new Call<>(server.name(), request, reader.get(), tasks, received));
     // A 401 has had our credentials renewed.
     return Futures.catching(once.get(), e -> e.code() == 401 ? once.get() : failedFuture(e));
   }

@@ -9,8 +9,10 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.selector.FieldSelector;
+import io.fabric8.kubernetes.client.http.HttpHeaders;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,7 +34,11 @@ final class ApiserverListerWatcher implements ListerWatcher {
   /** The wait for more bytes after that, so that a backlog of events can still be read. */
   private static final Duration LAST_WAIT = Duration.ofSeconds(1);
 
+  /** Any name would do: an upstream finds it in an index, and keeps nothing for a second page. */
+  private static final String PROBED_NAME = "kube-skim-probe";
+
   private final ApiserverClient client;
+  private final boolean hasUpstream;
   private final SharedDiscovery discovery;
   private final Turns probeTurns;
   private final Store store;
@@ -43,14 +49,17 @@ final class ApiserverListerWatcher implements ListerWatcher {
   private @Nullable CompletableFuture<?> discovering;
 
   private long movesAtWatch;
+  private @Nullable Report report;
 
   ApiserverListerWatcher(
       ApiserverClient client,
+      boolean hasUpstream,
       SharedDiscovery discovery,
       Turns probeTurns,
       Store store,
       TaskQueue tasks) {
     this.client = client;
+    this.hasUpstream = hasUpstream;
     this.discovery = discovery;
     this.probeTurns = probeTurns;
     this.store = store;
@@ -90,13 +99,51 @@ final class ApiserverListerWatcher implements ListerWatcher {
     query.addAll(spec.selectorParameters());
     String namespace = options.namespace() != null ? options.namespace() : store.namespace();
     Request request = new Request("list", path(type, namespace, query), true, timeout);
-    return get(request, () -> Replies.list(items));
+    return get(
+        request,
+        () -> Replies.after(headers -> heardList(headers, namespace), Replies.list(items)));
+  }
+
+  private void heard(HttpHeaders headers) {
+    report = Report.of(headers, store.resource());
+  }
+
+  /** A list that is merged from several watches has no one version, and cannot be watched. */
+  private void heardList(HttpHeaders headers, @Nullable String namespace) {
+    heard(headers);
+    if (report != null
+        && namespace == null
+        && FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAMESPACE) == null
+        && (report.shape().namespaces().size() > 1
+            || headers.headers("Warning").stream()
+                .anyMatch(text -> text.contains(" left out: ")))) {
+      throw new UpstreamException(
+          UpstreamException.WRONG_SETTINGS,
+          "list: the upstream caches several namespaces one by one: name them in "
+              + spec.key("namespaces")
+              + " too");
+    }
+  }
+
+  @Override
+  public @Nullable Report report() {
+    return report;
+  }
+
+  @Override
+  public String explainAbsence(ResourceName resource) {
+    return hasUpstream || report != null
+        ? "the upstream does not serve "
+            + resource
+            + ": is it in its skim.resources, and is its CRD installed?"
+        : ListerWatcher.super.explainAbsence(resource);
   }
 
   @Override
   public CompletableFuture<Sample> probe(ResourceType type, long version) {
     // RBAC by resourceNames needs the selector on the name.
     String name = FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAME);
+    name = name == null && report != null ? PROBED_NAME : name;
     return sample(type, store.namespace(), version, "", name == null ? "" : nameIs(name));
   }
 
@@ -128,7 +175,8 @@ final class ApiserverListerWatcher implements ListerWatcher {
     query.addAll(ResourceSpec.selectorParameters(labels, fields));
     Request request = new Request("probe", path(type, namespace, query), false, spec.freshFor());
     store.sync().noteActivity();
-    return client.getInTurn(probeTurns, request, Replies::sample, this::received);
+    return client.getInTurn(
+        probeTurns, request, () -> Replies.after(this::heard, Replies.sample()), this::received);
   }
 
   @Override
@@ -143,7 +191,13 @@ final class ApiserverListerWatcher implements ListerWatcher {
         open -> Collections.max(List.of(limit.minus(open), LAST_WAIT));
     String path = path(type, store.namespace(), query);
     Request request = new Request("watch", path, false, spec.freshFor(), forEvents);
-    return get(request, () -> Replies.events(events)).thenRun(() -> movesAtWatch = client.moves());
+    Consumer<HttpHeaders> opened =
+        headers -> {
+          heard(headers);
+          events.onOpen();
+        };
+    return get(request, () -> Replies.after(opened, Replies.events(events)))
+        .thenRun(() -> movesAtWatch = client.moves());
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.kubeskim.upstream;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
@@ -36,6 +37,11 @@ final class BlockingSource implements AutoCloseable {
 
   ListMeta list(ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
     return await("list", () -> source.list(type, options, timeout, items));
+  }
+
+  /** The shape of the kube-skim that gave the latest answer, if one did. */
+  @Nullable UpstreamShape upstream() {
+    return Chain.shapeOf(source.report());
   }
 
   private <T> T await(String phase, Supplier<CompletableFuture<T>> call) {

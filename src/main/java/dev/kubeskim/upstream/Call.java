@@ -2,6 +2,7 @@ package dev.kubeskim.upstream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.client.ClusterClient;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.BufferUtil;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
@@ -29,10 +31,14 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
   /** What a queued chunk costs beside its bytes. */
   private static final int TASK_BYTES = 128;
 
+  /** Asks another kube-skim for its shape. An apiserver takes no notice. */
+  private static final Map<String, String> HEADERS = Map.of(ChainHeader.NAME, "1");
+
   private interface Task {
     void run() throws IOException, TimeoutException;
   }
 
+  private final String server;
   private final Request request;
   private final TaskQueue tasks;
   private final LongConsumer received;
@@ -49,7 +55,13 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
   private boolean hasTimedOut;
 
   /** {@code received} is told each chunk's size. */
-  Call(Request request, BodyReader<T> reader, TaskQueue tasks, LongConsumer received) {
+  Call(
+      String server,
+      Request request,
+      BodyReader<T> reader,
+      TaskQueue tasks,
+      LongConsumer received) {
+    this.server = server;
     this.request = request;
     this.reader = reader;
     this.tasks = tasks;
@@ -68,7 +80,7 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
   private void ask(ClusterClient client) {
     deadline = tasks.after(request.forHeaders(), () -> now(this::giveUpOnHeaders));
     client
-        .get(request.path(), request.large(), this)
+        .get(request.path(), request.large(), HEADERS, this)
         .whenComplete(
             (response, failure) -> {
               if (failure == null) {
@@ -100,8 +112,11 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
 
   private void open(HttpResponse<AsyncBody> response) throws IOException {
     body = response.body();
-    if (!response.isSuccessful()) {
-      reader = Replies.refusal(request.phase(), response.code(), response.header("Retry-After"));
+    if (response.isSuccessful()) {
+      reader.open(response);
+    } else {
+      reader =
+          Replies.refusal(request.phase(), server, response.code(), response.header("Retry-After"));
     }
     if ("gzip".equals(response.header("Content-Encoding"))) {
       reader = new Gunzip<>(reader);

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.client.ClusterClient;
 import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.client.Endpoint;
@@ -48,6 +49,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
   private final ClusterCredentials credentials;
   private final DiscoveryClient documents;
   private final ClusterClient reviews;
+  private @Nullable UpstreamShape upstream;
 
   private ClusterLookup(Vertx vertx, ClusterCredentials credentials) {
     this.vertx = vertx;
@@ -137,9 +139,15 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
       do {
         token = page(source, type, token, items).continueToken();
       } while (token != null);
+      upstream = source.upstream();
     } catch (UpstreamException e) {
       throw failure(credentials.upstream(), e);
     }
+  }
+
+  @Override
+  public @Nullable UpstreamShape upstream() {
+    return upstream;
   }
 
   /** Waits as long as an overloaded apiserver asks, a few times. */

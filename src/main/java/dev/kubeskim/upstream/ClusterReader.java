@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ApiResources;
@@ -54,4 +55,9 @@ public interface ClusterReader {
 
   /** Hands over each object that the store's reflector would list, and keeps none. */
   void list(Store store, ResourceType type, Consumer<byte[]> items) throws IOException;
+
+  /** The shape of the kube-skim that answered the latest list, or null if an apiserver did. */
+  default @Nullable UpstreamShape upstream() {
+    return null;
+  }
 }

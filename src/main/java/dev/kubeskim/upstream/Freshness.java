@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * the watch reaches the version. But writes to other resources raise etcd's version too, and many
  * apiservers never tell a watch of those. There the time is <em>presumed</em> if the watch is quiet
  * and the probe agrees with the store, and is withdrawn if an earlier write turns up after all.
+ *
+ * <p>An upstream kube-skim says how stale it is with each reply, and that is added. Nothing is
+ * presumed of it, since each watch's reply is as good as a probe of the replica that serves it.
  */
 final class Freshness {
   private static final int MAX_PROBES = 32;
@@ -28,6 +31,7 @@ final class Freshness {
   private static final class Probe {
     final long version;
     final long sentAt;
+    final @Nullable Report report;
 
     /** When the first watch after it began. */
     @Nullable Long watchedAt;
@@ -35,7 +39,8 @@ final class Freshness {
     boolean compared;
     boolean presumed;
 
-    Probe(long version, long sentAt) {
+    Probe(long version, long sentAt, @Nullable Report report) {
+      this.report = report;
       this.version = version;
       this.sentAt = sentAt;
     }
@@ -52,6 +57,10 @@ final class Freshness {
   private final Deque<Probe> ahead = new ArrayDeque<>();
 
   private long provedAt;
+
+  /** What an upstream said of itself at that time. */
+  private @Nullable Report provedBy;
+
   private long probedAt;
   private long probes;
   private long confirmations;
@@ -112,15 +121,26 @@ final class Freshness {
   }
 
   /** The store holds a list that was read from etcd, and asked for at this time. */
-  void listed(long sentAt) {
-    ahead.clear();
+  void listed(long sentAt, @Nullable Report report) {
     bookmarkProofs = 0;
     lacksAt = -1;
-    provedAt = probedAt = sentAt;
+    probedAt = sentAt;
+    levelWith(report, sentAt);
+  }
+
+  /** The store has all that the server had, when it was asked at this time. */
+  void levelWith(@Nullable Report report, long sentAt) {
+    ahead.clear();
+    provedAt = sentAt;
+    provedBy = report;
     confirm();
   }
 
-  void probed(long version, long sentAt) {
+  void probed(long version, long sentAt, @Nullable Report report) {
+    if (report != null) {
+      // Those were answered by a replica that is further on, and must not hold this one up.
+      ahead.removeIf(earlier -> earlier.version > version);
+    }
     if (!ahead.isEmpty() && !reliesOnBookmarks()) {
       bookmarkProofs = 0;
     }
@@ -128,7 +148,7 @@ final class Freshness {
       ahead.removeFirst();
     }
     probes++;
-    ahead.addLast(new Probe(version, sentAt));
+    ahead.addLast(new Probe(version, sentAt, report));
     probedAt = sentAt;
   }
 
@@ -170,7 +190,9 @@ final class Freshness {
   void reached(long version) {
     int before = ahead.size();
     while (!ahead.isEmpty() && ahead.getFirst().version <= version) {
-      provedAt = ahead.removeFirst().sentAt;
+      Probe proved = ahead.removeFirst();
+      provedAt = proved.sentAt;
+      provedBy = proved.report;
     }
     if (ahead.size() == before) {
       return;
@@ -228,7 +250,11 @@ final class Freshness {
 
   private void confirm() {
     confirmations++;
-    sync.confirm(staleness());
+    if (provedBy == null) {
+      sync.confirm(staleness());
+    } else {
+      sync.confirm(staleness(), provedBy.staleness(), provedBy.doubt());
+    }
   }
 
   private Duration staleness() {

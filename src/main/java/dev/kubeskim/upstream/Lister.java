@@ -14,6 +14,7 @@ import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.upstream.ListerWatcher.ListOptions;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -51,12 +52,16 @@ final class Lister {
     long loggedAt = startedAt;
     ListOptions next = firstPage();
     int retries;
+
+    /** What an upstream said with the first page, which dates them all. */
+    @Nullable Report report;
   }
 
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final Freshness freshness;
   private final Supplier<Turns.Turn> turns;
+  private final Chain chain;
   private final Ticker clock;
   private final Store store;
   private final ResourceSpec spec;
@@ -71,11 +76,13 @@ final class Lister {
       ListerWatcher source,
       StoreWriter sink,
       Freshness freshness,
+      Chain chain,
       Supplier<Turns.Turn> turns,
       Ticker clock) {
     this.source = source;
     this.sink = sink;
     this.freshness = freshness;
+    this.chain = chain;
     this.turns = turns;
     this.clock = clock;
     this.store = sink.store();
@@ -98,10 +105,14 @@ final class Lister {
   }
 
   boolean usesWatchCache() {
-    return need == Need.EXPIRED && store.view() != null;
+    return need == Need.EXPIRED && store.view() != null && source.report() == null;
   }
 
   private ListOptions firstPage() {
+    if (source.report() != null) {
+      // A kube-skim streams any list from memory, and one reply is of one replica and one shape.
+      return new ListOptions(false, null, NOW);
+    }
     // With a limit, older apiservers would pass over their watch cache.
     return usesWatchCache()
         ? new ListOptions(false, null, sink.version())
@@ -137,6 +148,10 @@ final class Lister {
         .list(type, list.next, Duration.ofMillis(millis), item -> sink.add(list.relist, type, item))
         .thenCompose(
             page -> {
+              if (list.next.token() == null) {
+                list.report = source.report();
+              }
+              Chain.requireShape(source.report(), Chain.shapeOf(list.report));
               if (page.continueToken() != null) {
                 turnPage(list, page);
                 return completedFuture(false);
@@ -156,16 +171,26 @@ final class Lister {
     }
   }
 
-  private void commit(ResourceType type, Listing list, long version, @Nullable Census census) {
+  private void commit(ResourceType type, Listing list, long listedAt, @Nullable Census census) {
     boolean consistent = !usesWatchCache();
+    Report report = list.report;
+    long version =
+        report == null || need == Need.RESTORED
+            ? listedAt
+            : chain.versionFor(list.relist, report, listedAt, list.startedAt);
+    List<String> unsupplied = store.resource().shape().unsupplied();
     store.census(census);
     try {
-      sink.commit(list.relist, type, version, need == Need.RESTORED);
+      sink.commit(list.relist, type, version, need == Need.RESTORED, Chain.shapeOf(report));
     } catch (IllegalArgumentException e) {
       throw UpstreamException.broken("list", e);
     }
+    chain.listed(sink.view(), report, listedAt);
+    store.resource().shape().unsupplied().stream()
+        .filter(line -> !unsupplied.contains(line))
+        .forEach(LOG::warn);
     if (consistent) {
-      freshness.listed(list.startedAt);
+      freshness.listed(list.startedAt, report);
       store.horizon(new Horizon(version, list.startedAt));
     }
     long millis = since(list.startedAt).toMillis();
@@ -176,7 +201,7 @@ final class Lister {
   }
 
   private CompletableFuture<Optional<Census>> census(ResourceType type, long version) {
-    if (!spec.hasSelectors()) {
+    if (!spec.hasSelectors() || source.report() != null) {
       return completedFuture(Optional.empty());
     }
     return Futures.catching(

@@ -6,6 +6,7 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import java.time.Duration;
 import java.util.Optional;
@@ -39,6 +40,9 @@ public interface ListerWatcher extends AutoCloseable {
   /** Takes a watch's events, in order. An {@code ERROR} event fails the watch instead. */
   interface EventHandler {
     void onEvent(EventType type, long version, JsonValue object);
+
+    /** The headers have come, so there is a new {@link #report}. This may fail the watch. */
+    default void onOpen() {}
   }
 
   /**
@@ -77,11 +81,24 @@ public interface ListerWatcher extends AutoCloseable {
   CompletableFuture<Void> watch(
       ResourceType type, long version, long timeoutSeconds, EventHandler events);
 
-  /** The collection at exactly this version. The store's selectors would make that a full scan. */
+  /**
+   * The collection at exactly this version. The store's selectors would make that a full scan. A
+   * kube-skim gives only the version.
+   */
   CompletableFuture<Sample> probe(ResourceType type, long version);
 
   /** One object at exactly this version, if it then existed and matched the store's selectors. */
   CompletableFuture<Sample> find(ResourceType type, ObjectKey key, long version);
+
+  /** What the latest list, watch or probe said of its server. Null unless that is a kube-skim. */
+  default @Nullable Report report() {
+    return null;
+  }
+
+  /** Why discovery would not list a resource, and what to do. */
+  default String explainAbsence(ResourceName resource) {
+    return "the apiserver does not serve " + resource + ": is its CRD installed?";
+  }
 
   /** Whether a read since the last watch took another connection, and perhaps another apiserver. */
   boolean hasMovedSinceWatch();

@@ -74,7 +74,10 @@ final class NamespaceFilter {
     }
     Choice applied = known.applied();
     String remark = applied != null && applied.names.isEmpty() ? key + " selects no namespace" : "";
-    return staleness.compareTo(store.resource().spec().freshFor()) > 0
+    return staleness
+                .minus(namespaces.inheritedStaleness())
+                .compareTo(store.resource().spec().freshFor())
+            > 0
         ? new SyncStatus(SyncState.STALE, "it has yet to follow a change of namespaces", staleness)
         : new SyncStatus(SyncState.SYNCED, remark, staleness);
   }

@@ -54,6 +54,7 @@ final class NamespaceLister {
         .list(type, options, sink.spec().freshFor(), item -> add(sink.trim(type, item)))
         .thenCompose(
             page -> {
+              Chain.requireShape(source.report(), sink.view().upstream());
               if (page.version() < sink.version()) {
                 throw UpstreamException.unsure("a namespace's list is older than the cache");
               }

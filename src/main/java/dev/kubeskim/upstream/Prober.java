@@ -25,6 +25,7 @@ final class Prober {
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final Freshness freshness;
+  private final Chain chain;
   private final Ticker clock;
   private final ProbeComparison comparison;
   private final Duration patience;
@@ -34,7 +35,8 @@ final class Prober {
   /** When the upstream was first found below our version, if it still is. */
   private @Nullable Long behindSince;
 
-  Prober(ListerWatcher source, StoreWriter sink, Freshness freshness, Ticker clock) {
+  Prober(ListerWatcher source, StoreWriter sink, Freshness freshness, Chain chain, Ticker clock) {
+    this.chain = chain;
     this.source = source;
     this.sink = sink;
     this.freshness = freshness;
@@ -50,13 +52,19 @@ final class Prober {
   }
 
   private void answered(Sample reply, long sentAt) {
+    Report report = source.report();
+    chain.check(sink.view(), report, reply.version(), sentAt);
+    if (report != null) {
+      answeredByUpstream(report, reply.version(), sentAt);
+      return;
+    }
     if (source.hasMovedSinceWatch()) {
       freshness.resumed();
     }
     if (reply.version() >= sink.version()) {
       behindSince = null;
       latest = withIdentityOnly(reply);
-      freshness.probed(reply.version(), sentAt);
+      freshness.probed(reply.version(), sentAt, null);
       sink.store().horizon(new Horizon(reply.version(), sentAt));
       return;
     }
@@ -66,6 +74,15 @@ final class Prober {
       throw new UpstreamException(UpstreamException.BEHIND, evidence);
     }
     throw UpstreamException.restored(evidence);
+  }
+
+  private void answeredByUpstream(Report report, long version, long sentAt) {
+    freshness.probed(version, sentAt, report);
+    sink.store().horizon(new Horizon(Math.max(version, sink.version()), sentAt));
+    if (!report.doubt().isEmpty()) {
+      // Another replica may be in touch with the apiserver.
+      source.disconnect();
+    }
   }
 
   /** The object is untrimmed and in no account, so only what a comparison reads of it is kept. */
@@ -87,7 +104,7 @@ final class Prober {
    * @param isLast whether the watch has had all the time that writes in flight could need
    */
   CompletableFuture<Void> compare(boolean isLast) {
-    if (freshness.isCaughtUp()) {
+    if (freshness.isCaughtUp() || source.report() != null) {
       return Futures.done();
     }
     CompletableFuture<Void> compared = Futures.done();

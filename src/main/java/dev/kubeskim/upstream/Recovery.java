@@ -32,6 +32,7 @@ final class Recovery {
     }
   }
 
+  private final ListerWatcher source;
   private final StoreWriter sink;
   private final Freshness freshness;
   private final Ticker clock;
@@ -47,7 +48,8 @@ final class Recovery {
   private boolean wasOut;
   private String lastLogged = "";
 
-  Recovery(StoreWriter sink, Freshness freshness, Ticker clock) {
+  Recovery(ListerWatcher source, StoreWriter sink, Freshness freshness, Ticker clock) {
+    this.source = source;
     this.sink = sink;
     this.freshness = freshness;
     this.clock = clock;
@@ -90,8 +92,7 @@ final class Recovery {
     wasOut |= failure.isOutage();
     unanswered.count(failure.isOutage(), attemptedAt);
     if (notFound.length >= IN_A_ROW) {
-      String reason = "the apiserver does not serve " + spec.resource() + ": is its CRD installed?";
-      report(SyncState.ABSENT, reason);
+      report(SyncState.ABSENT, source.explainAbsence(spec.resource()));
     } else {
       report(failure.isTransient() ? SyncState.SYNCING : SyncState.FAILED, failure.getMessage());
     }

@@ -47,6 +47,8 @@ final class Reflector implements AutoCloseable {
   private static final Duration WAIT_FOR_MEMORY = Duration.ofSeconds(1);
   private static final Duration WAIT_FOR_NAMESPACES = Duration.ofMillis(250);
 
+  private static final Duration DETOUR = Duration.ofMillis(100);
+
   private enum Phase {
     /** Find out the resource's path and columns. */
     DISCOVER,
@@ -75,6 +77,7 @@ final class Reflector implements AutoCloseable {
   private final ProbeSlot slot;
   private final Store store;
   private final Freshness freshness;
+  private final Chain chain;
   private final Prober prober;
   private final Lister lister;
   private final Watcher watcher;
@@ -104,10 +107,11 @@ final class Reflector implements AutoCloseable {
     this.clock = clock;
     this.store = sink.store();
     this.freshness = new Freshness(store, clock);
-    this.prober = new Prober(source, sink, freshness, clock);
-    this.lister = new Lister(source, sink, freshness, turns, clock);
-    this.watcher = new Watcher(source, sink, freshness, clock);
-    this.recovery = new Recovery(sink, freshness, clock);
+    this.chain = new Chain(store, clock);
+    this.prober = new Prober(source, sink, freshness, chain, clock);
+    this.lister = new Lister(source, sink, freshness, chain, turns, clock);
+    this.watcher = new Watcher(source, sink, freshness, chain, clock);
+    this.recovery = new Recovery(source, sink, freshness, clock);
     this.setbacks = new Setbacks(sink, freshness);
   }
 
@@ -355,7 +359,22 @@ final class Reflector implements AutoCloseable {
     return go(Phase.DISCOVER).plus(recovery.pause());
   }
 
+  /** In a rollout the store keeps its shape while that is easy to find, and does not flap. */
+  private Duration metOtherShape(UpstreamException evidence) {
+    source.disconnect();
+    if (phase != Phase.LIST && phase != Phase.JOIN && chain.triesElsewhere()) {
+      return DETOUR;
+    }
+    LOG.infof("%s: %s", store, evidence.getMessage());
+    startOver();
+    lister.require(Need.UNSURE);
+    return recovery.pause();
+  }
+
   private Duration recover(UpstreamException failure) {
+    if (failure.code() == UpstreamException.OTHER_SHAPE) {
+      return metOtherShape(failure);
+    }
     if (lister.retries(failure)) {
       return Backoff.first(failure.retryAfter());
     }
@@ -367,11 +386,16 @@ final class Reflector implements AutoCloseable {
     startOver();
     if (failed.watches() && code == 410) {
       LOG.infof("%s: %s", store, failure.getMessage());
-      lister.require(Need.EXPIRED);
+      lister.require(Chain.wentBack(failure) ? Need.RESTORED : Need.EXPIRED);
       return recovery.afterExpiry();
     }
+    boolean isChained = source.report() != null;
+    if (isChained && (code == UpstreamException.BEHIND || code == 503)) {
+      source.disconnect();
+    }
     if (code == UpstreamException.RESTORED) {
-      lister.require(Need.RESTORED);
+      // In a chain the same signs have other causes too, and the list will tell.
+      lister.require(isChained ? Need.UNSURE : Need.RESTORED);
     } else if (code == UpstreamException.UNSURE
         || (failed == Phase.JOIN && !failure.isOutage())
         || (failed.watches() && setbacks.failed(failure))) {

@@ -10,6 +10,7 @@ import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.upstream.ListerWatcher.EventHandler;
 import dev.kubeskim.upstream.ListerWatcher.Sample;
+import io.fabric8.kubernetes.client.http.HttpHeaders;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -37,7 +38,35 @@ final class Replies {
     }
   }
 
+  private record Headed<T>(Consumer<HttpHeaders> first, BodyReader<T> body)
+      implements BodyReader<T> {
+    @Override
+    public void open(HttpHeaders headers) {
+      first.accept(headers);
+    }
+
+    @Override
+    public void read(byte[] chunk) throws IOException {
+      body.read(chunk);
+    }
+
+    @Override
+    public T end() throws IOException {
+      return body.end();
+    }
+
+    @Override
+    public void close() {
+      body.close();
+    }
+  }
+
   private Replies() {}
+
+  /** Shows the headers to {@code first}, which may throw, before it reads the body. */
+  static <T> BodyReader<T> after(Consumer<HttpHeaders> first, BodyReader<T> body) {
+    return new Headed<>(first, body);
+  }
 
   static BodyReader<JsonValue> document() {
     return oneObject("one JSON object", null, Function.identity());
@@ -72,20 +101,22 @@ final class Replies {
   }
 
   /** Reads the {@code Status} of a reply that is no success, and throws. */
-  static <T> BodyReader<T> refusal(String phase, int code, @Nullable String retryAfter) {
+  static <T> BodyReader<T> refusal(
+      String phase, String server, int code, @Nullable String retryAfter) {
     ByteArrayOutputStream status = new ByteArrayOutputStream();
     return new BodyReader<>() {
       @Override
       public void read(byte[] chunk) {
         status.writeBytes(chunk);
         if (status.size() > MAX_STATUS_BYTES) {
-          throw UpstreamException.refused(phase, code, JsonValue.MISSING, retryAfter);
+          throw UpstreamException.refused(phase, server, code, JsonValue.MISSING, retryAfter);
         }
       }
 
       @Override
       public T end() {
-        throw UpstreamException.refused(phase, code, Json.parse(status.toByteArray()), retryAfter);
+        throw UpstreamException.refused(
+            phase, server, code, Json.parse(status.toByteArray()), retryAfter);
       }
     };
   }

@@ -45,7 +45,7 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
         sink.spec().hasSelectors()
             ? sink.store().census()
             : new Census(view.version(), view.snapshot().size());
-    if (census != null && census.version() <= view.version()) {
+    if (source.report() == null && census != null && census.version() <= view.version()) {
       checks = checks.thenCompose(unused -> checkCount(view, census));
     }
     Replay replay = new Replay(view, lastWrite);
@@ -69,6 +69,13 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
     }
     if (Arrays.equals(theirs == null ? null : theirs.json(), held == null ? null : held.json())) {
       return;
+    }
+    if (source.report() != null) {
+      // An upstream may skip a write that changes nothing, and may be any of its replicas.
+      if (theirs != null && held != null && theirs.fingerprint() == held.fingerprint()) {
+        return;
+      }
+      throw UpstreamException.unsure("the upstream's copy of an object differs from ours");
     }
     if (found.version() != view.version()) {
       throw UpstreamException.unsure("version " + view.version() + " can no longer be read");

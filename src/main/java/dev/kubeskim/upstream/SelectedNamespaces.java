@@ -62,6 +62,10 @@ final class SelectedNamespaces {
     return choice;
   }
 
+  Duration inheritedStaleness() {
+    return store.sync().inherited();
+  }
+
   SyncStatus status() {
     return store.status();
   }

@@ -29,7 +29,12 @@ final class Sources implements ListerWatcher.Factory {
     Turns turns = probeTurns.forAnotherResource();
     return (store, tasks) ->
         new ApiserverListerWatcher(
-            new ApiserverClient(credentials.upstream(), tasks), shared, turns, store, tasks);
+            new ApiserverClient(credentials.upstream(), tasks),
+            credentials.hasUpstream(),
+            shared,
+            turns,
+            store,
+            tasks);
   }
 
   /** Closes what the sources share. */

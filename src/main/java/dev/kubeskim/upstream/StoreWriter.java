@@ -10,6 +10,7 @@ import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
@@ -73,8 +74,13 @@ record StoreWriter(Catalog catalog, Store store, @Nullable NamespaceFilter filte
   }
 
   /** See {@link Relist#commit}. */
-  void commit(Relist relist, ResourceType type, long version, boolean restored) {
-    relist.commit(type, version, restored);
+  void commit(
+      Relist relist,
+      ResourceType type,
+      long version,
+      boolean restored,
+      @Nullable UpstreamShape upstream) {
+    relist.commit(type, version, restored, upstream);
     if (filter != null) {
       filter.endList();
     }

@@ -29,6 +29,9 @@ public final class UpstreamException extends RuntimeException {
   /** In place of an HTTP status: it cannot be told whether it is. */
   static final int UNSURE = 3;
 
+  /** In place of an HTTP status: the reply is of another shape than the objects that we have. */
+  static final int OTHER_SHAPE = 4;
+
   private static final long MAX_RETRY_SECONDS = 120;
 
   private final int code;
@@ -71,12 +74,18 @@ public final class UpstreamException extends RuntimeException {
   /** From the apiserver's {@code Status}, which may be missing, and its Retry-After header. */
   static UpstreamException refused(
       String phase, int code, JsonValue status, @Nullable String retryAfter) {
+    return refused(phase, "the apiserver", code, status, retryAfter);
+  }
+
+  /** The same from the server that has this name. */
+  static UpstreamException refused(
+      String phase, String server, int code, JsonValue status, @Nullable String retryAfter) {
     JsonValue inBody = status.get("details").get("retryAfterSeconds");
     BigDecimal seconds = retryAfter != null ? JsonValue.number(retryAfter) : inBody.number();
     long wait = seconds == null ? 0 : Math.min((long) seconds.doubleValue(), MAX_RETRY_SECONDS);
     String message = status.get("message").text();
     String detail = message.isEmpty() ? "" : ": %.500s".formatted(message);
-    String text = phase + ": the apiserver answered " + code + detail;
+    String text = phase + ": " + server + " answered " + code + detail;
     return new UpstreamException(code, text, Duration.ofSeconds(wait), isLasting(code));
   }
 

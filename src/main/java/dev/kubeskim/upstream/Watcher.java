@@ -32,16 +32,17 @@ final class Watcher {
   private final ListerWatcher source;
   private final StoreWriter sink;
   private final Freshness freshness;
+  private final Chain chain;
   private final Ticker clock;
 
   private @Nullable Replay replay;
   private long lastEventAt;
   private boolean isInterrupting;
 
-  /** The store's version, if another kube-skim gave it as one that no watch may resume from. */
-  private long interimVersion = -1;
+  private @Nullable PendingDifference pending;
 
-  Watcher(ListerWatcher source, StoreWriter sink, Freshness freshness, Ticker clock) {
+  Watcher(ListerWatcher source, StoreWriter sink, Freshness freshness, Chain chain, Ticker clock) {
+    this.chain = chain;
     this.source = source;
     this.sink = sink;
     this.freshness = freshness;
@@ -54,22 +55,18 @@ final class Watcher {
   }
 
   CompletableFuture<End> watch(ResourceType type, long seconds) {
-    if (sink.version() == interimVersion) {
-      interimVersion = -1;
-      throw new UpstreamException(410, "watch: it ended in the middle of the upstream's relist");
-    }
     freshness.watchBegins();
     long startedAt = clock.read();
     lastEventAt = startedAt - QUIET.toNanos();
     long from = replay == null ? sink.version() : replay.from();
+    CompletableFuture<Boolean> wasServed =
+        Futures.catching(
+            source.watch(type, from, seconds, handler(type, startedAt)).thenApply(unused -> true),
+            e -> Chain.stayedBehind(e) ? completedFuture(false) : failedFuture(e));
     return Futures.catching(
-        source
-            .watch(
-                type,
-                from,
-                seconds,
-                (event, version, object) -> apply(type, event, version, object))
-            .thenApply(unused -> ended(startedAt, seconds))
+        wasServed
+            .thenApply(served -> ended(startedAt, seconds, served))
+            .whenComplete((end, failure) -> dropPending())
             .exceptionallyCompose(
                 failure ->
                     isInterrupting ? completedFuture(End.INTERRUPTED) : failedFuture(failure)),
@@ -79,6 +76,29 @@ final class Watcher {
                 : failedFuture(e));
   }
 
+  private ListerWatcher.EventHandler handler(ResourceType type, long startedAt) {
+    return new ListerWatcher.EventHandler() {
+      @Override
+      public void onOpen() {
+        Report report = source.report();
+        chain.check(sink.view(), report, report == null ? 0 : report.version(), startedAt);
+      }
+
+      @Override
+      public void onEvent(EventType event, long version, JsonValue object) {
+        long before = sink.version();
+        apply(type, event, version, object);
+        if (sink.version() > before) {
+          chain.moved();
+          freshness.advanced(event, sink.version());
+        }
+        if (event != EventType.BOOKMARK) {
+          lastEventAt = clock.read();
+        }
+      }
+    };
+  }
+
   /** Ends the open watch, if there is one. No other call may be under way. */
   void interrupt() {
     isInterrupting = true;
@@ -86,7 +106,11 @@ final class Watcher {
     isInterrupting = false;
   }
 
-  private End ended(long startedAt, long seconds) {
+  /** {@code wasServed} is false if an upstream's replica stayed below our version throughout. */
+  private End ended(long startedAt, long seconds, boolean wasServed) {
+    if (pending != null) {
+      throw PendingDifference.unusable();
+    }
     // Not since the headers, which a proxy that buffers may hold back until the end.
     Duration lasted = Duration.ofNanos(clock.read() - startedAt);
     if (lasted.toMillis() < Math.max(seconds * 500, (seconds - 1) * 1000)) {
@@ -97,6 +121,10 @@ final class Watcher {
       finishReplay();
     }
     confirmIfChecked();
+    Report report = source.report();
+    if (report != null) {
+      confirmByUpstream(report, startedAt, quiet && wasServed);
+    }
     return quiet ? End.QUIET : End.BUSY;
   }
 
@@ -108,20 +136,61 @@ final class Watcher {
   }
 
   private void apply(ResourceType type, EventType event, long version, JsonValue object) {
-    if (replay == null || !replay.takes(event, version, StoreWriter.keyOf(object))) {
-      finishReplay();
-      long before = sink.version();
-      sink.apply(type, event, version, object);
-      boolean interim = InterimVersion.is(object.get("metadata").get("resourceVersion").text());
-      interimVersion = interim ? version : -1;
-      if (version > before) {
-        freshness.advanced(event, version);
+    boolean isBookmark = event == EventType.BOOKMARK;
+    if (InterimVersion.is(object.get("metadata").get("resourceVersion").text())) {
+      if (!isBookmark) {
+        pending().add(type, event, version, object);
       }
-    } else if (event != EventType.BOOKMARK) {
-      sink.replayed(object);
+      return;
     }
-    if (event != EventType.BOOKMARK) {
-      lastEventAt = clock.read();
+    boolean isReplayed = replay != null && replay.takes(event, version, StoreWriter.keyOf(object));
+    if (!isReplayed) {
+      finishReplay();
+    }
+    if (isBookmark) {
+      applyPending(version);
+      sink.apply(type, event, version, object);
+    } else if (isReplayed) {
+      sink.replayed(object);
+    } else if (source.report() != null && version <= sink.version()) {
+      // No write is that old, so it is a part of an upstream's difference, which a bookmark ends.
+      pending().add(type, event, version, object);
+    } else if (pending != null) {
+      pending.add(type, event, version, object);
+      applyPending(version);
+    } else {
+      sink.apply(type, event, version, object);
+    }
+  }
+
+  private PendingDifference pending() {
+    pending = pending != null ? pending : new PendingDifference(sink);
+    return pending;
+  }
+
+  private void applyPending(long version) {
+    if (pending != null) {
+      pending.commit(Math.max(version, sink.version()));
+      dropPending();
+    }
+  }
+
+  private void dropPending() {
+    if (pending != null) {
+      pending.abort();
+      pending = null;
+    }
+  }
+
+  /**
+   * The replica that answered the probe may be at a version that this one will never tell. But this
+   * one has said how stale it is too, and has sent all that it had.
+   */
+  private void confirmByUpstream(Report report, long startedAt, boolean isDrained) {
+    chain.agreeIfLevel(sink.view(), report, report.version());
+    boolean isLevel = report.version() == 0 ? isDrained : report.version() <= sink.version();
+    if (isLevel && replay == null && !freshness.isCaughtUp()) {
+      freshness.levelWith(report, startedAt);
     }
   }
 

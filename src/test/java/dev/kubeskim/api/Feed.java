@@ -91,7 +91,7 @@ public final class Feed {
   /** Takes an empty snapshot from disk, and finds the apiserver out of reach. */
   public void loadInOutage() {
     discover();
-    store().load(type, new Relist(store()).toSnapshot(), Coverage.ALL, version, null, 0);
+    store().load(type, new Relist(store()).toSnapshot(), Coverage.ALL, version, null, 0, null);
     store().sync().contact(Contact.OUT_OF_REACH);
   }
 

@@ -327,7 +327,7 @@ class ObjectPoolTest extends PoolFixture {
   void contentFromDiskIsCountedAndAFileThatIsTooLargeDelaysNoList() {
     Relist file = new Relist(small);
     file.add(object(small, "one", MIB));
-    small.load(Widgets.TYPE, file.toSnapshot(), Coverage.ALL, version, null, 0);
+    small.load(Widgets.TYPE, file.toSnapshot(), Coverage.ALL, version, null, 0, null);
     Relist tooLarge = new Relist(large);
     IntStream.range(0, 20).forEach(i -> tooLarge.add(object(large, "object-" + i, MIB)));
 

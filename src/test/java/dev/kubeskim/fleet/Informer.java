@@ -87,7 +87,7 @@ final class Informer {
     Store store = pod.store();
     var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), true, 0);
     var options = new ReadOptions(QUERY, Long.parseLong(version), false, "", 0, 0, false, watch);
-    var events = new WatchEncoder(QUERY, store.resource().spec(), Widgets.TYPE);
+    var events = new WatchEncoder(QUERY, store.resource().shape(), Widgets.TYPE, false);
     cursor = new WatchCursor(store, null, options, events);
   }
 

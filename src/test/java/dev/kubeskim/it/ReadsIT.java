@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Gets and lists of whole objects, beside the apiserver's own. */
+/** Gets and lists of whole objects, beside the apiserver's own. They pass a chain of two. */
 class ReadsIT {
   private static final String PROTOBUF = "application/vnd.kubernetes.protobuf";
 
@@ -44,6 +44,7 @@ class ReadsIT {
           "deep-arrays", "[".repeat(5000) + "]".repeat(5000),
           "deep-objects", "{\"a\":".repeat(5000) + "1" + "}".repeat(5000));
 
+  @AutoClose private static Skim upstream;
   @AutoClose private static Skim skim;
 
   @BeforeAll
@@ -52,13 +53,14 @@ class ReadsIT {
     global.create("", "listed");
     configMaps.create(namespace, "listed", "{'data': {'a': 'b'}}");
     ODD_VALUES.forEach((name, value) -> createOddity("listed-" + name, value));
-    skim =
+    Skim.Builder tier =
         Skim.on(cluster)
             .resource("widgets", widgets, "strip-bookkeeping=false")
             .resource("oddities", oddities, "keep=spec.value", "max-bytes=16M")
             .resource("global", global)
-            .resource("maps", configMaps, "namespaces=" + namespace)
-            .start();
+            .resource("maps", configMaps, "namespaces=" + namespace);
+    upstream = tier.start();
+    skim = tier.set("skim.upstream", upstream.api().url()).start();
   }
 
   @Test

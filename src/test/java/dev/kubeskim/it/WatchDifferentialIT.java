@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Random writes, followed on the apiserver and on two untrimmed replicas. */
+/** Random writes, followed on the apiserver and on two untrimmed replicas, and down a chain. */
 class WatchDifferentialIT {
   private static final long SEED = 20_260_103;
 
@@ -35,6 +35,7 @@ class WatchDifferentialIT {
   private static Crd widgets;
   @AutoClose private static Skim first;
   @AutoClose private static Skim second;
+  @AutoClose private static Skim chained;
 
   private final List<String> namespaces = List.of(cluster.namespace(), cluster.namespace());
   private final RandomWrites writes = new RandomWrites(widgets, namespaces, SEED);
@@ -48,6 +49,7 @@ class WatchDifferentialIT {
             .set("skim.heartbeat", "5s");
     first = replica.start();
     second = replica.start();
+    chained = replica.set("skim.upstream", first.api().url()).start();
   }
 
   @Test
@@ -80,6 +82,13 @@ class WatchDifferentialIT {
                 round % 2 == 0
                     ? first.api().watch(query, "resourceVersion", version)
                     : second.api().watchWebSocket(query, "resourceVersion", version)));
+        Pair direct = pairs.get(pairs.size() - 1);
+        pairs.add(
+            new Pair(
+                query,
+                version,
+                direct.theirs(),
+                chained.api().watch(query, "resourceVersion", version)));
       }
       writes.write(60);
     }
@@ -123,7 +132,7 @@ class WatchDifferentialIT {
     List<Event> seen = new ArrayList<>();
     int connections = 0;
     for (String version = list.version(); !mirror.containsKey("last"); connections++) {
-      Http replica = (connections % 2 == 0 ? second : first).api();
+      Http replica = List.of(second, chained, first).get(connections % 3).api();
       try (Watch watch =
           random.nextBoolean()
               ? replica.watch(path, "resourceVersion", version)

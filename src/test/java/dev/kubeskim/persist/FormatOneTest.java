@@ -34,7 +34,8 @@ class FormatOneTest {
     machine.origin =
         Origin.of(
             new Cluster(
-                server, "api.example", false, authority, "", null, false, JsonValue.MISSING));
+                server, "api.example", false, authority, "", null, false, JsonValue.MISSING),
+            null);
     machine.wall = Instant.parse("2026-01-01T00:01:00Z");
     try (InputStream fixture = getClass().getResourceAsStream("version-1.snapshot")) {
       machine.folder.replace(

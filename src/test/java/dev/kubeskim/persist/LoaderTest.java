@@ -7,8 +7,11 @@ import dev.kubeskim.cache.Census;
 import dev.kubeskim.cache.Contact;
 import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Relist;
+import dev.kubeskim.cache.Retention;
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.persist.Machine.Service;
@@ -39,6 +42,18 @@ class LoaderTest {
   void leaveAFile(@TempDir Path home) throws IOException {
     machine = new Machine(home);
     earlier = machine.start().sync("a", "b");
+  }
+
+  @Test
+  void objectsFromAnUpstreamKeepItsShape() {
+    Retention retention = new Retention(List.of(FieldPath.of("spec")), List.of(), true);
+    machine.upstream = new UpstreamShape("keep", "labelSelector=a", -7, List.of(retention), false);
+    earlier.sync("a").saver.flush();
+
+    Service next = machine.start();
+
+    assertThat(next.store.view().upstream()).isEqualTo(machine.upstream);
+    assertThat(next.resource.shape().digest()).isEqualTo(earlier.resource.shape().digest());
   }
 
   @Test
@@ -199,9 +214,10 @@ class LoaderTest {
     Origin ours = machine.origin;
     for (Origin other :
         List.of(
-            new Origin("https://other.example:6443", "", ours.authority()),
-            new Origin(ours.server(), "other.example", ours.authority()),
-            new Origin(ours.server(), "", "other"))) {
+            new Origin("https://other.example:6443", "", ours.authority(), null),
+            new Origin(ours.server(), "other.example", ours.authority(), null),
+            new Origin(ours.server(), "", ours.authority(), "https://skim.example"),
+            new Origin(ours.server(), "", "other", null))) {
       machine.origin = other;
       assertIgnored(machine.start());
     }

@@ -7,6 +7,7 @@ import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.config.Variables;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.testbed.Json;
@@ -28,7 +29,8 @@ final class Machine {
 
   final Path path;
   Folder folder;
-  Origin origin = new Origin("https://cluster.example:6443", "", "authority");
+  Origin origin = new Origin("https://cluster.example:6443", "", "authority", null);
+  UpstreamShape upstream;
   Instant wall = Instant.parse("2026-01-01T00:00:00Z");
 
   private final Path home;
@@ -98,7 +100,7 @@ final class Machine {
       catalog.assign(resource, type);
       Relist relist = new Relist(store);
       Stream.of(names).forEach(name -> relist.add(object(type, name)));
-      relist.commit(type, version, false);
+      relist.commit(type, version, false, upstream);
       store.sync().confirm(Duration.ZERO);
       saver.step();
       return this;

@@ -184,7 +184,7 @@ class SaverTest {
     machine.start("namespaces=dropped").sync();
     machine.start("namespaces=kept").sync();
     Origin ours = machine.origin;
-    machine.origin = new Origin("https://other.example", "", "");
+    machine.origin = new Origin("https://other.example", "", "", null);
     machine.start("namespaces=foreign").sync();
     machine.origin = ours;
     Files.copy(machine.path.resolve("it@kept.snapshot"), machine.path.resolve("backup"));

@@ -3,6 +3,7 @@ package dev.kubeskim.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
@@ -131,7 +132,11 @@ class ResumptionTest {
       var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), bookmarks, 0);
       var options = new ReadOptions(query, Long.parseLong(version), false, "", 0, 0, false, watch);
       WatchCursor cursor =
-          new WatchCursor(store, null, options, new WatchEncoder(query, spec, Widgets.TYPE));
+          new WatchCursor(
+              store,
+              null,
+              options,
+              new WatchEncoder(query, CacheShape.of(spec, List.of()), Widgets.TYPE, false));
       List<Event> events = new ArrayList<>();
       try {
         cursor.position();

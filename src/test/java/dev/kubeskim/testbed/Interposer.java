@@ -46,7 +46,11 @@ public final class Interposer implements AutoCloseable {
   }
 
   public Path kubeconfig() {
-    return Kubeconfig.write("http://127.0.0.1:" + server.getAddress().getPort());
+    return Kubeconfig.write(url());
+  }
+
+  public String url() {
+    return "http://127.0.0.1:" + server.getAddress().getPort();
   }
 
   public Route route(String path) {

@@ -13,6 +13,7 @@ import dev.kubeskim.upstream.FakeEtcd.Write;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,9 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /**
  * An apiserver with a watch cache, over a {@link FakeEtcd} and in no real time. It notes what it is
@@ -69,6 +72,10 @@ final class FakeApiserver implements ListerWatcher {
   /** Whether reads take another connection than the last watch did. */
   boolean hasMoved;
 
+  /** Makes it a kube-skim, which says this of itself at each version. */
+  LongFunction<Report> reports;
+
+  private Report report;
   private final FakeEtcd etcd;
   private final FakeClock clock;
   private final Map<Call, Queue<Object>> script = new EnumMap<>(Call.class);
@@ -130,7 +137,7 @@ final class FakeApiserver implements ListerWatcher {
   @Override
   public CompletableFuture<ListMeta> list(
       ResourceType type, ListOptions options, Duration timeout, Consumer<byte[]> items) {
-    return answer(() -> listNow(type, options, timeout, items));
+    return answer(() -> reporting(listNow(type, options, timeout, items), ListMeta::version));
   }
 
   @Override
@@ -141,12 +148,23 @@ final class FakeApiserver implements ListerWatcher {
 
   @Override
   public CompletableFuture<Sample> probe(ResourceType type, long version) {
-    return answer(() -> probeNow(version));
+    return answer(() -> reporting(probeNow(version), Sample::version));
   }
 
   @Override
   public CompletableFuture<Sample> find(ResourceType type, ObjectKey key, long version) {
     return answer(() -> findNow(key, version));
+  }
+
+  @CanIgnoreReturnValue
+  private <T> T reporting(T reply, ToLongFunction<T> version) {
+    report = reports == null ? null : reports.apply(version.applyAsLong(reply));
+    return reply;
+  }
+
+  @Override
+  public Report report() {
+    return report;
   }
 
   private <T> CompletableFuture<T> answer(Supplier<T> reply) {
@@ -216,10 +234,14 @@ final class FakeApiserver implements ListerWatcher {
     hasMoved = false;
     calls.add("watch from " + version + " for " + seconds);
     Object reply = scripted(Call.WATCH);
-    if (reply instanceof Event event) {
-      long number = Long.parseLong(event.version());
-      byte[] object = ObjectMeta.stamped(object(event.name(), number).bytes(), event.version());
-      events.onEvent(event.type(), number, JsonValue.of(object));
+    reporting(etcd, FakeEtcd::version);
+    events.onOpen();
+    for (Object each : reply instanceof List<?> several ? several : Collections.singleton(reply)) {
+      if (each instanceof Event event) {
+        long number = Long.parseLong(event.version());
+        byte[] object = ObjectMeta.stamped(object(event.name(), number).bytes(), event.version());
+        events.onEvent(event.type(), number, JsonValue.of(object));
+      }
     }
     if (version < startedAt) {
       throw new UpstreamException(

@@ -381,7 +381,7 @@ class NamespaceSelectorTest extends ReflectorFixture {
     View saved = store.view();
     Coverage coverage = saved.coverage();
     begin(1 << 20);
-    store.load(saved.type(), saved.snapshot(), coverage, saved.version(), null, 0);
+    store.load(saved.type(), saved.snapshot(), coverage, saved.version(), null, 0, null);
     follow(store);
 
     select("default", "east");

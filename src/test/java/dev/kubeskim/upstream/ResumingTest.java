@@ -194,21 +194,6 @@ class ResumingTest extends ReflectorFixture {
   }
 
   @Test
-  void listsRatherThanResumeFromAnotherKubeSkimsInterimVersion() {
-    sync();
-    etcd.put("b");
-    source.next(WATCH, new Event(ADDED, "b", "011"));
-    source.muteAbove = 10;
-    steps(2);
-    source.muteAbove = Long.MAX_VALUE;
-
-    steps(3);
-
-    assertThat(source.calls("watch")).hasSize(1);
-    assertThat(source.calls("list")).containsExactly("list v1 not older than 11 whole");
-  }
-
-  @Test
   void listsOnlyAfterTenWatchesThatLedNowhere() {
     sync();
     source.next(WATCH, nCopies(10, failure(500)).toArray());

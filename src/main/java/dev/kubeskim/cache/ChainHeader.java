@@ -1,0 +1,59 @@
+package dev.kubeskim.cache;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kubeskim.json.Json;
+import dev.kubeskim.json.JsonValue;
+import java.math.BigDecimal;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What {@code Skim-Chain} tells a kube-skim that reads from this one. It asks by sending a header
+ * of the same name.
+ *
+ * @param version that of the cache when it answered
+ * @param content the {@link Snapshot#fingerprint} at that version
+ */
+public record ChainHeader(UpstreamShape shape, long version, long content) {
+  public static final String NAME = "Skim-Chain";
+
+  /** By default, nginx takes 4 KiB of a reply's headers. */
+  private static final int MAX_LENGTH = 3 << 10;
+
+  public static ChainHeader of(CacheShape shape, List<View> views) {
+    long content = views.stream().mapToLong(view -> view.snapshot().fingerprint()).sum();
+    return new ChainHeader(shape.asUpstream(), View.lowestVersion(views), content);
+  }
+
+  /** JSON in printable ASCII. Paths that would make it too long are left out, and it says so. */
+  public String encode() {
+    String whole = encode(shape);
+    return whole.length() <= MAX_LENGTH ? whole : encode(shape.withoutPaths());
+  }
+
+  private String encode(UpstreamShape told) {
+    Map<String, Object> members = told.asJson();
+    members.put("version", version);
+    members.put("content", HexFormat.of().toHexDigits(content));
+    StringBuilder text = new StringBuilder();
+    new String(Json.encode(members), UTF_8)
+        .chars()
+        .forEach(c -> text.append(c > '~' ? "\\u%04x".formatted(c) : Character.toString(c)));
+    return text.toString();
+  }
+
+  /** Reads it beside the two headers of the shape, or throws {@link IllegalArgumentException}. */
+  public static ChainHeader parse(String trimmed, String scope, String text) {
+    JsonValue json = Json.parse(text.getBytes(UTF_8));
+    BigDecimal version = json.get("version").number();
+    if (version == null) {
+      throw new IllegalArgumentException("the reply's " + NAME + " makes no sense");
+    }
+    return new ChainHeader(
+        UpstreamShape.of(trimmed, scope, json),
+        version.longValue(),
+        HexFormat.fromHexDigitsToLong(json.get("content").text()));
+  }
+}
