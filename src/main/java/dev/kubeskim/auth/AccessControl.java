@@ -11,6 +11,7 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SkimConfig;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ResourceAttributes;
+import dev.kubeskim.meta.Verb;
 import jakarta.inject.Singleton;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -64,6 +65,22 @@ public final class AccessControl {
   public CompletableFuture<Decision> recheck(
       String token, @Nullable ResourceAttributes action, Duration interval) {
     return decide(token, action, interval);
+  }
+
+  /**
+   * Decides on a request of a chained kube-skim, whose short watches and probes are one long watch
+   * in all but form. Anybody can claim to be one, so an older review will do only for a caller who
+   * could have kept a watch of the same objects open on it.
+   */
+  public CompletableFuture<Decision> checkInChain(
+      String token, ResourceAttributes action, Duration interval) {
+    return recheck(token, action.with(Verb.WATCH), interval)
+        .thenCompose(
+            ofWatch ->
+                decide(
+                    token,
+                    action,
+                    ofWatch.outcome() == Decision.Outcome.ALLOWED ? interval : null));
   }
 
   /**

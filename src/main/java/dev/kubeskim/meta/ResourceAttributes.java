@@ -29,6 +29,11 @@ public record ResourceAttributes(
     return ByteBuffer.wrap(Fingerprint.sha256(text.toString().getBytes(UTF_8)));
   }
 
+  public ResourceAttributes with(Verb other) {
+    return new ResourceAttributes(
+        other.toString(), group, version, resource, subresource, namespace, name);
+  }
+
   /** As the spec of a review has it. */
   public Map<String, Object> asJson() {
     return Json.object(

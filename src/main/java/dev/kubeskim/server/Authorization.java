@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.auth.AccessControl;
 import dev.kubeskim.auth.Decision;
+import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.StatusException;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 final class Authorization {
   private static final String BEARER = "Bearer ";
+  private static final CharSequence CHAIN = HttpHeaders.createOptimized(ChainHeader.NAME);
 
   private final @Nullable AccessControl access;
   private final Map<Decision.Outcome, Counter> decisions = new EnumMap<>(Decision.Outcome.class);
@@ -56,8 +58,12 @@ final class Authorization {
         () -> reviews.recheck(token(exchange), attributes, interval);
     exchange.setReauthorize(
         () -> exchange.onEventLoop(recheck.get()).map(Authorization::enforce).mapEmpty());
+    CompletableFuture<Decision> decided =
+        attributes != null && exchange.header(CHAIN) != null
+            ? reviews.checkInChain(token(exchange), attributes, interval)
+            : reviews.check(token(exchange), attributes);
     exchange.after(
-        exchange.whileClientWaits(reviews.check(token(exchange), attributes)),
+        exchange.whileClientWaits(decided),
         decision -> {
           requireNonNull(decisions.get(decision.outcome())).increment();
           enforce(decision);
