@@ -4,9 +4,6 @@ It needs Linux, wrk, nginx, the result of `mvn package`, and JAVA_HOME set to a 
 """
 
 import argparse
-import os
-import re
-import resource
 import shutil
 import signal
 import sys
@@ -187,16 +184,6 @@ class Benchmark:
             self.grown = True
 
 
-def java() -> str:
-    return servers.run(servers.JAVA_BIN / "java", "--version").splitlines()[0].split()[1]
-
-
-def machine(cluster: Path) -> str:
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
-    version = servers.apiserver(cluster).json("/version")["gitVersion"]
-    return f"Measured on {os.cpu_count()} cores ({processor[0]}), with Java {java()} and kube-apiserver {version}."
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="hack/bench", description=__doc__)
     parts = "; ".join(f"{part}: {what}" for part, what in PARTS.items())
@@ -209,18 +196,17 @@ def main() -> None:
     for program in (*load_tools, servers.JAVA_BIN / "jcmd", servers.LAUNCHER[0]):
         if not shutil.which(program):
             parser.error(f"{program} is missing; see --help")
-    if not java().startswith("25"):
-        parser.error(f"the targets are for Java 25, not {java()}; set JAVA_HOME")
+    if not servers.java().startswith("25"):
+        parser.error(f"the targets are for Java 25, not {servers.java()}; set JAVA_HOME")
     for ending in (signal.SIGALRM, signal.SIGTERM):
         signal.signal(ending, lambda *_: sys.exit("bench: stopped, or out of time"))
     signal.alarm(LIMIT_SECONDS)
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    servers.allow_many_files()
 
     servers.run(*servers.LAUNCHER, "warm-up")
     given = arguments.control_plane
     with nullcontext(given.resolve()) if given else servers.control_plane() as cluster:
-        report = Report(machine(cluster))
+        report = Report(servers.machine(cluster))
         benchmark = Benchmark(cluster, report)
         loaded = 10_000 if given else 0
         for part in (part for part in PARTS if part in (arguments.only or PARTS)):

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from servers import Server, run
+from servers import SLIM_FIELDS, Server, run
 from workload import API
 
 ROUNDS = 3
@@ -16,6 +16,9 @@ GET = f"{API}/namespaces/ns-007/releases/app-00000-7"
 SELECT_10 = f"{API}/releases?labelSelector=app.kubernetes.io/name=app-00007"
 SELECT_100 = f"{API}/releases?labelSelector=team=team-0007"
 NEVER_REPEATED = f"{API}/releases?labelSelector=team=team-TEAM,!run-SERIAL&fields=spec.version,status.phase"
+
+IDENTITY = ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.resourceVersion"]
+ALWAYS_KEPT = [*IDENTITY, "metadata.generation", "metadata.creationTimestamp", "metadata.labels"]
 
 
 @dataclass(frozen=True)
@@ -55,26 +58,23 @@ def measure(server: Server, path: str, conditional: bool = False, steady: bool =
     return Cost(*(median(getattr(each, name) for each in rounds) for name in Cost.__annotations__))
 
 
+def trimmed(item: Any, paths: list[str]) -> Any:
+    """Trim in the plainest way, to paths of two steps that the object has."""
+    kept = {key: item[key] for key in ("apiVersion", "kind")}
+    for part, key in (path.split(".") for path in paths):
+        kept.setdefault(part, {})[key] = item[part][key]
+    return kept
+
+
 def check(skim: Server, apiserver: Server, path: str, slim: bool) -> None:
-    """Compare kube-skim's objects with the apiserver's, trimmed here in the plainest way."""
+    """Compare kube-skim's objects with the apiserver's, trimmed here."""
     path, fields = sample(path), "fields=" in path
 
     def objects(answer: Any) -> list[Any]:
         return answer.get("items", [answer])
 
-    def trimmed(item: Any) -> Any:
-        def only(part: str, *keys: str) -> Any:
-            return {part: {key: item[part][key] for key in keys}}
-
-        more = () if fields else ("generation", "creationTimestamp", "labels")
-        return (
-            {key: item[key] for key in ("apiVersion", "kind")}
-            | only("metadata", "name", "namespace", "uid", "resourceVersion", *more)
-            | only("spec", "version", *(() if fields else ("replicas", "endpoint")))
-            | only("status", "phase")
-        )
-
+    kept = [*IDENTITY, "spec.version", "status.phase"] if fields else [*ALWAYS_KEPT, *SLIM_FIELDS]
     # The watch cache is never behind kube-skim, and a consistent list of 100,000 objects can take over a minute.
-    expected = [trimmed(item) if slim else item for item in objects(apiserver.json(from_watch_cache(path)))]
+    expected = [trimmed(item, kept) if slim else item for item in objects(apiserver.json(from_watch_cache(path)))]
     if not expected or objects(skim.json(path)) != expected:
         raise AssertionError(f"kube-skim and the apiserver differ on {path}")

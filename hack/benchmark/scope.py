@@ -1,14 +1,12 @@
 """What hundreds of resources and namespaces cost while nothing happens."""
 
-import re
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import servers
-from servers import Server, Skim
+from servers import Server, Skim, total
 from workload import CRDS, Apiserver
 
 MANY_CRDS, LISTED, LABELLED = 200, 300, 1000
@@ -83,11 +81,6 @@ def install(cluster: Path, apiserver: Server) -> None:
             item = {"apiVersion": f"{case.group}/v1", "kind": kind, "metadata": {"name": "only"}, "spec": {"size": 1}}
             for namespace in NAMESPACES[: case.namespaces]:
                 admin.ensure(f"/apis/{case.group}/v1/namespaces/{namespace}/{plural}", item)
-
-
-def total(metrics: str, name: str, counts: Callable[[str], bool] = lambda _: True) -> float:
-    series = re.findall(rf"^{name}(\{{.*\}}) (\S+)$", metrics, re.MULTILINE)
-    return sum(float(value) for labels, value in series if counts(labels))
 
 
 def requests(metrics: str, case: Case) -> float:

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import resource
 import signal
 import socket
 import ssl
@@ -24,7 +25,8 @@ JAVA_BIN = Path(os.environ.get("JAVA_HOME", "/usr")) / "bin"
 PLAIN_JAVA = [str(JAVA_BIN / "java"), "-jar", str(PACKAGE / "lib" / "quarkus-run.jar")]
 
 WHOLE = {"SKIM_RESOURCES_RELEASES_STRIP_BOOKKEEPING": "false"}
-SLIM = {"SKIM_RESOURCES_RELEASES_KEEP": "spec.version,spec.replicas,spec.endpoint,status.phase"}
+SLIM_FIELDS = ["spec.version", "spec.replicas", "spec.endpoint", "status.phase"]
+SLIM = {"SKIM_RESOURCES_RELEASES_KEEP": ",".join(SLIM_FIELDS)}
 # The heap that the manifests' limit gives, and fields that fill about three quarters of its pool.
 NEARLY_FULL = {
     "JAVA_OPTS": "-Xmx64m",
@@ -39,6 +41,12 @@ def run(*command: str | Path) -> str:
 def cpu_seconds(stat: str) -> float:
     fields = stat.rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def total(metrics: str, name: str, counts: Callable[[str], bool] = lambda _: True) -> float:
+    """The sum of a Prometheus metric's series, of those whose labels count."""
+    series = re.findall(rf"^{name}(\{{.*\}}|) (\S+)$", metrics, re.MULTILINE)
+    return sum(float(value) for labels, value in series if counts(labels))
 
 
 @dataclass
@@ -144,13 +152,14 @@ class Skim:
 
 
 @contextmanager
-def process(command: list[str], folder: Path, environment: dict[str, str]) -> Iterator[int]:
-    with (folder / "log").open("w") as log:
-        started = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+def process(command: list[str], folder: Path, environment: dict[str, str], log: Path | None = None) -> Iterator[int]:
+    log = log or folder / "log"
+    with log.open("w") as output:
+        started = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
     try:
         yield started.pid
     except Exception:
-        print((folder / "log").read_text()[-4000:])
+        print(log.read_text()[-4000:])
         raise
     finally:
         started.kill()
@@ -180,17 +189,28 @@ def apiserver(cluster: Path) -> Server:
     )
 
 
+def skim_environment(cluster: Path) -> dict[str, str]:
+    """Has kube-skim cache the releases, as the administrator."""
+    return {name: os.environ[name] for name in ("PATH", "JAVA_HOME", "JAVA_OPTS") if name in os.environ} | {
+        "KUBECONFIG": str(cluster / "kubeconfig"),
+        "SKIM_RESOURCES_RELEASES_RESOURCE": "releases.fleet.example.com",
+    }
+
+
 @contextmanager
-def skim(cluster: Path, cache: dict[str, str], secure: bool = False, command: list[str] = LAUNCHER) -> Iterator[Skim]:
+def skim(
+    cluster: Path, cache: dict[str, str], secure: bool = False, command: list[str] = LAUNCHER, log: Path | None = None
+) -> Iterator[Skim]:
     """Start kube-skim and wait until it is ready. A secure one takes the apiserver's certificate and token."""
     port, management_port = free_ports(2)
-    environment = {name: os.environ[name] for name in ("PATH", "JAVA_HOME", "JAVA_OPTS") if name in os.environ}
-    environment["KUBECONFIG"] = str(cluster / "kubeconfig")
-    environment["SKIM_RESOURCES_RELEASES_RESOURCE"] = "releases.fleet.example.com"
-    environment |= cache | {
-        "QUARKUS_HTTP_SSL_PORT" if secure else "QUARKUS_HTTP_PORT": str(port),
-        "QUARKUS_MANAGEMENT_PORT": str(management_port),
-    }
+    environment = (
+        skim_environment(cluster)
+        | cache
+        | {
+            "QUARKUS_HTTP_SSL_PORT" if secure else "QUARKUS_HTTP_PORT": str(port),
+            "QUARKUS_MANAGEMENT_PORT": str(management_port),
+        }
+    )
     with tempfile.TemporaryDirectory() as folder:
         if secure:
             Path(folder, "application.properties").write_text(
@@ -202,10 +222,15 @@ def skim(cluster: Path, cache: dict[str, str], secure: bool = False, command: li
             )
         like = apiserver(cluster) if secure else Server(0, 0)
         began = time.monotonic()
-        with process(command, Path(folder), environment) as pid:
+        with process(command, Path(folder), environment, log) as pid:
             management = Server(pid, management_port)
             management.wait_for("/q/health/ready")
             yield Skim(Server(pid, port, like.trust, like.headers), management, time.monotonic() - began)
+
+
+def nginx_scratch(folder: Path) -> str:
+    """The directives that keep nginx out of the machine's own folders."""
+    return "".join(f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
 
 
 @contextmanager
@@ -214,15 +239,27 @@ def nginx(answer: bytes) -> Iterator[Server]:
     (port,) = free_ports(1)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "answer").write_bytes(answer)
-        scratch = "".join(
-            f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        )
         Path(folder, "nginx.conf").write_text(
             "daemon off; master_process off; pid pid; error_log stderr; events {}"
-            f"http {{ {scratch} access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;"
+            f"http {{ {nginx_scratch(Path(folder))} access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000;"
             f" server {{ listen 127.0.0.1:{port}; root {folder}; }} }}"
         )
         with process(["nginx", "-p", folder, "-c", "nginx.conf"], Path(folder), dict(os.environ)) as pid:
             server = Server(pid, port)
             server.wait_for("/answer")
             yield server
+
+
+def java() -> str:
+    return run(JAVA_BIN / "java", "--version").splitlines()[0].split()[1]
+
+
+def machine(cluster: Path) -> str:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
+    version = apiserver(cluster).json("/version")["gitVersion"]
+    return f"Measured on {os.cpu_count()} cores ({processor[0]}), with Java {java()} and kube-apiserver {version}."
+
+
+def allow_many_files() -> None:
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
