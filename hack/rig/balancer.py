@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import parse_qs
 
 import servers
 from rest import USER_AGENT
@@ -49,6 +50,8 @@ class Passed:
     ended: float
     from_sidecar: bool
     is_watch: bool
+    is_page: bool
+    """Whether it asks for a page of a list. A probe, which asks for one object, does not count."""
     status: int
     was_retried: bool
 
@@ -87,6 +90,7 @@ class Balancer:
                 entry["ended"] + to_monotonic,
                 entry["agent"] != USER_AGENT,
                 "watch=" in entry["query"],
+                int(parse_qs(entry["query"]).get("limit", ["0"])[0]) > 1,
                 entry["status"],
                 "," in entry["replicas"],
             )

@@ -28,10 +28,15 @@ def difference(informer: Informer, expected: dict[str, Any]) -> str | None:
         return None if informer.watching else f"{informer.client.name} has no watch open"
     wrong = [key for key in held.keys() & expected.keys() if held[key] != expected[key]]
     same_version = sum(held[key]["metadata"] == expected[key]["metadata"] for key in wrong)
+    examples = "".join(
+        f"; {key} is at {held[key]['metadata']['resourceVersion']}, "
+        f"and on the apiserver at {expected[key]['metadata']['resourceVersion']}"
+        for key in sorted(wrong)[:2]
+    )
     return (
         f"{informer.client.name} lacks {len(expected.keys() - held.keys())} objects, "
         f"has {len(held.keys() - expected.keys())} too many, {len(wrong) - same_version} of another version, "
-        f"and {same_version} of the right version with other fields"
+        f"and {same_version} of the right version with other fields{examples}"
     )
 
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from http import HTTPStatus
 
 from comparison import Comparison
 from journal import Failure, Reconnect
@@ -57,10 +58,16 @@ def checks(plan: Plan, fleet: Fleet) -> list[Verdict]:
         f"{len(failed):,} failed, and the kill cut {len(cut):,} more; "
         f"{len(done):,} succeeded, {sum(each.pages > 1 for each in done):,} of them in pages"
     )
+    pages = [each.status for each in fleet.passed if each.from_sidecar and each.is_page]
+    refused = [str(status) for status in pages if status != HTTPStatus.OK]
+    sidecars = " ".join(
+        [f"{len(refused):,} of {len(pages):,} pages were refused", *sorted({f"({code})" for code in refused})]
+    )
     return [
         equality(plan, "once the writes stop", fleet.run.comparison),
         *([equality(plan, "after the idle phase", fleet.after_idle)] if fleet.after_idle else []),
         Verdict("no list of an informer or a lister fails", lists, not failed),
+        Verdict("no list of a sidecar fails", sidecars, not refused),
         Verdict("no process ends by itself", ", ".join(fleet.crashed) or "none did", not fleet.crashed),
     ]
 
