@@ -31,7 +31,7 @@ class ArchitectureTest {
       kubeconfig json config
       client    json config kubeconfig
       persist   json meta cache config kubeconfig client
-      upstream  json selector meta cache config client persist
+      upstream  json selector meta cache config kubeconfig client persist
       auth      json meta config client
       fleet     json meta cache config client
       request   json selector meta memory cache

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ObjectMeta;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.List;
@@ -14,16 +15,27 @@ import java.util.Map;
  * of the same name.
  *
  * @param version that of the cache when it answered
- * @param content the {@link Snapshot#fingerprint} at that version
+ * @param content the {@link Reach#checksum} at that version of what the request needs the right to
  */
 public record ChainHeader(UpstreamShape shape, long version, long content) {
   public static final String NAME = "Skim-Chain";
 
+  /**
+   * What a probe selects. Any name would do: an upstream finds it in an index, and keeps nothing
+   * for a second page. It speaks for all names, and so needs the right to all.
+   */
+  public static final String PROBED_NAME = "kube-skim-probe";
+
   /** By default, nginx takes 4 KiB of a reply's headers. */
   private static final int MAX_LENGTH = 3 << 10;
 
-  public static ChainHeader of(CacheShape shape, List<View> views) {
-    long content = views.stream().mapToLong(view -> view.snapshot().fingerprint()).sum();
+  public static ChainHeader of(CacheShape shape, List<View> views, Filter asked) {
+    String name = asked.fields().required(ObjectMeta.NAME);
+    String namespace =
+        asked.namespace() != null
+            ? asked.namespace()
+            : asked.fields().required(ObjectMeta.NAMESPACE);
+    long content = new Reach(namespace, PROBED_NAME.equals(name) ? null : name).checksum(views);
     return new ChainHeader(shape.asUpstream(), View.lowestVersion(views), content);
   }
 

@@ -37,6 +37,7 @@ public final class Store {
   private volatile @Nullable Writer writer;
   private volatile @Nullable String saveFailure;
   private long churn;
+  private boolean owesFence;
   private Coverage coverage = Coverage.ALL;
   private @Nullable Removal lastRemoval;
 
@@ -295,6 +296,11 @@ public final class Store {
     return true;
   }
 
+  /** Has every client list again once the store has, since any may hold another shape. */
+  public void fenceAtNextList() {
+    owesFence = true;
+  }
+
   /** Takes a list's content. Watches go on if the difference can be logged, or else get a 410. */
   void swap(
       ResourceType type,
@@ -310,7 +316,7 @@ public final class Store {
     if (restored || version < lastVersion) {
       lostUpTo = Math.max(lostUpTo, lastVersion);
       fence.clear();
-    } else if (!Objects.equals(source, upstream)) {
+    } else if (owesFence || !Objects.equals(source, upstream)) {
       fence.raise();
     } else if (before != null && before.type().isServedAs(type)) {
       difference = Difference.between(before, snapshot, version);
@@ -319,6 +325,7 @@ public final class Store {
         fence.raise();
       }
     }
+    owesFence = false;
     // A list at the same version, but of other namespaces, gives that version a second content.
     boolean isOther =
         !Objects.equals(covered.selected(), coverage.selected()) || !coverage.isComplete(version);

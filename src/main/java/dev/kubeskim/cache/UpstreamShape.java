@@ -54,7 +54,7 @@ public record UpstreamShape(
   }
 
   /** Whether objects may come and go with their namespace, and with no write. */
-  boolean selectsNamespaces() {
+  public boolean selectsNamespaces() {
     return CacheShape.parameters(scope).containsKey(CacheShape.NAMESPACE_SELECTOR);
   }
 

@@ -210,7 +210,7 @@ public final class Main implements Runnable {
     boolean certain =
         settings.resources().stream().allMatch(RuleTargets::isCertain)
             && !WildcardTargets.needCluster(settings, exact);
-    try (ClusterLookup cluster = offline || certain ? null : clusterIfConfigured(settings)) {
+    try (ClusterLookup cluster = offline || certain ? null : clusterIfConfigured()) {
       Rbac rbac = new Rbac(Main::say);
       RuleTargets targets = new RuleTargets(cluster == null ? null : cluster::find, Main::say);
       rbac.grant(settings, targets::of, new WildcardTargets(settings, cluster, exact));
@@ -230,9 +230,9 @@ public final class Main implements Runnable {
   }
 
   /** Having no kubeconfig is usual for {@code rbac}, but one that is refused is worth a line. */
-  private static @Nullable ClusterLookup clusterIfConfigured(Settings settings) {
+  private static @Nullable ClusterLookup clusterIfConfigured() {
     try {
-      return Loader.ofProcess().find() == null ? null : ClusterLookup.open(version(), settings);
+      return Loader.ofProcess().find() == null ? null : ClusterLookup.ofApiserver(version());
     } catch (SettingsException refused) {
       String what =
           String.valueOf(refused.getMessage()).startsWith(Upstream.KEY) ? "upstream" : "kubeconfig";

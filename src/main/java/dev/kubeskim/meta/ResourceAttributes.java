@@ -34,6 +34,10 @@ public record ResourceAttributes(
         other.toString(), group, version, resource, subresource, namespace, name);
   }
 
+  public ResourceAttributes ofAnyName() {
+    return new ResourceAttributes(verb, group, version, resource, subresource, namespace, "");
+  }
+
   /** As the spec of a review has it. */
   public Map<String, Object> asJson() {
     return Json.object(

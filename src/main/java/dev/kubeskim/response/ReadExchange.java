@@ -125,7 +125,7 @@ public record ReadExchange(
     if (staleness != null && isChained()) {
       // After the staleness, which holds for any later view too.
       List<View> views = scope.stores().stream().map(Store::view).filter(Objects::nonNull).toList();
-      exchange.setHeader(CHAIN, ChainHeader.of(shape, views).encode());
+      exchange.setHeader(CHAIN, ChainHeader.of(shape, views, query().filter()).encode());
     }
     if (status.state() == SyncState.STALE) {
       exchange.warn((scope.resource().shortage() == null ? STALE : STOPPED) + status.reason());

@@ -52,14 +52,15 @@ final class Authorization {
       next.run();
       return;
     }
-    ResourceAttributes attributes = info == null ? null : info.attributes();
+    boolean isChained = exchange.header(CHAIN) != null;
+    ResourceAttributes attributes = info == null ? null : attributesOf(info, isChained);
     Duration interval = reviews.newRecheckInterval();
     Supplier<CompletableFuture<Decision>> recheck =
         () -> reviews.recheck(token(exchange), attributes, interval);
     exchange.setReauthorize(
         () -> exchange.onEventLoop(recheck.get()).map(Authorization::enforce).mapEmpty());
     CompletableFuture<Decision> decided =
-        attributes != null && exchange.header(CHAIN) != null
+        attributes != null && isChained
             ? reviews.checkInChain(token(exchange), attributes, interval)
             : reviews.check(token(exchange), attributes);
     exchange.after(
@@ -69,6 +70,11 @@ final class Authorization {
           enforce(decision);
           next.run();
         });
+  }
+
+  private static ResourceAttributes attributesOf(RequestInfo info, boolean isChained) {
+    ResourceAttributes asked = info.attributes();
+    return isChained && asked.name().equals(ChainHeader.PROBED_NAME) ? asked.ofAnyName() : asked;
   }
 
   private static String token(Exchange exchange) {

@@ -3,6 +3,7 @@ package dev.kubeskim.upstream;
 import static java.net.URLEncoder.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.JsonValue;
@@ -33,9 +34,6 @@ final class ApiserverListerWatcher implements ListerWatcher {
 
   /** The wait for more bytes after that, so that a backlog of events can still be read. */
   private static final Duration LAST_WAIT = Duration.ofSeconds(1);
-
-  /** Any name would do: an upstream finds it in an index, and keeps nothing for a second page. */
-  private static final String PROBED_NAME = "kube-skim-probe";
 
   private final ApiserverClient client;
   private final boolean hasUpstream;
@@ -142,9 +140,18 @@ final class ApiserverListerWatcher implements ListerWatcher {
   @Override
   public CompletableFuture<Sample> probe(ResourceType type, long version) {
     // RBAC by resourceNames needs the selector on the name.
-    String name = FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAME);
-    name = name == null && report != null ? PROBED_NAME : name;
-    return sample(type, store.namespace(), version, "", name == null ? "" : nameIs(name));
+    FieldSelector fields = FieldSelector.parse(spec.fieldSelector());
+    String name = fields.required(ObjectMeta.NAME);
+    String namespace = store.namespace();
+    if (report != null) {
+      // An upstream must speak of the same objects as it does for our lists and watches.
+      name = name == null ? ChainHeader.PROBED_NAME : name;
+      namespace =
+          namespace == null && type.namespaced()
+              ? fields.required(ObjectMeta.NAMESPACE)
+              : namespace;
+    }
+    return sample(type, namespace, version, "", name == null ? "" : nameIs(name));
   }
 
   @Override

@@ -31,6 +31,7 @@ final class Chain {
   private final Deque<Long> marks = new ArrayDeque<>(1);
 
   private long marked;
+  private long agreedAt = -1;
   private long reachedAt;
   private int detours;
 
@@ -62,6 +63,15 @@ final class Chain {
     return failure.code() == 410 && failure.getMessage().contains("etcd went back");
   }
 
+  /**
+   * Whether a watch's 410 may be the fence of the upstream's fleet. Our own shape may be the new
+   * one, but our clients may have come from a process that had the old.
+   */
+  static boolean mayBeFence(UpstreamException failure) {
+    return failure.getMessage().contains("a replica with other settings")
+        || failure.getMessage().equals(PendingDifference.unusable().getMessage());
+  }
+
   /** The store has come to a new version. */
   void moved() {
     reachedAt = clock.read();
@@ -78,12 +88,30 @@ final class Chain {
     if (report == null || version == 0) {
       return;
     }
+    if (version == view.version() && hasOtherNamespaces(view, report)) {
+      throw UpstreamException.unsure("the upstream has other objects at our version than it had");
+    }
     agreeIfLevel(view, report, version);
     if (version < view.version()
         && isConfirmedSinceOurVersion(report, sentAt)
-        && !(marked == view.snapshot().fingerprint() && marks.contains(report.markAt(version)))) {
+        && !isKnown(view, report.markAt(version))) {
       throw UpstreamException.unsure("the upstream is current, and yet below our version");
     }
+  }
+
+  /**
+   * Each replica takes in a namespace at a version of its own, so a watch that moves can miss it.
+   */
+  private boolean hasOtherNamespaces(View view, Report report) {
+    return report.shape().selectsNamespaces()
+        && report.version() == agreedAt
+        && view.version() == agreedAt
+        && marked == view.snapshot().fingerprint()
+        && !marks.contains(report.content());
+  }
+
+  private boolean isKnown(View view, long mark) {
+    return marked == view.snapshot().fingerprint() && marks.contains(mark);
   }
 
   /** Learns what the upstream calls our content, from a reply at the version that we are at. */
@@ -98,6 +126,7 @@ final class Chain {
       marked = view.snapshot().fingerprint();
       marks.clear();
     }
+    agreedAt = view.version();
     marks.remove(mark);
     marks.addLast(mark);
     if (marks.size() > MOST_MARKS) {

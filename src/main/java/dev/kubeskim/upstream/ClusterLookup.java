@@ -13,6 +13,7 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SettingsException;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.kubeconfig.Loader;
 import dev.kubeskim.meta.ApiResources;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceAttributes;
@@ -25,6 +26,7 @@ import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -32,6 +34,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The line to the cluster of a command, which has no Quarkus. It is for one thread. */
@@ -64,11 +67,23 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
    * @throws SettingsException if there are no usable credentials
    */
   public static ClusterLookup open(String version, Settings settings) {
+    return open(vertx -> new ClusterCredentials(vertx, version, settings));
+  }
+
+  /** The same with no {@code skim.upstream}, which is often out of reach from outside a cluster. */
+  public static ClusterLookup ofApiserver(String version) {
+    return open(
+        vertx ->
+            new ClusterCredentials(
+                vertx, "kube-skim/" + version, Loader.ofProcess(), InstantSource.system()));
+  }
+
+  private static ClusterLookup open(Function<Vertx, ClusterCredentials> credentials) {
     FileSystemOptions noCache = new FileSystemOptions().setClassPathResolvingEnabled(false);
     Vertx vertx =
         Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setFileSystemOptions(noCache));
     try {
-      return new ClusterLookup(vertx, new ClusterCredentials(vertx, version, settings));
+      return new ClusterLookup(vertx, credentials.apply(vertx));
     } catch (SettingsException refused) {
       vertx.close();
       throw refused;

@@ -386,7 +386,13 @@ final class Reflector implements AutoCloseable {
     startOver();
     if (failed.watches() && code == 410) {
       LOG.infof("%s: %s", store, failure.getMessage());
-      lister.require(Chain.wentBack(failure) ? Need.RESTORED : Need.EXPIRED);
+      // Below a lost history's end, replicas take each other's versions for lost ones.
+      View view = store.view();
+      boolean knowsOfRestore = view != null && view.version() <= view.log().lostUpTo();
+      lister.require(Chain.wentBack(failure) && !knowsOfRestore ? Need.RESTORED : Need.EXPIRED);
+      if (Chain.mayBeFence(failure)) {
+        store.fenceAtNextList();
+      }
       return recovery.afterExpiry();
     }
     boolean isChained = source.report() != null;

@@ -61,6 +61,7 @@ record RestoreCheck(ListerWatcher source, StoreWriter sink) {
   }
 
   private void compare(View view, ObjectKey key, Sample found) {
+    Chain.requireShape(source.report(), view.upstream());
     StoredObject held = view.snapshot().get(key.namespace(), key.name());
     StoredObject theirs =
         found.item().exists() ? sink.trim(view.type(), found.item().bytes()) : null;

@@ -187,7 +187,10 @@ final class Watcher {
    * one has said how stale it is too, and has sent all that it had.
    */
   private void confirmByUpstream(Report report, long startedAt, boolean isDrained) {
-    chain.agreeIfLevel(sink.view(), report, report.version());
+    if (!report.shape().selectsNamespaces()) {
+      // Otherwise the header may be of before a namespace came or went, or of one that we missed.
+      chain.agreeIfLevel(sink.view(), report, report.version());
+    }
     boolean isLevel = report.version() == 0 ? isDrained : report.version() <= sink.version();
     if (isLevel && replay == null && !freshness.isCaughtUp()) {
       freshness.levelWith(report, startedAt);

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.junit.QuarkusTest;
 import jakarta.inject.Inject;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +74,29 @@ class WatchTest {
 
       assertThat(String.join(",", watch.summaries())).isEqualTo(sent);
     }
+  }
+
+  @Test
+  void aChainLearnsNothingOfObjectsThatItDidNotNeedTheRightTo() {
+    List<String> before = chainedContents();
+
+    widgets.put("elsewhere/c", "{}");
+
+    List<String> after = chainedContents();
+    assertThat(after.subList(0, 2)).isEqualTo(before.subList(0, 2));
+    assertThat(after.get(2)).isNotEqualTo(before.get(2)).isEqualTo(after.get(3));
+  }
+
+  /** Of one namespace, of one object, of all, and of a probe. */
+  private List<String> chainedContents() {
+    Http chained = streaming().withHeader("Skim-Chain", "1");
+    return Stream.of(
+            chained.get(widgets.path("default")),
+            chained.get(widgets.object("a")),
+            chained.get(widgets.path()),
+            chained.get(widgets.path(), "fieldSelector", "metadata.name=kube-skim-probe"))
+        .map(reply -> json(reply.header("Skim-Chain")).get("content").asText())
+        .toList();
   }
 
   @Test

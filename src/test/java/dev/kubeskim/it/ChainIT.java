@@ -9,6 +9,7 @@ import dev.kubeskim.testbed.Interposer;
 import dev.kubeskim.testbed.Kubeconfig;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Reply;
+import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
 import java.util.Map;
@@ -86,12 +87,16 @@ class ChainIT {
       sidecar.api().get(widgets.path(), "fieldSelector", "spec.secret=2").failure(400);
 
       relay.refuse();
-      assertThat(sidecar.awaitState("widgets", "stale")).contains("the upstream is stale");
+      sidecar.eventually(
+          () -> assertThat(sidecar.state("widgets")).contains("the upstream is stale"));
       sidecar.eventually(
           () -> sidecar.api().get(widgets.path(), "maxStalenessSeconds", "12").failure(503));
       Reply stale = sidecar.api().get(widgets.path()).ok();
       assertThat(Long.parseLong(stale.header("Skim-Staleness"))).isGreaterThanOrEqualTo(12);
-      assertThat(stale.header("Warning")).contains("the upstream is stale");
+      sidecar.eventually(
+          () ->
+              assertThat(sidecar.api().get(widgets.path()).header("Warning"))
+                  .contains("the upstream is stale"));
       assertThat(sidecar.metric("skim_resource_staleness_seconds", "resource", "widgets"))
           .isGreaterThan(12);
 
@@ -106,8 +111,20 @@ class ChainIT {
       assertThat(watch.summaries()).containsExactly("ADDED a", "DELETED a", "ADDED b", "ADDED c");
       sidecar.awaitState("widgets", "synced");
       sidecar.awaitEqualTo(widgets);
-      assertThat(sidecar.log()).containsOnlyOnce(": listed ");
     }
+  }
+
+  @Test
+  void rbacAsksTheApiserverAndNotTheUpstream() {
+    String rules =
+        Skim.on(cluster)
+            .resource("widgets", "widget." + widgets.group())
+            .set("skim.upstream", "https://127.0.0.1:" + Scratch.port())
+            .set("skim.upstream-ca", "/only/in/the/pod/ca.crt")
+            .run("rbac", "--exact")
+            .ok();
+
+    assertThat(rules).contains("resources: [\"widgets\"]");
   }
 
   @Test

@@ -191,6 +191,40 @@ class ChainTest extends ReflectorFixture {
   }
 
   @Test
+  void theUpstreamsFenceEndsOurOwnWatchesAlthoughOurShapeIsTheNewOne() {
+    sync();
+    ChangeLog before = log();
+    source.next(WATCH, new UpstreamException(410, "10 may be from a replica with other settings"));
+    steps(3);
+
+    assertThat(log()).isNotSameAs(before);
+    assertThat(store.fence().holdsBack(10)).isTrue();
+  }
+
+  @Test
+  void theWordOfARestoreThatWeHaveListedAfterEndsNoWatchOfOurs() {
+    theUpstreamsOwnWordOfARestoreIsTaken();
+    ChangeLog before = log();
+    source.next(WATCH, new UpstreamException(410, "version 7 is from before etcd went back"));
+    runUntil(() -> source.calls("list").size() == 2);
+
+    assertThat(log()).isSameAs(before);
+  }
+
+  @Test
+  void aNamespaceThatJoinedTheUpstreamUnseenIsListed() {
+    shape = UpstreamShape.untold("", "namespaceSelector=team");
+    sync();
+    runFor(HEARTBEAT.multipliedBy(2));
+    assertThat(source.calls("list")).isEmpty();
+
+    content = 2;
+    runFor(HEARTBEAT.multipliedBy(5));
+
+    assertThat(source.calls("list")).containsExactly("list v1 whole");
+  }
+
+  @Test
   void pagesOfTwoShapesAreNotJoined() {
     source.next(LIST, page(10, "next", "wide@1"), reshape(NARROW), page(10, null, "x@2"));
 
