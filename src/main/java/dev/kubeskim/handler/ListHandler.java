@@ -1,6 +1,7 @@
 package dev.kubeskim.handler;
 
 import dev.kubeskim.cache.View;
+import dev.kubeskim.config.Settings;
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.meta.StatusException;
@@ -13,6 +14,7 @@ import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
 import dev.kubeskim.response.ResponseWriter;
 import dev.kubeskim.response.Workers;
+import dev.kubeskim.transport.Parting;
 import jakarta.inject.Singleton;
 import java.util.List;
 
@@ -23,7 +25,8 @@ record ListHandler(
     Workers workers,
     BufferLimit buffers,
     ResponseWriter writer,
-    OpenRequests open) {
+    OpenRequests open,
+    Settings settings) {
   void handle(ReadExchange read, List<View> views) {
     answer(read, engine.first(read.scope(), read.query(), views, read.options().pretty()));
   }
@@ -31,12 +34,25 @@ record ListHandler(
   /** Answers with a later page, or waits for the cache to catch up and then has it begin again. */
   void continueList(ReadExchange read, List<View> views, Runnable again) {
     Query query = read.query();
-    ContinueToken token = ContinueToken.parse(read.options().continueToken(), read.scope(), query);
+    ContinueToken token = tokenOf(read);
     if (engine.isBehind(query, views, token)) {
       VersionWait.start(
           read, open, token.reached(), now -> !engine.isBehind(query, now, token), again);
     } else {
       answer(read, engine.next(read.scope(), query, views, token));
+    }
+  }
+
+  private ContinueToken tokenOf(ReadExchange read) {
+    boolean inFleet = settings.skim().fleet().isPresent();
+    try {
+      return ContinueToken.parse(
+          read.options().continueToken(), read.scope(), read.query(), inFleet);
+    } catch (StatusException refusal) {
+      if (refusal.code() == 503) {
+        Parting.afterResponse(read.exchange());
+      }
+      throw refusal;
     }
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.HexFormat.fromHexDigitsToLong;
 import static java.util.Objects.requireNonNull;
 
+import dev.kubeskim.cache.Fence;
 import dev.kubeskim.cache.Reach;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ObjectKey;
@@ -46,8 +47,13 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
     return Base64.getUrlEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
   }
 
-  /** Reads a token, or refuses one that is not for this query on a cache of this shape. */
-  public static ContinueToken parse(String token, ResourceScope scope, Query query) {
+  /**
+   * Reads a token, or refuses one that is not for this query on a cache of this shape.
+   *
+   * @param inFleet whether another replica at our address may have the token's shape
+   */
+  public static ContinueToken parse(
+      String token, ResourceScope scope, Query query, boolean inFleet) {
     Matcher parts = FORM.matcher(decode(token));
     if (!parts.matches()) {
       throw StatusException.badParameter("continue", "it is not a token of kube-skim's");
@@ -59,14 +65,20 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
       throw StatusException.expired(
           "the continue token is from an earlier release of kube-skim: list again without it");
     }
+    long version = fromHexDigitsToLong(parts.group("version"));
     if (fromHexDigitsToLong(parts.group("shape")) != scope.shape().digest()) {
       boolean optional = scope.resource().spec().optionalNamespaces();
+      Fence fence = scope.resource().stores().get(0).fence();
+      if (inFleet && !optional && !fence.doubts(version) && !fence.holdsBack(version)) {
+        throw StatusException.notYet(
+            "the continue token is from a replica with other trimming or scope: ask again, to reach it");
+      }
       throw StatusException.expired(
           "the continue token is from a cache with other trimming or scope%s: list again without it"
               .formatted(optional ? ", as when an optional namespace comes or goes" : ""));
     }
     return new ContinueToken(
-        fromHexDigitsToLong(parts.group("version")),
+        version,
         fromHexDigitsToLong(parts.group("reached")),
         fromHexDigitsToLong(parts.group("checksum")),
         new ObjectKey(parts.group("namespace"), parts.group("name")));

@@ -4,10 +4,8 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.handler.OpenRequests;
 import dev.kubeskim.transport.Exchange;
+import dev.kubeskim.transport.Parting;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
-import io.vertx.core.http.HttpConnection;
-import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -17,7 +15,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Pattern;
 import org.jboss.logging.Logger;
 
 /**
@@ -31,11 +28,6 @@ import org.jboss.logging.Logger;
 @Singleton
 final class GracefulShutdown {
   private static final Logger LOG = Logger.getLogger(GracefulShutdown.class);
-  private static final String JAVA = "Java-http-client/";
-
-  /** Before 17.0.17, 21.0.8 and 25, a GOAWAY fails the requests of Java's client (JDK-8335181). */
-  private static final Pattern TAKES_GOAWAY =
-      Pattern.compile("(17\\.0\\.(1[7-9]|[2-9]\\d)|21\\.0\\.([89]|\\d\\d)|(2[5-9]|[3-9]\\d)\\.).*");
 
   /** The longest wait for the event loops to break off the last watches. */
   private static final long CUT_OFF_SECONDS = 2;
@@ -53,27 +45,7 @@ final class GracefulShutdown {
     inFlight.incrementAndGet();
     exchange.serve(routing, this::ended);
     if (stopping) {
-      closeAfterResponse(exchange);
-    }
-  }
-
-  /** Has a client with a lasting connection make a new one, which will reach another replica. */
-  private void closeAfterResponse(Exchange exchange) {
-    HttpConnection connection = exchange.request().connection();
-    if (exchange.request().version() == HttpVersion.HTTP_1_1) {
-      if (!exchange.response().headWritten()) {
-        exchange.setHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
-      }
-      exchange.alsoOnEnd(connection::close);
-    } else if (exchange.isHttp2()) {
-      String agent = String.valueOf(exchange.header(HttpHeaders.USER_AGENT));
-      if (!agent.startsWith(JAVA)) {
-        // Vert.x's usual limit of 30 s would break off the other watches of the connection.
-        exchange.alsoOnEnd(() -> connection.shutdown(Integer.MAX_VALUE, TimeUnit.SECONDS));
-      } else if (TAKES_GOAWAY.matcher(agent.substring(JAVA.length())).matches()) {
-        // Java's client may lose a response if the connection then closes too.
-        exchange.alsoOnEnd(() -> connection.goAway(0));
-      }
+      Parting.afterResponse(exchange);
     }
   }
 
@@ -88,7 +60,7 @@ final class GracefulShutdown {
       throws InterruptedException {
     stopping = true;
     Thread.sleep(settings.shutdownDelay().toMillis());
-    int count = open.beginDrain(this::closeAfterResponse);
+    int count = open.beginDrain(Parting::afterResponse);
     new Drain(clock, LockSupport::parkNanos)
         .spread(settings.skim().drain(), count, open::endOldest);
     awaitIdle();

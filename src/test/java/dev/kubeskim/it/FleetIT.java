@@ -8,6 +8,7 @@ import dev.kubeskim.testbed.Account;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Prometheus;
 import dev.kubeskim.testbed.Relay;
+import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Skim;
 import java.net.URI;
@@ -49,6 +50,12 @@ class FleetIT {
       services.patch(namespace, "hot", "{'metadata': {'labels': {'written': 'yes'}}}");
       old.eventually(() -> assertThat(informer.targets().toString()).contains("written"));
 
+      String token =
+          old.api().get(services.path(), "limit", "1").json().at("/metadata/continue").asText();
+      Reply elsewhere = next.api().get(services.path(), "continue", token);
+      assertThat(elsewhere.failure(503)).contains("ask again");
+      assertThat(elsewhere.header("Retry-After")).isEqualTo("1");
+
       ready.set(next);
       if (oldIsKilled) {
         old.process().close();
@@ -62,6 +69,7 @@ class FleetIT {
       next.eventually(() -> assertThat(owners(informer)).containsExactly("cold shop", "hot shop"));
       next.eventually(() -> assertThat(next.metric("skim_fleet_unsettled")).isZero());
       assertThat(next.log()).contains("must list again");
+      next.api().get(services.path(), "continue", token).failure(410);
       assertThat(held())
           .singleElement()
           .satisfies(lease -> assertThat(lease.toString()).contains("PASSED"));
