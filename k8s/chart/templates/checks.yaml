@@ -1,11 +1,20 @@
 {{- /* Values that the schema admits one by one, but that do not go together. It renders nothing. */}}
 {{- $values := .Values }}
-{{- if not (compact (values $values.resources)) }}
+{{- if not (compact (values ($values.resources | default dict))) }}
   {{- fail "resources: there is nothing to cache; set resources.NAME.resource to PLURAL.GROUP" }}
 {{- end }}
 {{- range $name, $entry := $values.resources }}
   {{- if and $entry (get $entry "namespaces") (get $entry "namespace-selector") }}
     {{- fail (printf "resources.%s.namespace-selector: it cannot go with namespaces; set only one of them" $name) }}
+  {{- end }}
+{{- end }}
+
+{{- if regexMatch "[:@][^/]*$" $values.image.repository }}
+  {{- fail "image.repository: it must end in the image's name; put the rest in image.tag or image.digest" }}
+{{- end }}
+{{- range $tier := list "server" "node" "sidecar" }}
+  {{- if hasSuffix "m" (dig "containerResources" "limits" "memory" "" (get $values $tier) | toString) }}
+    {{- fail (printf "%s.containerResources.limits.memory: m means thousandths of a byte; write Mi" $tier) }}
   {{- end }}
 {{- end }}
 

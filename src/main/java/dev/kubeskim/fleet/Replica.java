@@ -218,7 +218,7 @@ final class Replica {
     expiry.startOver();
     missedPeers |= lastPeers == null;
     agreements.values().forEach(Agreement::loseTouch);
-    if (status.failure().isEmpty()) {
+    if (!status.failure().equals(reason)) {
       LOG.warnf("skim.fleet: %s; until that is mended, watchers may keep an old shape", reason);
     }
     status = new FleetStatus(status.replicas(), unsettled(), reason);

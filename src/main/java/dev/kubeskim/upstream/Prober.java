@@ -15,10 +15,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a store's probes, and tells {@link Freshness} what they show. */
 final class Prober {
+  private static final Logger LOG = Logger.getLogger(Prober.class);
   private static final PathSet IDENTITY = PathSet.of(ObjectMeta.IDENTITY);
   private static final Duration LONGEST_LAG = Duration.ofSeconds(30);
 
@@ -31,6 +33,7 @@ final class Prober {
   private final Duration patience;
 
   private @Nullable Sample latest;
+  private boolean upstreamWasStale;
 
   /** When the upstream was first found below our version, if it still is. */
   private @Nullable Long behindSince;
@@ -79,7 +82,14 @@ final class Prober {
   private void answeredByUpstream(Report report, long version, long sentAt) {
     freshness.probed(version, sentAt, report);
     sink.store().horizon(new Horizon(Math.max(version, sink.version()), sentAt));
-    if (!report.doubt().isEmpty()) {
+    boolean isStale = !report.doubt().isEmpty();
+    if (isStale && !upstreamWasStale) {
+      LOG.warnf("%s: %s", sink.store(), report.doubt());
+    } else if (upstreamWasStale && !isStale) {
+      LOG.infof("%s: the upstream is current again", sink.store());
+    }
+    upstreamWasStale = isStale;
+    if (isStale) {
       // Another replica may be in touch with the apiserver.
       source.disconnect();
     }

@@ -111,6 +111,8 @@ class ChainIT {
       assertThat(watch.summaries()).containsExactly("ADDED a", "DELETED a", "ADDED b", "ADDED c");
       sidecar.awaitState("widgets", "synced");
       sidecar.awaitEqualTo(widgets);
+      sidecar.eventually(
+          () -> assertThat(sidecar.log()).contains("the upstream is stale", "current again"));
     }
   }
 

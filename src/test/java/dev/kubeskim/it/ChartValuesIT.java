@@ -164,6 +164,9 @@ class ChartValuesIT {
           resources: {b: {resource: "*.*"}}                                         | not a wildcard
           resources: {a: null}                                                      | nothing to cache
           resources: {a: {field-selector: "spec.nodeName=${NODE_NAME}"}}            | no variable NODE_NAME
+          resources: null                                                           | nothing to cache
+          image: {repository: "example.com:5000/skim:1.0"}                          | image.tag
+          server: {containerResources: {limits: {memory: 512m}}}                    | write Mi
           settings: {skim.heartbeet: 10s}                                           | skim.heartbeet
           settings: {skim.auth.mode: none}                                          | skim.auth.mode
           settings: {quarkus.http.port: 81}                                         | derives quarkus.http.port
