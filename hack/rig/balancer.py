@@ -17,9 +17,10 @@ from servers import Server
 
 # max_fails=0 leaves it to readiness alone who is in the balance. Without session reuse, a replica pays for each
 # handshake in full, as it would with clients of its own.
+# No HTTP/2: after a reload, the old worker would go on taking such a connection's requests for the old replicas.
 CONFIGURATION = """
 daemon off; pid pid; error_log stderr; worker_processes 1;
-events {{ worker_connections 16384; }}
+events {{ worker_connections 16384; multi_accept on; }}
 http {{
   {scratch}
   log_format requests escape=json
@@ -28,7 +29,7 @@ http {{
   access_log "{log}" requests;
   upstream replicas {{ {replicas} keepalive 32; }}
   server {{
-    listen 127.0.0.1:{port} ssl http2 backlog=4096;
+    listen 127.0.0.1:{port} ssl backlog=4096;
     ssl_certificate "{certs}/apiserver.crt"; ssl_certificate_key "{certs}/apiserver.key"; ssl_protocols TLSv1.3;
     location = /up {{ access_log off; return 200; }}
     location / {{

@@ -41,14 +41,16 @@ class Deployment:
             list(pool.map(lambda name: self._add(self.sidecars, "sidecar", name, self._sidecar_settings()), names))
 
     def roll(self, shape: list[str]) -> None:
-        """As with maxSurge 1 and maxUnavailable 0: a Deployment does not wait for a pod that is terminating."""
+        """As with maxSurge 1 and maxUnavailable 0.
+
+        A Deployment would start the next pod during the drain, on another node. Here it would take the clients' CPU.
+        """
         self._shape = shape
-        old = self._serving()
-        for pod in old:
+        for pod in self._serving():
             self._add_replica()
             pod.terminated = time.monotonic()
             os.kill(pod.skim.api.pid, signal.SIGTERM)
-        servers.wait_until(lambda: all(pod.skim.api.has_exited() for pod in old), "the old replicas to stop")
+            servers.wait_until(pod.skim.api.has_exited, f"{pod.name} to stop")
 
     def kill_busiest(self) -> None:
         """Kill a replica, and start it again as its kubelet would."""

@@ -27,11 +27,11 @@ class Plan:
     listers: int = option(3, 0, 20, "clients that page through all releases, as `kubectl get` does")
     list_every: int = option(20, 1, 600, "seconds from one list of a lister to its next")
     releases: int = option(3000, 600, 20_000, "objects, in teams of 100")
-    writes: int = option(20, 1, 500, "writes a second")
+    writes: int = option(10, 1, 500, "writes a second")
     heap: int = option(64, 32, 4096, "MiB of heap for each replica and sidecar")
     drain: int = option(20, 1, 300, "skim.drain, in seconds")
     recheck: int = option(300, 10, 1800, "skim.auth.stream-recheck, in seconds")
-    ramp: int = option(15, 1, 600, "seconds over which the informers start")
+    ramp: int = option(30, 1, 600, "seconds over which the informers start")
     steady: int = option(20, 5, 1800, "seconds of writes with no fault")
     recovery: int = option(60, 15, 600, "seconds from the kill of the apiserver to the end of the writes")
     idle: int = option(310, 0, 3600, "seconds with no writes; reviews are judged only if this is longer than --recheck")
@@ -54,7 +54,7 @@ class Plan:
     @property
     def limit_seconds(self) -> int:
         """Well above the time of a sound run."""
-        one_run = 240 + 2 * self.drain + self.ramp + self.steady + self.recovery
+        one_run = 300 + 2 * REPLICAS * self.drain + self.ramp + self.steady + self.recovery
         return 300 + one_run * (1 + self.direct) + max(self.idle, one_run * self.baseline)
 
 
