@@ -13,6 +13,7 @@ import dev.kubeskim.testbed.SlowRead;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Order;
@@ -26,13 +27,15 @@ class DeadlinesIT {
   @Test
   void unfinishedRequestsAndStalledReadersAreCutOffAndAnIdleConnectionIsNot() throws IOException {
     SlowRead.fill(widgets, "large");
-    try (Skim skim = Skim.on(widgets).start();
+    try (Skim secure = Skim.on(widgets).tls().start();
+        Skim skim = Skim.on(widgets).start();
         Socket idle = Pipeline.open(skim.api(), Crowd.get("/version"));
         SlowRead stalled = SlowRead.of(skim.api().uri(widgets.path("large")));
         Crowd api = Crowd.at(skim).send(1, "").send(1, Crowd.head("/version"));
         Crowd management = Crowd.at(skim.management()).send(1, Crowd.head("/q/health"))) {
       assertThat(RawReply.first(idle).status()).isEqualTo(200);
 
+      assertThat(lifeOfSilentConnection(secure)).isGreaterThan(Duration.ofSeconds(29));
       assertThat(api.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 2));
       assertThat(management.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 1));
       skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
@@ -41,5 +44,14 @@ class DeadlinesIT {
       idle.getOutputStream().write(Crowd.get("/version").getBytes(UTF_8));
       assertThat(RawReply.first(idle).status()).isEqualTo(200);
     }
+  }
+
+  /** A busy machine can only make it longer. */
+  private static Duration lifeOfSilentConnection(Skim skim) {
+    long began = System.nanoTime();
+    try (Crowd silent = Crowd.at(skim.api()).send(1, "")) {
+      assertThat(silent.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 1));
+    }
+    return Duration.ofNanos(System.nanoTime() - began);
   }
 }
