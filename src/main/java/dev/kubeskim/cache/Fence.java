@@ -34,6 +34,11 @@ public final class Fence {
     cordon = agreed;
   }
 
+  /** Whether a client's next request may reach a replica of another shape. */
+  public boolean isMixed() {
+    return cordon.mixed();
+  }
+
   /** Whether a client may have this version from a replica of another shape, which has gone. */
   public boolean doubts(long version) {
     return version <= cordon.doubted();

@@ -204,7 +204,7 @@ final class Agreement {
   private void bind() {
     long watchers = resource.counters().watchers.sum();
     Duration spread = Collections.min(List.of(period, SPREAD_A_WATCHER.multipliedBy(watchers)));
-    cordon = new Cordon(stance.fence(), stance.fence(), clock.read(), spread);
+    cordon = new Cordon(false, stance.fence(), stance.fence(), clock.read(), spread);
     LOG.infof(
         "%s: the fleet has one shape; watchers from version %d or before must list again",
         resource.spec().name(), stance.fence());
@@ -212,7 +212,7 @@ final class Agreement {
 
   private void applyCordon() {
     long doubted = stance.phase() == Phase.DOUBTING ? Long.MAX_VALUE : stance.fence();
-    Cordon now = cordon.doubting(Math.max(doubted, cordon.refused()));
+    Cordon now = cordon.with(stance.phase() == Phase.MIXED, Math.max(doubted, cordon.refused()));
     resource.stores().forEach(store -> store.fence().cordon(now));
   }
 

@@ -1,7 +1,6 @@
 package dev.kubeskim.handler;
 
 import dev.kubeskim.cache.View;
-import dev.kubeskim.config.Settings;
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.meta.StatusException;
@@ -25,8 +24,7 @@ record ListHandler(
     Workers workers,
     BufferLimit buffers,
     ResponseWriter writer,
-    OpenRequests open,
-    Settings settings) {
+    OpenRequests open) {
   void handle(ReadExchange read, List<View> views) {
     answer(read, engine.first(read.scope(), read.query(), views, read.options().pretty()));
   }
@@ -34,25 +32,25 @@ record ListHandler(
   /** Answers with a later page, or waits for the cache to catch up and then has it begin again. */
   void continueList(ReadExchange read, List<View> views, Runnable again) {
     Query query = read.query();
-    ContinueToken token = tokenOf(read);
-    if (engine.isBehind(query, views, token)) {
-      VersionWait.start(
-          read, open, token.reached(), now -> !engine.isBehind(query, now, token), again);
-    } else {
-      answer(read, engine.next(read.scope(), query, views, token));
+    try {
+      ContinueToken token =
+          ContinueToken.parse(read.options().continueToken(), read.scope(), query, engine.peers());
+      if (engine.isBehind(query, views, token)) {
+        VersionWait.start(
+            read, open, token.reached(), now -> !engine.isBehind(query, now, token), again);
+      } else {
+        answer(read, engine.next(read.scope(), query, views, token));
+      }
+    } catch (StatusException refusal) {
+      partIfForAnotherReplica(read, refusal);
+      throw refusal;
     }
   }
 
-  private ContinueToken tokenOf(ReadExchange read) {
-    boolean inFleet = settings.skim().fleet().isPresent();
-    try {
-      return ContinueToken.parse(
-          read.options().continueToken(), read.scope(), read.query(), inFleet);
-    } catch (StatusException refusal) {
-      if (refusal.code() == 503) {
-        Parting.afterResponse(read.exchange());
-      }
-      throw refusal;
+  /** Behind a Service, only a new connection reaches another. */
+  private static void partIfForAnotherReplica(ReadExchange read, Throwable failure) {
+    if (failure instanceof StatusException refusal && refusal.code() == 503) {
+      Parting.afterResponse(read.exchange());
     }
   }
 
@@ -73,7 +71,8 @@ record ListHandler(
     exchange.after(
         workers
             .run(exchange, work.cost(), () -> work.run().get().reserve(buffers))
-            .andThen(done -> oldObjects.release()),
+            .andThen(done -> oldObjects.release())
+            .onFailure(failure -> partIfForAnotherReplica(read, failure)),
         arrived -> {
           arrived.memory().release();
           if (!exchange.hasEnded()) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.HexFormat.fromHexDigitsToLong;
 import static java.util.Objects.requireNonNull;
 
-import dev.kubeskim.cache.Fence;
 import dev.kubeskim.cache.Reach;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ObjectKey;
@@ -47,13 +46,8 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
     return Base64.getUrlEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
   }
 
-  /**
-   * Reads a token, or refuses one that is not for this query on a cache of this shape.
-   *
-   * @param inFleet whether another replica at our address may have the token's shape
-   */
-  public static ContinueToken parse(
-      String token, ResourceScope scope, Query query, boolean inFleet) {
+  /** Reads a token, or refuses one that is not for this query on a cache of this shape. */
+  public static ContinueToken parse(String token, ResourceScope scope, Query query, Peers peers) {
     Matcher parts = FORM.matcher(decode(token));
     if (!parts.matches()) {
       throw StatusException.badParameter("continue", "it is not a token of kube-skim's");
@@ -67,12 +61,11 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
     }
     long version = fromHexDigitsToLong(parts.group("version"));
     if (fromHexDigitsToLong(parts.group("shape")) != scope.shape().digest()) {
-      boolean optional = scope.resource().spec().optionalNamespaces();
-      Fence fence = scope.resource().stores().get(0).fence();
-      if (inFleet && !optional && !fence.doubts(version) && !fence.holdsBack(version)) {
+      if (peers.mayHaveOtherShape(scope, version)) {
         throw StatusException.notYet(
             "the continue token is from a replica with other trimming or scope: ask again, to reach it");
       }
+      boolean optional = scope.resource().spec().optionalNamespaces();
       throw StatusException.expired(
           "the continue token is from a cache with other trimming or scope%s: list again without it"
               .formatted(optional ? ", as when an optional namespace comes or goes" : ""));

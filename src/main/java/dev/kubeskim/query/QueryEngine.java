@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the cheapest way to a query's result: the response cache, or else a {@link QueryPlan}. */
 @Singleton
-public record QueryEngine(ResponseCache cache, RetainedViews retained, SortMemory sorts) {
+public record QueryEngine(ResponseCache cache, RetainedViews retained, SortMemory sorts, Peers peers) {
   /** What remains to be done. It keeps the views that it reads in memory. */
   public record Work(Cost cost, List<View> views, Supplier<Result> run) {}
 
@@ -24,7 +24,8 @@ public record QueryEngine(ResponseCache cache, RetainedViews retained, SortMemor
   }
 
   /** The whole result, or its first page. Indented results are not worth caching. */
-  public Work first(ResourceScope scope, Query query, List<View> views, boolean pretty) {
+  public Work first(ResourceScope scope, Query asked, List<View> views, boolean pretty) {
+    Query query = Peers.toBeginWith(scope, asked);
     QueryPlan one = query.name().isEmpty() ? null : new QueryPlan(scope, query, views, null, sorts);
     // Nor is one object that is too short to gzip.
     boolean cacheable = !pretty && (one == null || !one.isOfAtMost(Gzip.FROM_BYTES));
@@ -76,9 +77,14 @@ public record QueryEngine(ResponseCache cache, RetainedViews retained, SortMemor
         : retained.find(reach, views, token);
   }
 
-  private static Page rewound(Query query, List<View> views, ContinueToken token) {
+  private Page rewound(Query query, List<View> views, ContinueToken token) {
     Rewind.Result past =
         Rewind.to(views, Reach.of(query.filter()), token.reached(), token.checksum());
+    if (past == null && peers.mayHaveEarlierPage(views, token)) {
+      throw StatusException.notYet(
+          "the continue token is from before this replica's change log began: ask again, to reach"
+              + " another");
+    }
     if (past == null) {
       throw StatusException.expired(
           "the continue token has expired, since the change log does not lead back to the list's"

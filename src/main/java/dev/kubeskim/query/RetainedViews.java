@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public final class RetainedViews {
   /** How long a token lasts. The promise is a minute. */
-  private static final Duration LIFETIME = Duration.ofSeconds(70);
+  static final Duration LIFETIME = Duration.ofSeconds(70);
 
   /** The stores and the reach are the request's, so a token finds nothing of any other. */
   private record Key(List<Store> stores, Reach reach, long checksum) {}

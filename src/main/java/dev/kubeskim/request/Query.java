@@ -30,6 +30,10 @@ public record Query(
     return !sortBy.isEmpty() || format == OutputFormat.ROWS || format == OutputFormat.TSV;
   }
 
+  public Query withoutLimit() {
+    return new Query(filter, name, single, format, columns, includeObject, sortBy, 0);
+  }
+
   public boolean isForOneObject() {
     return single || !name.isEmpty();
   }

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
 
+import dev.kubeskim.cache.Cordon;
 import dev.kubeskim.query.RetainedViews;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Json;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -254,6 +256,20 @@ class PagesTest {
 
     assertThat(names(get(widgets.path(), "continue=" + token(first))))
         .containsExactly("c", "d", "e");
+  }
+
+  @Test
+  void whileAnotherShapeIsServedAListInPagesOfTheUsualSizeIsSentWhole() {
+    IntStream.range(0, 500).forEach(i -> widgets.put("w" + i, "{}"));
+    assertThat(names(get(widgets.path(), "limit=500"))).hasSize(500);
+
+    widgets.store().fence().cordon(Cordon.NONE.with(true, 0));
+
+    Response whole = get(widgets.path(), "limit=500");
+    assertThat(names(whole)).hasSize(505);
+    assertThat(token(whole)).isEmpty();
+    assertThat(names(get(widgets.path(), "limit=499"))).hasSize(499);
+    assertThat(names(get(widgets.path(), "limit=500&sortBy=metadata.name"))).hasSize(500);
   }
 
   /** A new cache in the first one's place, which has had these of the same writes. */

@@ -60,9 +60,11 @@ class FleetTest {
     fleet.run(300);
     assertThat(fleet.expiries()).isEmpty();
     assertThat(stuck.replica.status().unsettled()).containsExactly("widgets.example.com/v1");
+    assertThat(fleet.pods).allMatch(pod -> pod.store().fence().isMixed());
 
     fleet.stop(stuck);
     fleet.run(60);
+    assertThat(fleet.pods).noneMatch(pod -> pod.store().fence().isMixed());
     fleet.assertInformersAreRight();
 
     fleet.forgetExpiries();

@@ -81,6 +81,23 @@ class FleetIT {
   }
 
   @Test
+  void aNewReplicaSendsAListThatBeganBeforeItToAnother() {
+    grantLeases();
+    List.of("a", "b").forEach(this::create);
+    try (Skim old = replica("spec.ports").start()) {
+      String token =
+          old.api().get(services.path(), "limit", "1").json().at("/metadata/continue").asText();
+      create("c");
+
+      try (Skim next = replica("spec.ports").start()) {
+        Reply elsewhere = next.api().get(services.path(), "continue", token);
+        assertThat(elsewhere.failure(503)).contains("ask again");
+        assertThat(elsewhere.header("Retry-After")).isEqualTo("1");
+      }
+    }
+  }
+
+  @Test
   void withoutTheRightToLeasesItServesAndSaysWhatIsMissing() {
     create("cold");
     try (Skim skim = replica("spec.ports").start()) {
