@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
-import dev.kubeskim.meta.ObjectMeta;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.List;
@@ -29,14 +28,15 @@ public record ChainHeader(UpstreamShape shape, long version, long content) {
   /** By default, nginx takes 4 KiB of a reply's headers. */
   private static final int MAX_LENGTH = 3 << 10;
 
-  public static ChainHeader of(CacheShape shape, List<View> views, Filter asked) {
-    String name = asked.fields().required(ObjectMeta.NAME);
-    String namespace =
-        asked.namespace() != null
-            ? asked.namespace()
-            : asked.fields().required(ObjectMeta.NAMESPACE);
-    long content = new Reach(namespace, PROBED_NAME.equals(name) ? null : name).checksum(views);
-    return new ChainHeader(shape.asUpstream(), View.lowestVersion(views), content);
+  /** {@code name} is the one that access was reviewed for, or empty for all. */
+  public static ChainHeader of(CacheShape shape, List<View> views, Filter asked, String name) {
+    String namespace = Filter.onlyNamespace(asked.namespace(), asked.fields());
+    Reach reach = new Reach(namespace, name.isEmpty() || standsForAll(name) ? null : name);
+    return new ChainHeader(shape.asUpstream(), View.lowestVersion(views), reach.checksum(views));
+  }
+
+  public static boolean standsForAll(String selectedName) {
+    return PROBED_NAME.equals(selectedName);
   }
 
   /** JSON in printable ASCII. Paths that would make it too long are left out, and it says so. */

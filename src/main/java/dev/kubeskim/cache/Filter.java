@@ -1,11 +1,17 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
 import org.jspecify.annotations.Nullable;
 
 /** Which objects a read wants: those of one namespace or of all, that match both selectors. */
 public record Filter(@Nullable String namespace, LabelSelector labels, FieldSelector fields) {
+  /** The one namespace that a read is confined to: its path's, or else its field selector's. */
+  public static @Nullable String onlyNamespace(@Nullable String ofPath, FieldSelector fields) {
+    return ofPath != null ? ofPath : fields.required(ObjectMeta.NAMESPACE);
+  }
+
   public boolean matches(@Nullable StoredObject object) {
     return object != null
         && (namespace == null || namespace.equals(object.namespace()))

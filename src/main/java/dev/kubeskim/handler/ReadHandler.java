@@ -33,7 +33,7 @@ public record ReadHandler(
     ResourceScope scope = ResourceScope.of(resource, request.info());
     QueryValidator.check(resource.shape(), path, request.options());
     ReadExchange read =
-        new ReadExchange(exchange, scope, request.options(), () -> serve(exchange, request, false));
+        new ReadExchange(exchange, scope, request, () -> serve(exchange, request, false));
     exchange.describeCacheBy(read::describeCache);
     dispatch(read, mayHold);
   }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the cheapest way to a query's result: the response cache, or else a {@link QueryPlan}. */
 @Singleton
-public record QueryEngine(ResponseCache cache, RetainedViews retained, SortMemory sorts, Peers peers) {
+public record QueryEngine(
+    ResponseCache cache, RetainedViews retained, SortMemory sorts, Peers peers) {
   /** What remains to be done. It keeps the views that it reads in memory. */
   public record Work(Cost cost, List<View> views, Supplier<Result> run) {}
 

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.kubeskim.cache.Attendance;
 import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.json.Json;
-import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
@@ -42,16 +42,13 @@ public record ResourceScope(
       throw StatusException.noSuchPath(
           type.qualifiedName() + (type.namespaced() ? " is namespaced" : " is cluster-scoped"));
     }
+    String namespace = Filter.onlyNamespace(inNamespace ? path.namespace() : null, info.fields());
     if (type.namespaced() && !resource.shape().upstreams().isEmpty()) {
-      checkUpstreamHas(
-          resource.shape(),
-          inNamespace ? path.namespace() : info.fields().required(ObjectMeta.NAMESPACE));
+      checkUpstreamHas(resource.shape(), namespace);
     }
     if (spec.namespaces().isEmpty() && spec.namespaceSelector().isEmpty()) {
       return clusterWide(resource);
     }
-    String namespace =
-        inNamespace ? path.namespace() : info.fields().required(ObjectMeta.NAMESPACE);
     if (spec.namespaces().isEmpty()) {
       return new ResourceScope(resource, resource.attendance(), namespace);
     }

@@ -36,17 +36,8 @@ public record RequestInfo(ResourcePath path, Verb verb, FieldSelector fields) {
         path.name().isEmpty() ? selectedName() : path.name());
   }
 
-  /** The apiserver sorts a selector's terms, so that of several names the least counts. */
   private String selectedName() {
-    String least = null;
-    for (FieldSelector.Condition condition : fields.conditions()) {
-      if (condition instanceof FieldSelector.Equality term
-          && !term.negated()
-          && term.path().equals(ObjectMeta.NAME)
-          && (least == null || term.value().compareTo(least) < 0)) {
-        least = term.value();
-      }
-    }
-    return least != null && ResourcePath.isSegment(least) ? least : "";
+    String name = fields.required(ObjectMeta.NAME);
+    return name != null && ResourcePath.isSegment(name) ? name : "";
   }
 }

@@ -11,6 +11,7 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.QueryValidator;
 import dev.kubeskim.query.ResourceScope;
+import dev.kubeskim.request.ApiRequest;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.request.ReadOptions;
 import io.vertx.core.http.HttpHeaders;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param again answers the same request from whatever is served at its path by then
  */
 public record ReadExchange(
-    ApiExchange exchange, ResourceScope scope, ReadOptions options, Runnable again) {
+    ApiExchange exchange, ResourceScope scope, ApiRequest.Read request, Runnable again) {
   private static final CharSequence TRIMMED = HttpHeaders.createOptimized("Skim-Trimmed");
   private static final CharSequence SCOPE = HttpHeaders.createOptimized("Skim-Scope");
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
@@ -38,7 +39,7 @@ public record ReadExchange(
 
   /** The same read of the namespaces that are present now, with headers that say so. */
   public ReadExchange renewed() {
-    ReadExchange read = new ReadExchange(exchange, scope.renewed(), options, again);
+    ReadExchange read = new ReadExchange(exchange, scope.renewed(), request, again);
     exchange.describeCacheBy(read::describeCache);
     return read;
   }
@@ -55,8 +56,12 @@ public record ReadExchange(
     }
   }
 
+  public ReadOptions options() {
+    return request.options();
+  }
+
   public Query query() {
-    return options.query();
+    return options().query();
   }
 
   public @Nullable String ifNoneMatch() {
@@ -93,10 +98,10 @@ public record ReadExchange(
 
   /** Refuses if the cache is staler than {@code maxStalenessSeconds} allows. */
   public void checkFreshness() {
-    if (options.maxStalenessSeconds() > 0) {
+    if (options().maxStalenessSeconds() > 0) {
       SyncStatus status = scope.status();
       Duration staleness = requireNonNullElse(staleness(status), Duration.ZERO);
-      if (staleness.compareTo(Duration.ofSeconds(options.maxStalenessSeconds())) > 0) {
+      if (staleness.compareTo(Duration.ofSeconds(options().maxStalenessSeconds())) > 0) {
         throw StatusException.unavailable(
             "the cache was last confirmed %ss ago, which is over maxStalenessSeconds: %s"
                 .formatted(
@@ -125,7 +130,8 @@ public record ReadExchange(
     if (staleness != null && isChained()) {
       // After the staleness, which holds for any later view too.
       List<View> views = scope.stores().stream().map(Store::view).filter(Objects::nonNull).toList();
-      exchange.setHeader(CHAIN, ChainHeader.of(shape, views, query().filter()).encode());
+      String name = request.info().attributes().name();
+      exchange.setHeader(CHAIN, ChainHeader.of(shape, views, query().filter(), name).encode());
     }
     if (status.state() == SyncState.STALE) {
       exchange.warn((scope.resource().shortage() == null ? STALE : STOPPED) + status.reason());

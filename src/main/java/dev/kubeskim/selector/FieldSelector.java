@@ -115,16 +115,21 @@ public record FieldSelector(List<Condition> conditions) {
     return true;
   }
 
-  /** The value that the selector requires the field to equal, if it does. */
+  /**
+   * The value that the selector requires the field to equal, if it does. Of several it is the
+   * least, by which the apiserver authorizes, since it sorts a selector's terms.
+   */
   public @Nullable String required(FieldPath path) {
+    String least = null;
     for (Condition condition : conditions) {
       if (condition instanceof Equality equality
           && !equality.negated()
-          && equality.path().equals(path)) {
-        return equality.value();
+          && equality.path().equals(path)
+          && (least == null || equality.value().compareTo(least) < 0)) {
+        least = equality.value();
       }
     }
-    return null;
+    return least;
   }
 
   /** This selector, with the field also required to equal the value. */

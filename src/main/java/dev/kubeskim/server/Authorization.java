@@ -74,7 +74,7 @@ final class Authorization {
 
   private static ResourceAttributes attributesOf(RequestInfo info, boolean isChained) {
     ResourceAttributes asked = info.attributes();
-    return isChained && asked.name().equals(ChainHeader.PROBED_NAME) ? asked.ofAnyName() : asked;
+    return isChained && ChainHeader.standsForAll(asked.name()) ? asked.ofAnyName() : asked;
   }
 
   private static String token(Exchange exchange) {

@@ -4,6 +4,7 @@ import static java.net.URLEncoder.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.cache.ChainHeader;
+import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.JsonValue;
@@ -110,8 +111,7 @@ final class ApiserverListerWatcher implements ListerWatcher {
   private void heardList(HttpHeaders headers, @Nullable String namespace) {
     heard(headers);
     if (report != null
-        && namespace == null
-        && FieldSelector.parse(spec.fieldSelector()).required(ObjectMeta.NAMESPACE) == null
+        && Filter.onlyNamespace(namespace, FieldSelector.parse(spec.fieldSelector())) == null
         && (report.shape().namespaces().size() > 1
             || headers.headers("Warning").stream()
                 .anyMatch(text -> text.contains(" left out: ")))) {
@@ -146,10 +146,7 @@ final class ApiserverListerWatcher implements ListerWatcher {
     if (report != null) {
       // An upstream must speak of the same objects as it does for our lists and watches.
       name = name == null ? ChainHeader.PROBED_NAME : name;
-      namespace =
-          namespace == null && type.namespaced()
-              ? fields.required(ObjectMeta.NAMESPACE)
-              : namespace;
+      namespace = type.namespaced() ? Filter.onlyNamespace(namespace, fields) : namespace;
     }
     return sample(type, namespace, version, "", name == null ? "" : nameIs(name));
   }

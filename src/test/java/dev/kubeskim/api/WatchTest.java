@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.testbed.Http;
+import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Watch;
 import io.quarkus.test.junit.QuarkusTest;
 import jakarta.inject.Inject;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -87,14 +89,37 @@ class WatchTest {
     assertThat(after.get(2)).isNotEqualTo(before.get(2)).isEqualTo(after.get(3));
   }
 
+  @Test
+  void aChainThatNeededTheRightToOneNameLearnsNothingOfAnother() {
+    Http chained = streaming().withHeader("Skim-Chain", "1");
+    Supplier<List<String>> contents =
+        () ->
+            contentsOf(
+                chained.get(widgets.object("a")),
+                chained.get(widgets.path(), "fieldSelector", "metadata.name=z,metadata.name=a"),
+                chained.get(
+                    widgets.path(),
+                    "fieldSelector",
+                    "metadata.name=kube-skim-probe,metadata.name=a"));
+    List<String> before = contents.get();
+
+    widgets.put("z", "{}");
+
+    assertThat(contents.get()).isEqualTo(before);
+  }
+
   /** Of one namespace, of one object, of all, and of a probe. */
   private List<String> chainedContents() {
     Http chained = streaming().withHeader("Skim-Chain", "1");
-    return Stream.of(
-            chained.get(widgets.path("default")),
-            chained.get(widgets.object("a")),
-            chained.get(widgets.path()),
-            chained.get(widgets.path(), "fieldSelector", "metadata.name=kube-skim-probe"))
+    return contentsOf(
+        chained.get(widgets.path("default")),
+        chained.get(widgets.object("a")),
+        chained.get(widgets.path()),
+        chained.get(widgets.path(), "fieldSelector", "metadata.name=kube-skim-probe"));
+  }
+
+  private static List<String> contentsOf(Reply... replies) {
+    return Stream.of(replies)
         .map(reply -> json(reply.header("Skim-Chain")).get("content").asText())
         .toList();
   }
