@@ -73,7 +73,7 @@ class Deployment:
     def _replica_settings(self) -> dict[str, str]:
         return {
             "SKIM_RESOURCES_RELEASES_KEEP": ",".join(self._shape),
-            "SKIM_AUTH_MODE": "kubernetes",
+            "SKIM_AUTH_MODE": "kubernetes" if self._plan.auth else "none",
             "SKIM_AUTH_STREAM_RECHECK": f"{self._plan.recheck}s",
             "SKIM_FLEET": f"{NAMESPACE}/kube-skim",
             "SKIM_DRAIN": f"{self._plan.drain}s",

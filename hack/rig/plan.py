@@ -35,6 +35,7 @@ class Plan:
     steady: int = option(20, 5, 1800, "seconds of writes with no fault")
     recovery: int = option(60, 15, 600, "seconds from the kill of the apiserver to the end of the writes")
     idle: int = option(310, 0, 3600, "seconds with no writes; reviews are judged only if this is longer than --recheck")
+    auth: bool = field(default=True, metadata={"help": "the replicas' reviews, as the chart's mode internal does"})
     direct: bool = field(default=True, metadata={"help": "the run of the same clients on the apiserver"})
     baseline: bool = field(default=True, metadata={"help": "the run of the same writes with no clients"})
 

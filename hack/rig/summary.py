@@ -34,13 +34,13 @@ def judged(kind: str, found: list[Verdict], good: str, bad: str) -> str:
 
 def workload(plan: Plan) -> str:
     unselective = sum(plan.team_of(index) is None for index in range(plan.informers))
+    reviews = f"a stream-recheck of {plan.recheck} s" if plan.auth else "no authentication"
     return (
         f"{plan.releases:,} releases get {plan.writes} changes a second. Of {plan.informers:,} informers, "
         f"{unselective} take all releases, and each of the others selects about {TEAM_SIZE} by label. "
         f"{plan.on_sidecars} of them read from {plan.sidecars} sidecars. {plan.listers} listers each page through "
         f"all releases every {plan.list_every} s. {REPLICAS} replicas have a heap of {plan.heap} MiB, a drain of "
-        f"{plan.drain} s and a stream-recheck of {plan.recheck} s. They keep `{','.join(OLD_SHAPE)}`, "
-        f"and then `{NEW_SHAPE[-1]}` too."
+        f"{plan.drain} s and {reviews}. They keep `{','.join(OLD_SHAPE)}`, and then `{NEW_SHAPE[-1]}` too."
     )
 
 

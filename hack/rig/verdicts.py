@@ -98,6 +98,8 @@ def drain_bar(fleet: Fleet) -> Verdict:
 
 def review_bar(plan: Plan, fleet: Fleet) -> Verdict:
     claim = "idle watchers cause at most one review a minute each"
+    if not plan.auth:
+        return Verdict(claim, "the replicas make no reviews", None)
     if not fleet.idle or plan.idle <= plan.recheck:
         return Verdict(claim, "the idle phase must be longer than the time between rechecks", None)
     watchers = plan.informers - plan.on_sidecars + plan.sidecars
