@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import parse_qs
 
 import servers
-from rest import USER_AGENT
+from rest import KEY_EXCHANGE, USER_AGENT
 from servers import Server
 
 # max_fails=0 leaves it to readiness alone who is in the balance. Without session reuse, a replica pays for each
@@ -31,10 +31,11 @@ http {{
   server {{
     listen 127.0.0.1:{port} ssl backlog=4096;
     ssl_certificate "{certs}/apiserver.crt"; ssl_certificate_key "{certs}/apiserver.key"; ssl_protocols TLSv1.3;
+    ssl_ecdh_curve {key_exchange};
     location = /up {{ access_log off; return 200; }}
     location / {{
       proxy_pass https://replicas;
-      proxy_ssl_protocols TLSv1.3; proxy_ssl_session_reuse off;
+      proxy_ssl_protocols TLSv1.3; proxy_ssl_conf_command Groups {key_exchange}; proxy_ssl_session_reuse off;
       proxy_http_version 1.1; proxy_set_header Connection ""; proxy_set_header Host $host;
       proxy_buffering off; proxy_read_timeout 1h;
       add_header Upstream $upstream_addr always;
@@ -77,6 +78,7 @@ class Balancer:
                 log=self._log,
                 replicas=replicas or f"server 127.0.0.1:{self.port} down;",
                 port=self.port,
+                key_exchange=KEY_EXCHANGE,
                 certs=self._cluster / "certs",
             )
         )

@@ -15,6 +15,8 @@ from journal import Failure, Journal
 from workload import API
 
 USER_AGENT = "fleet-client"
+# As with Go's clients. OpenSSL may be set to prefer P-384, whose milliseconds would stall all clients on their thread.
+KEY_EXCHANGE = "X25519"
 MOST_RETRIES = 10
 CONNECT_SECONDS = 30
 # client-go would wait for ever, but then a list that hangs would never count as failed.
@@ -39,6 +41,10 @@ class Address:
     port: int
     trust: ssl.SSLContext | None
     """None for a sidecar, which is spoken to without TLS and without a token."""
+
+    def __post_init__(self) -> None:
+        if self.trust:
+            self.trust.set_ecdh_curve(KEY_EXCHANGE)
 
 
 class Client:
