@@ -27,6 +27,10 @@ import org.jboss.logging.Logger;
 final class Reviewer {
   private static final Logger LOG = Logger.getLogger(Reviewer.class);
   private static final Duration UNLIMITED = Duration.ofDays(365);
+
+  /** While some reviews fail and some pass, each failure would be a new run of them. */
+  private static final Duration BETWEEN_WARNINGS = Duration.ofSeconds(10);
+
   private static final int MAX_IN_FLIGHT = 1024;
   static final int MAX_CONNECTIONS = 32;
 
@@ -42,11 +46,15 @@ final class Reviewer {
   private final List<String> audiences;
   private final AtomicInteger inFlight = new AtomicInteger();
   private final AtomicBoolean failing = new AtomicBoolean();
+  private final Ticker clock;
+  private volatile long warnedAt;
 
   Reviewer(ClusterCredentials credentials, List<String> audiences, Ticker clock) {
     this.client = credentials.newClient(MAX_CONNECTIONS);
     this.sender = ReviewSender.inRealTime(clock);
     this.audiences = audiences;
+    this.clock = clock;
+    this.warnedAt = clock.read() - BETWEEN_WARNINGS.toNanos();
   }
 
   CompletableFuture<Verdict<User>> authenticate(String token) {
@@ -135,7 +143,9 @@ final class Reviewer {
 
   private Verdict<User> unavailable(String kind, String cause, String logged) {
     String message = "kube-skim cannot make a " + kind + ": " + cause;
-    if (failing.compareAndSet(false, true)) {
+    if (clock.read() - warnedAt >= BETWEEN_WARNINGS.toNanos()
+        && failing.compareAndSet(false, true)) {
+      warnedAt = clock.read();
       LOG.warn(message + logged);
     }
     return new Verdict.Refused<>(Outcome.UNAVAILABLE, message);

@@ -4,8 +4,7 @@ import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.ClientMemory.Use;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
 import io.quarkus.arc.Unremovable;
 import io.vertx.core.net.NetServerOptions;
 import jakarta.inject.Singleton;
@@ -26,7 +25,7 @@ public final class Connections {
   private final ClientMemory memory;
   private final Ticks ticks;
   private final Set<ConnectionAccount> open = ConcurrentHashMap.newKeySet();
-  private final Set<Channel> pausedListeners = ConcurrentHashMap.newKeySet();
+  private final Set<Acceptor> acceptors = ConcurrentHashMap.newKeySet();
 
   Connections(ClientMemory memory, Ticks ticks) {
     this.memory = memory;
@@ -37,17 +36,19 @@ public final class Connections {
     return open.size();
   }
 
-  /** A handler for a listening socket, whose messages are the sockets that it has accepted. */
+  /** What puts an {@link Acceptor} on a listening socket. */
   ChannelHandler acceptor(NetServerOptions options) {
-    return new ChannelInboundHandlerAdapter() {
+    return new ChannelInitializer<>() {
       @Override
-      public void channelRead(ChannelHandlerContext listener, Object accepted) {
-        add((Channel) accepted, options);
-        if (!memory.hasRoom(Use.CONNECTION, 0)) {
-          listener.channel().config().setAutoRead(false);
-          pausedListeners.add(listener.channel());
-        }
-        listener.fireChannelRead(accepted);
+      protected void initChannel(Channel listener) {
+        Acceptor acceptor =
+            new Acceptor(
+                listener,
+                accepted -> add(accepted, options),
+                () -> memory.hasRoom(Use.CONNECTION, 0));
+        listener.pipeline().addLast(acceptor);
+        acceptors.add(acceptor);
+        listener.closeFuture().addListener(closed -> acceptors.remove(acceptor));
       }
     };
   }
@@ -66,12 +67,7 @@ public final class Connections {
   }
 
   public void acceptIfRoom() {
-    if (memory.hasRoom(Use.CONNECTION, 0)) {
-      for (Channel listener : List.copyOf(pausedListeners)) {
-        pausedListeners.remove(listener);
-        listener.config().setAutoRead(true);
-      }
-    }
+    acceptors.forEach(Acceptor::resumeIfRoom);
   }
 
   public void cutOffUnfinished() {
