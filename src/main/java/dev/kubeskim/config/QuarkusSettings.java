@@ -35,6 +35,13 @@ public final class QuarkusSettings implements ConfigSourceFactory {
     values.putAll(Map.of("quarkus.http.host", Listener.HTTP.host(source), DELAY, "", TIMEOUT, ""));
     // Without this Vert.x would not look for MeteredTransport, which counts the connections.
     values.put("quarkus.vertx.prefer-native-transport", "true");
+    // A connection's own deadline covers its handshake. Quarkus's 10 s run on while the event loop
+    // is busy, so in a crowd they would cut off clients that are not slow.
+    String tls = source.get("quarkus.http.tls-configuration-name");
+    String handshake = "quarkus.tls." + (tls.isEmpty() ? "" : tls + ".") + "handshake-timeout";
+    if (source.get(handshake).isEmpty()) {
+      values.put(handshake, "0s");
+    }
     return List.of(new PropertiesConfigSource(values, "kube-skim's settings", 500));
   }
 

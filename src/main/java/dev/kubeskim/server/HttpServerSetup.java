@@ -20,9 +20,6 @@ final class HttpServerSetup implements HttpServerOptionsCustomizer {
   @Override
   public void customizeHttpsServer(HttpServerOptions options) {
     customizeHttpServer(options);
-    // A connection's own deadline covers its handshake. Vert.x's 10 s run on while the event loop
-    // is busy with a crowd's other handshakes, so they would cut off clients that are not slow.
-    options.setSslHandshakeTimeout(0);
     // BoringSSL encrypts off the heap, where the JDK's TLS makes garbage of every byte.
     if (options.getKeyCertOptions() != null && OpenSSLEngineOptions.isAvailable()) {
       options.setSslEngineOptions(new OpenSSLEngineOptions());

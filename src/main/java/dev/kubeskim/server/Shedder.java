@@ -68,7 +68,17 @@ final class Shedder {
   }
 
   void start(@Observes StartupEvent event, Vertx vertx) {
-    vertx.setPeriodic(Ticks.MILLIS, id -> tick());
+    tickSoon(vertx);
+  }
+
+  /** A periodic timer would make up for the ticks that a stalled event loop has missed. */
+  private void tickSoon(Vertx vertx) {
+    vertx.setTimer(
+        Ticks.MILLIS,
+        id -> {
+          tickSoon(vertx);
+          tick();
+        });
   }
 
   private void tick() {

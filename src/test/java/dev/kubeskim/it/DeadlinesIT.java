@@ -27,7 +27,7 @@ class DeadlinesIT {
   @Test
   void unfinishedRequestsAndStalledReadersAreCutOffAndAnIdleConnectionIsNot() throws IOException {
     SlowRead.fill(widgets, "large");
-    try (Skim secure = Skim.on(widgets).tls().start();
+    try (Skim secure = Skim.on(widgets).tls().set("quarkus.tls.api.reload-period", "1s").start();
         Skim skim = Skim.on(widgets).start();
         Socket idle = Pipeline.open(skim.api(), Crowd.get("/version"));
         SlowRead stalled = SlowRead.of(skim.api().uri(widgets.path("large")));
@@ -35,6 +35,8 @@ class DeadlinesIT {
         Crowd management = Crowd.at(skim.management()).send(1, Crowd.head("/q/health"))) {
       assertThat(RawReply.first(idle).status()).isEqualTo(200);
 
+      secure.rotateCertificate();
+      secure.eventually(() -> secure.api().get("/version").ok());
       assertThat(lifeOfSilentConnection(secure)).isGreaterThan(Duration.ofSeconds(29));
       assertThat(api.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 2));
       assertThat(management.statuses()).isEqualTo(Map.of(Crowd.CUT_OFF, 1));
