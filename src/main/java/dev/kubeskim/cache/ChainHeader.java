@@ -31,12 +31,8 @@ public record ChainHeader(UpstreamShape shape, long version, long content) {
   /** {@code name} is the one that access was reviewed for, or empty for all. */
   public static ChainHeader of(CacheShape shape, List<View> views, Filter asked, String name) {
     String namespace = Filter.onlyNamespace(asked.namespace(), asked.fields());
-    Reach reach = new Reach(namespace, name.isEmpty() || standsForAll(name) ? null : name);
+    Reach reach = new Reach(namespace, name.isEmpty() ? null : name);
     return new ChainHeader(shape.asUpstream(), View.lowestVersion(views), reach.checksum(views));
-  }
-
-  public static boolean standsForAll(String selectedName) {
-    return PROBED_NAME.equals(selectedName);
   }
 
   /** JSON in printable ASCII. Paths that would make it too long are left out, and it says so. */

@@ -1,5 +1,6 @@
 package dev.kubeskim.request;
 
+import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.Verb;
@@ -34,6 +35,12 @@ public record RequestInfo(ResourcePath path, Verb verb, FieldSelector fields) {
         path.subresource(),
         isNamespace ? path.name() : path.namespace(),
         path.name().isEmpty() ? selectedName() : path.name());
+  }
+
+  /** The same for a chained kube-skim, whose probe selects one name and speaks for all. */
+  public ResourceAttributes attributesInChain() {
+    boolean isProbe = path.name().isEmpty() && selectedName().equals(ChainHeader.PROBED_NAME);
+    return isProbe ? attributes().ofAnyName() : attributes();
   }
 
   private String selectedName() {

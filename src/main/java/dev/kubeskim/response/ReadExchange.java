@@ -130,7 +130,7 @@ public record ReadExchange(
     if (staleness != null && isChained()) {
       // After the staleness, which holds for any later view too.
       List<View> views = scope.stores().stream().map(Store::view).filter(Objects::nonNull).toList();
-      String name = request.info().attributes().name();
+      String name = request.info().attributesInChain().name();
       exchange.setHeader(CHAIN, ChainHeader.of(shape, views, query().filter(), name).encode());
     }
     if (status.state() == SyncState.STALE) {

@@ -73,8 +73,7 @@ final class Authorization {
   }
 
   private static ResourceAttributes attributesOf(RequestInfo info, boolean isChained) {
-    ResourceAttributes asked = info.attributes();
-    return isChained && ChainHeader.standsForAll(asked.name()) ? asked.ofAnyName() : asked;
+    return isChained ? info.attributesInChain() : info.attributes();
   }
 
   private static String token(Exchange exchange) {

@@ -96,6 +96,7 @@ class WatchTest {
         () ->
             contentsOf(
                 chained.get(widgets.object("a")),
+                chained.get(widgets.object("kube-skim-probe")),
                 chained.get(widgets.path(), "fieldSelector", "metadata.name=z,metadata.name=a"),
                 chained.get(
                     widgets.path(),
