@@ -5,16 +5,25 @@ import java.time.Duration;
 /**
  * The versions that a replica of another shape may have served, as far as a fleet has settled that.
  *
- * @param mixed whether such a replica may be serving now
+ * @param company who else serves the resource now
  * @param doubted a watcher from this version or below is told no version that it could resume from
  * @param refused a watcher from this version or below must list again
  * @param since when {@code refused} was set, in the ticker's nanoseconds
  * @param spread how long from then the watches that were open take to end
  */
-public record Cordon(boolean mixed, long doubted, long refused, long since, Duration spread) {
-  public static final Cordon NONE = new Cordon(false, 0, 0, 0, Duration.ZERO);
+public record Cordon(Company company, long doubted, long refused, long since, Duration spread) {
+  public static final Cordon NONE = new Cordon(Company.UNKNOWN, 0, 0, 0, Duration.ZERO);
 
-  public Cordon with(boolean isMixed, long doubtedUpTo) {
-    return new Cordon(isMixed, doubtedUpTo, refused, since, spread);
+  /** The other replicas at our address, as their Leases have shown them. */
+  public enum Company {
+    UNKNOWN,
+    NOBODY,
+    ONE_SHAPE,
+    /** Another shape may be among them. */
+    MIXED
+  }
+
+  public Cordon with(Company present, long doubtedUpTo) {
+    return new Cordon(present, doubtedUpTo, refused, since, spread);
   }
 }

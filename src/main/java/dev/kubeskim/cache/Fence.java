@@ -34,9 +34,9 @@ public final class Fence {
     cordon = agreed;
   }
 
-  /** Whether a client's next request may reach a replica of another shape. */
-  public boolean isMixed() {
-    return cordon.mixed();
+  /** Whom a client's next request may reach. */
+  public Cordon.Company company() {
+    return cordon.company();
   }
 
   /** Whether a client may have this version from a replica of another shape, which has gone. */

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Cordon;
+import dev.kubeskim.cache.Cordon.Company;
 import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.View;
@@ -52,6 +53,7 @@ final class Agreement {
   /** Whether this replica has its own cause for a round, whatever the others say. */
   private boolean owesRound;
 
+  private boolean isAlone;
   private long movedAt;
 
   /** When this phase's probe or list was asked for, if it has been. */
@@ -93,6 +95,7 @@ final class Agreement {
   /** Goes as far as it can. The stores keep to the new stance before anybody is told of it. */
   void step(CachedResource served, List<Stance> peers) {
     resource = served;
+    isAlone = peers.isEmpty();
     String shape = shapeOf(served);
     boolean isMixed = peers.stream().anyMatch(peer -> !peer.shape().equals(shape));
     joinOrBeginRound(shape, isMixed, peers);
@@ -204,7 +207,7 @@ final class Agreement {
   private void bind() {
     long watchers = resource.counters().watchers.sum();
     Duration spread = Collections.min(List.of(period, SPREAD_A_WATCHER.multipliedBy(watchers)));
-    cordon = new Cordon(false, stance.fence(), stance.fence(), clock.read(), spread);
+    cordon = new Cordon(cordon.company(), stance.fence(), stance.fence(), clock.read(), spread);
     LOG.infof(
         "%s: the fleet has one shape; watchers from version %d or before must list again",
         resource.spec().name(), stance.fence());
@@ -212,8 +215,15 @@ final class Agreement {
 
   private void applyCordon() {
     long doubted = stance.phase() == Phase.DOUBTING ? Long.MAX_VALUE : stance.fence();
-    Cordon now = cordon.with(stance.phase() == Phase.MIXED, Math.max(doubted, cordon.refused()));
+    Cordon now = cordon.with(company(), Math.max(doubted, cordon.refused()));
     resource.stores().forEach(store -> store.fence().cordon(now));
+  }
+
+  private Company company() {
+    if (stance.phase() == Phase.MIXED) {
+      return Company.MIXED;
+    }
+    return isAlone ? Company.NOBODY : Company.ONE_SHAPE;
   }
 
   private void move(Stance next) {

@@ -49,7 +49,9 @@ record ListHandler(
 
   /** Behind a Service, only a new connection reaches another. */
   private static void partIfForAnotherReplica(ReadExchange read, Throwable failure) {
-    if (failure instanceof StatusException refusal && refusal.code() == 503) {
+    if (!read.options().continueToken().isEmpty()
+        && failure instanceof StatusException refusal
+        && refusal.code() == 503) {
       Parting.afterResponse(read.exchange());
     }
   }

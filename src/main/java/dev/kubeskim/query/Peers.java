@@ -1,5 +1,6 @@
 package dev.kubeskim.query;
 
+import dev.kubeskim.cache.Cordon.Company;
 import dev.kubeskim.cache.Fence;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.config.Settings;
@@ -17,15 +18,15 @@ public final class Peers {
   /** The page size of client-go and kubectl. A smaller limit is often meant as the first few. */
   private static final int USUAL_PAGE = 500;
 
-  private final boolean exist;
+  private final boolean inFleet;
 
   @Inject
   Peers(Settings settings) {
     this(settings.skim().fleet().isPresent());
   }
 
-  Peers(boolean exist) {
-    this.exist = exist;
+  Peers(boolean inFleet) {
+    this.inFleet = inFleet;
   }
 
   /**
@@ -33,15 +34,14 @@ public final class Peers {
    * page. So the list is sent whole, as the API lets a server do.
    */
   static Query toBeginWith(ResourceScope scope, Query asked) {
-    return asked.limit() >= USUAL_PAGE && !asked.limitMeansFirstN() && fenceOf(scope).isMixed()
-        ? asked.withoutLimit()
-        : asked;
+    boolean isPaged = asked.limit() >= USUAL_PAGE && !asked.limitMeansFirstN();
+    return isPaged && fenceOf(scope).company() == Company.MIXED ? asked.withoutLimit() : asked;
   }
 
   /** Whether one of them may have the shape of a token of this version, which is not ours. */
   boolean mayHaveOtherShape(ResourceScope scope, long version) {
     Fence fence = fenceOf(scope);
-    return exist
+    return mayExist(fence)
         && !scope.resource().spec().optionalNamespaces()
         && !fence.doubts(version)
         && !fence.holdsBack(version);
@@ -49,7 +49,12 @@ public final class Peers {
 
   /** Whether one of them may still have a page from before our change logs began. */
   boolean mayHaveEarlierPage(List<View> views, ContinueToken token) {
-    return exist && views.stream().anyMatch(view -> hasJustBegunAfter(view, token.reached()));
+    return mayExist(views.get(0).store().fence())
+        && views.stream().anyMatch(view -> hasJustBegunAfter(view, token.reached()));
+  }
+
+  private boolean mayExist(Fence fence) {
+    return inFleet && fence.company() != Company.NOBODY;
   }
 
   private static boolean hasJustBegunAfter(View view, long version) {

@@ -263,7 +263,7 @@ class PagesTest {
     IntStream.range(0, 500).forEach(i -> widgets.put("w" + i, "{}"));
     assertThat(names(get(widgets.path(), "limit=500"))).hasSize(500);
 
-    widgets.store().fence().cordon(Cordon.NONE.with(true, 0));
+    widgets.store().fence().cordon(Cordon.NONE.with(Cordon.Company.MIXED, 0));
 
     Response whole = get(widgets.path(), "limit=500");
     assertThat(names(whole)).hasSize(505);

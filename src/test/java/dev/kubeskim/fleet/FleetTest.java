@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import dev.kubeskim.cache.Cordon.Company;
 import dev.kubeskim.cache.Fence;
 import java.time.Duration;
 import java.time.Instant;
@@ -60,11 +61,11 @@ class FleetTest {
     fleet.run(300);
     assertThat(fleet.expiries()).isEmpty();
     assertThat(stuck.replica.status().unsettled()).containsExactly("widgets.example.com/v1");
-    assertThat(fleet.pods).allMatch(pod -> pod.store().fence().isMixed());
+    assertThat(fleet.pods).allMatch(pod -> pod.store().fence().company() == Company.MIXED);
 
     fleet.stop(stuck);
     fleet.run(60);
-    assertThat(fleet.pods).noneMatch(pod -> pod.store().fence().isMixed());
+    assertThat(fleet.pods).allMatch(pod -> pod.store().fence().company() == Company.ONE_SHAPE);
     fleet.assertInformersAreRight();
 
     fleet.forgetExpiries();
@@ -105,6 +106,7 @@ class FleetTest {
     fleet.run(60);
 
     fleet.assertInformersAreRight();
+    assertThat(fleet.pods.get(0).store().fence().company()).isEqualTo(Company.NOBODY);
   }
 
   @Test

@@ -88,6 +88,7 @@ class FleetIT {
       String token =
           old.api().get(services.path(), "limit", "1").json().at("/metadata/continue").asText();
       create("c");
+      old.eventually(() -> assertThat(held()).hasSize(1));
 
       try (Skim next = replica("spec.ports").start()) {
         Reply elsewhere = next.api().get(services.path(), "continue", token);

@@ -3,6 +3,7 @@ package dev.kubeskim.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.Cordon;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Retention;
 import dev.kubeskim.cache.Store;
@@ -39,6 +40,15 @@ class PeersTest {
     clock.addAndGet(Duration.ofSeconds(69).toNanos());
     assertThat(sendsOn(FLEET, 99)).isTrue();
     clock.addAndGet(Duration.ofSeconds(1).toNanos());
+    assertThat(sendsOn(FLEET, 99)).isFalse();
+  }
+
+  @Test
+  void notOnceTheLeasesHaveShownNobodyElse() {
+    list(100, false);
+
+    store.fence().cordon(Cordon.NONE.with(Cordon.Company.NOBODY, 0));
+
     assertThat(sendsOn(FLEET, 99)).isFalse();
   }
 
