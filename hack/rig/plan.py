@@ -55,7 +55,7 @@ class Plan:
     @property
     def limit_seconds(self) -> int:
         """Well above the time of a sound run."""
-        one_run = 300 + 2 * REPLICAS * self.drain + self.ramp + self.steady + self.recovery
+        one_run = 600 + 2 * REPLICAS * self.drain + self.ramp + self.steady + self.recovery
         return 300 + one_run * (1 + self.direct) + max(self.idle, one_run * self.baseline)
 
 
