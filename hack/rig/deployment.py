@@ -18,6 +18,8 @@ from pod import Pod
 
 PROBE_SECONDS = 2
 MOST_PODS = 32
+# One thread stands for thousands of machines. With no more than a pod's share of the CPU, they would act in bunches.
+COMMAND = ["nice", "-n", "5", *servers.LAUNCHER]
 
 
 class Deployment:
@@ -99,7 +101,8 @@ class Deployment:
             "JAVA_OPTS": f"-Xmx{self._plan.heap}m",
         }
         secure, log = pods is self.replicas, self._logs / f"{name}.log"
-        pod = Pod(name, self._running.enter_context(servers.skim(self._cluster.folder, environment, secure, log=log)))
+        process = servers.skim(self._cluster.folder, environment, secure, COMMAND, log)
+        pod = Pod(name, self._running.enter_context(process))
         pods.append(pod)
         self._observe(pod)
         self._probing.append(self._kubelets.submit(self._keep_observing, pod))

@@ -22,7 +22,6 @@ public final class ChangeLog {
   private final int capacity;
   private final long maxBytes;
   private final long lostUpTo;
-  private final long firstVersion;
   private final Object id = new Object();
   private volatile AtomicReferenceArray<@Nullable Entry> ring = new AtomicReferenceArray<>(1);
   private long bytes;
@@ -42,12 +41,7 @@ public final class ChangeLog {
     this.capacity = capacity;
     this.maxBytes = Math.min(maxBytes, budget.size());
     this.budget = budget;
-    this.firstVersion = version;
     this.floor = version;
-  }
-
-  public boolean beganAfter(long version) {
-    return firstVersion > version;
   }
 
   /** Tells this log from any other, without keeping its entries alive. */

@@ -7,7 +7,6 @@ import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,8 +30,6 @@ public final class Store {
   private final Aliases aliases = new Aliases();
   private final SyncTracker sync;
   private final Fence fence;
-  private final Ticker clock;
-  private volatile long logBeganAt;
   private volatile @Nullable View view;
   private volatile @Nullable Census census;
   private volatile @Nullable UpstreamShape upstream;
@@ -53,7 +50,6 @@ public final class Store {
   Store(CachedResource resource, @Nullable String namespace, Ticker clock) {
     this.resource = resource;
     this.namespace = namespace;
-    this.clock = clock;
     this.quota = resource.account.claimFor(this, clock);
     this.fence = new Fence(clock);
     this.sync = new SyncTracker(clock, resource.spec().freshFor());
@@ -195,13 +191,7 @@ public final class Store {
     resource.filled();
   }
 
-  /** The time since the list, or the load from disk, that its change log began at. */
-  public Duration logAge() {
-    return Duration.ofNanos(clock.read() - logBeganAt);
-  }
-
   private ChangeLog newLog(long version) {
-    logBeganAt = clock.read();
     long bytes = MemoryBudget.changeLog(resource.spec().maxBytes());
     // A client at a version that has had two contents may hold the earlier.
     long floor = coverage.changedAt() == version ? version + 1 : version;
