@@ -21,9 +21,11 @@ import java.util.regex.Pattern;
  * @param version the version that the first page reported
  * @param reached the highest version of its stores; the same, unless it merged several
  * @param checksum the {@link Reach#checksum} of what the first page was read from
+ * @param issuedAt in seconds since the epoch. It only says whether to look for its issuer.
  * @param after the last key of the page before
  */
-public record ContinueToken(long version, long reached, long checksum, ObjectKey after) {
+public record ContinueToken(
+    long version, long reached, long checksum, long issuedAt, ObjectKey after) {
   /**
    * Earlier releases wrote a random id in the checksum's place, and no version or shape. So during
    * an upgrade each release answers the other's tokens with 410, on which clients list again.
@@ -32,7 +34,7 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
       Pattern.compile(
           "(?<checksum>[0-9a-f]{16})(?<query>[0-9a-f]{16})"
               + "(:(?<version>[0-7][0-9a-f]{15})(?<reached>[0-7][0-9a-f]{15})"
-              + "(?<shape>[0-9a-f]{16}))?"
+              + "(?<shape>[0-9a-f]{16})(?<issuedAt>[0-7][0-9a-f]{15}))?"
               + "(?<namespace>[^/:]*)/(?<name>.+)",
           Pattern.DOTALL);
 
@@ -41,7 +43,7 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
     String token =
         (hex.toHexDigits(checksum) + hex.toHexDigits(hash(scope, query)))
             + (":" + hex.toHexDigits(version) + hex.toHexDigits(reached))
-            + hex.toHexDigits(scope.shape().digest())
+            + (hex.toHexDigits(scope.shape().digest()) + hex.toHexDigits(issuedAt))
             + (after.namespace() + "/" + after.name());
     return Base64.getUrlEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
   }
@@ -74,6 +76,7 @@ public record ContinueToken(long version, long reached, long checksum, ObjectKey
         version,
         fromHexDigitsToLong(parts.group("reached")),
         fromHexDigitsToLong(parts.group("checksum")),
+        fromHexDigitsToLong(parts.group("issuedAt")),
         new ObjectKey(parts.group("namespace"), parts.group("name")));
   }
 

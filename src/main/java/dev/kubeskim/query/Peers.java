@@ -47,20 +47,14 @@ public final class Peers {
         && !fence.holdsBack(version);
   }
 
-  /** Whether one of them may still have a page from before our change logs began. */
-  boolean mayHaveEarlierPage(List<View> views, ContinueToken token) {
+  /** Whether one of them may have been at a version that we cannot get back to. */
+  boolean mayHaveHad(List<View> views, long version) {
     return mayExist(views.get(0).store().fence())
-        && views.stream().anyMatch(view -> hasJustBegunAfter(view, token.reached()));
+        && views.stream().noneMatch(view -> view.isOfLostHistory(version));
   }
 
   private boolean mayExist(Fence fence) {
     return inFleet && fence.company() != Company.NOBODY;
-  }
-
-  private static boolean hasJustBegunAfter(View view, long version) {
-    return view.store().logAge().compareTo(RetainedViews.LIFETIME) < 0
-        && view.log().beganAfter(version)
-        && !view.isOfLostHistory(version);
   }
 
   private static Fence fenceOf(ResourceScope scope) {

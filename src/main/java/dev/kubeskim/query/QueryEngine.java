@@ -81,15 +81,12 @@ public record QueryEngine(
   private Page rewound(Query query, List<View> views, ContinueToken token) {
     Rewind.Result past =
         Rewind.to(views, Reach.of(query.filter()), token.reached(), token.checksum());
-    if (past == null && peers.mayHaveEarlierPage(views, token)) {
-      throw StatusException.notYet(
-          "the continue token is from before this replica's change log began: ask again, to reach"
-              + " another");
-    }
     if (past == null) {
-      throw StatusException.expired(
-          "the continue token has expired, since the change log does not lead back to the list's"
-              + " first page: list again without it");
+      String why = "the change log does not lead back to the list's first page: ";
+      throw retained.mayBeRetainedByIssuer(token) && peers.mayHaveHad(views, token.reached())
+          ? StatusException.notYet(why + "ask again, to reach the replica that sent the last")
+          : StatusException.expired(
+              "the continue token has expired, since " + why + "list again without it");
     }
     return new Page(token, past.views(), past.ownBytes());
   }

@@ -208,7 +208,8 @@ final class QueryPlan {
   private String issueToken(RetainedViews retained, ObjectKey last) {
     Reach reach = Reach.of(query.filter());
     long reached = page == null ? View.highestVersion(views) : page.token().reached();
-    ContinueToken token = new ContinueToken(listVersion(), reached, reach.checksum(views), last);
+    ContinueToken token =
+        new ContinueToken(listVersion(), reached, reach.checksum(views), retained.now(), last);
     retained.retain(reach, new Page(token, views, ownBytes()), page == null);
     return token.encode(scope, query);
   }

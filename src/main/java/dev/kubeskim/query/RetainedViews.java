@@ -13,6 +13,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public final class RetainedViews {
   /** How long a token lasts. The promise is a minute. */
-  static final Duration LIFETIME = Duration.ofSeconds(70);
+  private static final Duration LIFETIME = Duration.ofSeconds(70);
 
   /** The stores and the reach are the request's, so a token finds nothing of any other. */
   private record Key(List<Store> stores, Reach reach, long checksum) {}
@@ -48,6 +49,7 @@ public final class RetainedViews {
   private final int maxEntries;
   private final ClientMemory.Loan loan;
   private final Ticker clock;
+  private final InstantSource calendar;
 
   /** In the order of their latest tokens. */
   private final Map<Key, Entry> entries = new LinkedHashMap<>();
@@ -55,14 +57,25 @@ public final class RetainedViews {
   private long heldBytes;
 
   @Inject
-  RetainedViews(Settings settings, ClientMemory memory, Ticker clock) {
-    this(settings.skim().limits().snapshots(), memory, clock);
+  RetainedViews(Settings settings, ClientMemory memory, Ticker clock, InstantSource calendar) {
+    this(settings.skim().limits().snapshots(), memory, clock, calendar);
   }
 
-  RetainedViews(int maxEntries, ClientMemory memory, Ticker clock) {
+  RetainedViews(int maxEntries, ClientMemory memory, Ticker clock, InstantSource calendar) {
     this.maxEntries = maxEntries;
     this.loan = memory.loan();
     this.clock = clock;
+    this.calendar = calendar;
+  }
+
+  /** The time for a token that is issued now. */
+  long now() {
+    return calendar.instant().getEpochSecond();
+  }
+
+  /** Whether the process that issued a token may still retain its page. Its clock may be ahead. */
+  boolean mayBeRetainedByIssuer(ContinueToken token) {
+    return Math.abs(now() - token.issuedAt()) < LIFETIME.toSeconds();
   }
 
   /** Keeps what a page will need, whose token is being issued. */

@@ -11,6 +11,7 @@ import dev.kubeskim.memory.MemoryBudget;
 import io.prometheus.client.CollectorRegistry;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
+import java.time.InstantSource;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 import org.jboss.logging.Logger;
 
@@ -21,6 +22,7 @@ final class Beans {
   @Produces @Singleton final Settings settings = SettingsReader.read(source);
   @Produces @Singleton final MemoryBudget memory = settings.memory();
   @Produces @Singleton final Ticker clock = Ticker.systemTicker();
+  @Produces @Singleton final InstantSource calendar = InstantSource.system();
 
   /** Quarkus has read the files by itself. Had they changed since, it might listen unguarded. */
   Beans(@ConfigProperty(name = "quarkus.http.host") String host) {

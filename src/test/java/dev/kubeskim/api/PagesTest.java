@@ -102,7 +102,7 @@ class PagesTest {
 
   @Test
   void aTokenOfAnEarlierReleaseGets410() {
-    String earlier = altered(token(first), text -> text.replaceFirst(":[0-9a-f]{48}", ""));
+    String earlier = altered(token(first), text -> text.replaceFirst(":[0-9a-f]{64}", ""));
 
     assertThat(failure(410, get(widgets.path(), "continue=" + earlier))).contains("list again");
   }

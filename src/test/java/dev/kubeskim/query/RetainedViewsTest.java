@@ -9,6 +9,7 @@ import dev.kubeskim.cache.Widgets;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ObjectKey;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -20,9 +21,19 @@ class RetainedViewsTest {
 
   private final ClientMemory memory =
       new ClientMemory(new MemoryBudget(MemoryBudget.BASE + 2 * 100_000, 0));
-  private final RetainedViews retained = new RetainedViews(3, memory, () -> 0);
+  private final RetainedViews retained =
+      new RetainedViews(3, memory, () -> 0, () -> Instant.ofEpochSecond(1000));
   private final Widgets widgets =
       new Widgets(new Retention(List.of(), List.of(), false), "spec.id");
+
+  @Test
+  void aTokensIssuerIsLookedForWhileItMayHaveThePage() {
+    assertThat(
+            Stream.of(930, 931, 1000, 1069, 1070)
+                .map(issuedAt -> new ContinueToken(1, 1, 0, issuedAt, KEY))
+                .map(retained::mayBeRetainedByIssuer))
+        .containsExactly(false, true, true, true, false);
+  }
 
   @Test
   void noNumberOfFinishedListsPushesOutOneThatIsUnderWay() {
@@ -80,7 +91,7 @@ class RetainedViewsTest {
     List<View> views = List.of(widgets.store().view());
     long version = View.lowestVersion(views);
     Page page =
-        new Page(new ContinueToken(version, version, ALL.checksum(views), KEY), views, ownBytes);
+        new Page(new ContinueToken(version, version, ALL.checksum(views), 0, KEY), views, ownBytes);
     retained.retain(ALL, page, true);
     return page;
   }
