@@ -31,7 +31,7 @@ class Plan:
     heap: int = option(64, 32, 4096, "MiB of heap for each replica and sidecar")
     drain: int = option(20, 1, 300, "skim.drain, in seconds")
     recheck: int = option(300, 10, 1800, "skim.auth.stream-recheck, in seconds")
-    ramp: int = option(30, 1, 600, "seconds over which the informers start")
+    ramp: int = option(120, 1, 600, "seconds over which the informers start")
     steady: int = option(20, 5, 1800, "seconds of writes with no fault")
     recovery: int = option(60, 15, 600, "seconds from the kill of the apiserver to the end of the writes")
     idle: int = option(310, 0, 3600, "seconds with no writes; reviews are judged only if this is longer than --recheck")
