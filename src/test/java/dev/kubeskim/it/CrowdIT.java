@@ -386,11 +386,17 @@ class CrowdIT {
         assertThat(reply.headers().get("Retry-After")).isEqualTo("1");
       } else {
         assertThat(reply.status()).isEqualTo(200);
-        assertThat(reply.text().equals(body)).as("the body is whole and right").isTrue();
+        boolean isRight = withoutToken(reply.text()).equals(withoutToken(body));
+        assertThat(isRight).as("the body is whole and right").isTrue();
         served++;
       }
     }
     return served + shed;
+  }
+
+  /** A token holds the time at which it was issued. */
+  private static String withoutToken(String body) {
+    return body.replaceFirst("\"continue\":\"[^\"]+\"", "continue");
   }
 
   private static String status(Socket client) throws IOException {
