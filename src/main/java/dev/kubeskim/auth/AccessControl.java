@@ -1,7 +1,5 @@
 package dev.kubeskim.auth;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
@@ -9,11 +7,10 @@ import dev.kubeskim.auth.Reviewer.User;
 import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.SkimConfig;
-import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.json.Digest;
 import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.Verb;
 import jakarta.inject.Singleton;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,12 +21,14 @@ import org.jspecify.annotations.Nullable;
 /** Lets a bearer token read exactly what the apiserver would let it read. */
 @Singleton
 public final class AccessControl {
-  private record Attempt(User user, ByteBuffer action) {}
+  private static final String BEARER = "Bearer ";
+
+  private record Attempt(User user, Digest action) {}
 
   private final Reviewer reviewer;
 
   /** Keyed by the token's SHA-256, so that no token is kept. */
-  private final ReviewCache<ByteBuffer, User> tokens;
+  private final ReviewCache<Digest, User> tokens;
 
   private final ReviewCache<Attempt, User> rights;
   private final Duration streamRecheck;
@@ -50,44 +49,14 @@ public final class AccessControl {
   }
 
   /**
-   * Decides without blocking, and at once if the answer is cached. Only a bug fails the future.
+   * Prepares to decide on a request.
    *
+   * @param authorization the header of that name, or empty
    * @param action null if being authenticated is enough
    */
-  public CompletableFuture<Decision> check(String token, @Nullable ResourceAttributes action) {
-    return decide(token, action, null);
-  }
-
-  /**
-   * Decides whether an open request may go on. It may ask every second, since reviews are made only
-   * once in its interval.
-   */
-  public CompletableFuture<Decision> recheck(
-      String token, @Nullable ResourceAttributes action, Duration interval) {
-    return decide(token, action, interval);
-  }
-
-  /**
-   * Decides on a request of a chained kube-skim, whose short watches and probes are one long watch
-   * in all but form. Anybody can claim to be one, so an older review will do only for a caller who
-   * could have kept a watch of the same objects open on it.
-   */
-  public CompletableFuture<Decision> checkInChain(
-      String token, ResourceAttributes action, Duration interval) {
-    return recheck(token, action.with(Verb.WATCH), interval)
-        .thenCompose(
-            ofWatch ->
-                decide(
-                    token,
-                    action,
-                    ofWatch.outcome() == Decision.Outcome.ALLOWED ? interval : null));
-  }
-
-  /**
-   * An interval for one request. Each has its own, so that those that open together drift apart.
-   */
-  public Duration newRecheckInterval() {
-    return jittered(streamRecheck, ThreadLocalRandom.current());
+  public Check checkOf(String authorization, @Nullable ResourceAttributes action) {
+    // Each request has its own interval, so that those that open together drift apart.
+    return new Check(authorization, action, jittered(streamRecheck, ThreadLocalRandom.current()));
   }
 
   /**
@@ -97,42 +66,107 @@ public final class AccessControl {
     return time.minusMillis(random.nextLong(time.toMillis() / 4 + 1));
   }
 
-  private CompletableFuture<Decision> decide(
-      String token, @Nullable ResourceAttributes action, @Nullable Duration interval) {
-    if (token.isEmpty()) {
-      return CompletableFuture.completedFuture(
-          new Decision(Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
-    }
-    ByteBuffer digest = ByteBuffer.wrap(Fingerprint.sha256(token.getBytes(UTF_8)));
-    int bytes = WaitingRoom.bytesFor(token.length() + (action == null ? 0 : action.length()));
-    return tokens
-        .get(digest, interval, bytes, () -> unknownTokens, () -> reviewer.authenticate(token))
-        .thenCompose(verdict -> authorize(verdict, action, interval, bytes))
-        .thenApply(
-            last -> last instanceof Verdict.Refused<User> no ? no.decision() : Decision.ALLOWED);
+  private static String tokenIn(String authorization) {
+    return authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
+        ? authorization.substring(BEARER.length()).strip()
+        : "";
   }
 
-  private CompletableFuture<Verdict<User>> authorize(
-      Verdict<User> ofToken,
-      @Nullable ResourceAttributes action,
-      @Nullable Duration interval,
-      int bytes) {
-    if (action == null || !(ofToken instanceof Verdict.Granted<User> granted)) {
-      return CompletableFuture.completedFuture(ofToken);
+  /**
+   * The decisions on one request. They never block, and come at once if the answer is cached. Only
+   * a bug fails their futures.
+   */
+  public final class Check {
+    /** The request has this string anyway, whereas the token would be a copy. */
+    private final String authorization;
+
+    private final @Nullable ResourceAttributes action;
+    private final Duration interval;
+
+    /** Null if there is no token. */
+    private final @Nullable Digest tokenKey;
+
+    private final @Nullable Digest actionKey;
+    private final int bytes;
+
+    private Check(String authorization, @Nullable ResourceAttributes action, Duration interval) {
+      String token = tokenIn(authorization);
+      this.authorization = authorization;
+      this.action = action;
+      this.interval = interval;
+      this.tokenKey = token.isEmpty() ? null : Digest.of(token);
+      this.actionKey = action == null ? null : action.asKey();
+      this.bytes =
+          WaitingRoom.bytesFor(authorization.length() + (action == null ? 0 : action.length()));
     }
-    User user = granted.value();
-    return rights
-        .get(
-            new Attempt(user, action.asKey()),
-            interval,
-            bytes,
-            () -> denialsByUser.get(user.name(), name -> new Throttle(clock, room)),
-            () -> reviewer.authorize(user, action))
-        .thenApply(
-            verdict ->
-                verdict.isRefusedAs(Decision.Outcome.DENIED)
-                    ? new Verdict.Refused<>(
-                        Decision.Outcome.DENIED, Reviewer.forbidden(user, action))
-                    : verdict);
+
+    public CompletableFuture<Decision> ofNewRequest() {
+      return decide(null);
+    }
+
+    /**
+     * Whether the request may stay open. It may ask every second, since reviews are made only once
+     * in its interval.
+     */
+    public CompletableFuture<Decision> ofOpenRequest() {
+      return decide(interval);
+    }
+
+    /**
+     * For a chained kube-skim, whose short watches and probes are one long watch in all but form.
+     * Anybody can claim to be one, so an older review will do only for a caller who could have kept
+     * a watch of the same objects open on it.
+     */
+    public CompletableFuture<Decision> ofRequestInChain() {
+      if (action == null) {
+        return ofNewRequest();
+      }
+      return new Check(authorization, action.with(Verb.WATCH), interval)
+          .ofOpenRequest()
+          .thenCompose(
+              ofWatch ->
+                  ofWatch.outcome() == Decision.Outcome.ALLOWED ? ofOpenRequest() : ofNewRequest());
+    }
+
+    private CompletableFuture<Decision> decide(@Nullable Duration maxAge) {
+      if (tokenKey == null) {
+        return CompletableFuture.completedFuture(
+            new Decision(Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
+      }
+      return tokens
+          .get(
+              tokenKey,
+              maxAge,
+              bytes,
+              () -> unknownTokens,
+              () -> reviewer.authenticate(tokenIn(authorization)))
+          .thenCompose(verdict -> authorize(verdict, maxAge))
+          .thenApply(
+              last -> last instanceof Verdict.Refused<User> no ? no.decision() : Decision.ALLOWED);
+    }
+
+    private CompletableFuture<Verdict<User>> authorize(
+        Verdict<User> ofToken, @Nullable Duration maxAge) {
+      ResourceAttributes asked = action;
+      if (asked == null
+          || actionKey == null
+          || !(ofToken instanceof Verdict.Granted<User> granted)) {
+        return CompletableFuture.completedFuture(ofToken);
+      }
+      User user = granted.value();
+      return rights
+          .get(
+              new Attempt(user, actionKey),
+              maxAge,
+              bytes,
+              () -> denialsByUser.get(user.name(), name -> new Throttle(clock, room)),
+              () -> reviewer.authorize(user, asked))
+          .thenApply(
+              verdict ->
+                  verdict.isRefusedAs(Decision.Outcome.DENIED)
+                      ? new Verdict.Refused<>(
+                          Decision.Outcome.DENIED, Reviewer.forbidden(user, asked))
+                      : verdict);
+    }
   }
 }

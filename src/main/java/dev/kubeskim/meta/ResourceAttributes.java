@@ -1,10 +1,7 @@
 package dev.kubeskim.meta;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.kubeskim.json.Fingerprint;
+import dev.kubeskim.json.Digest;
 import dev.kubeskim.json.Json;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 
@@ -22,11 +19,11 @@ public record ResourceAttributes(
    * A stand-in of fixed size, for a cache, since the caller chooses the length of every part. It is
    * equal to another only if the originals are.
    */
-  public ByteBuffer asKey() {
+  public Digest asKey() {
     StringBuilder text = new StringBuilder();
     // The lengths keep the end of one part from passing for the beginning of the next.
     parts().forEach(part -> text.append(part.length()).append(':').append(part));
-    return ByteBuffer.wrap(Fingerprint.sha256(text.toString().getBytes(UTF_8)));
+    return Digest.of(text.toString());
   }
 
   public ResourceAttributes with(Verb other) {

@@ -1,6 +1,7 @@
 package dev.kubeskim.server;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.auth.AccessControl;
@@ -11,24 +12,20 @@ import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.RequestInfo;
 import dev.kubeskim.response.ApiExchange;
-import dev.kubeskim.transport.Exchange;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.http.HttpHeaders;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a request go on if its bearer token may make it, or if the settings ask for no token. */
 @Singleton
 final class Authorization {
-  private static final String BEARER = "Bearer ";
   private static final CharSequence CHAIN = HttpHeaders.createOptimized(ChainHeader.NAME);
 
   private final @Nullable AccessControl access;
@@ -54,15 +51,12 @@ final class Authorization {
     }
     boolean isChained = exchange.header(CHAIN) != null;
     ResourceAttributes attributes = info == null ? null : attributesOf(info, isChained);
-    Duration interval = reviews.newRecheckInterval();
-    Supplier<CompletableFuture<Decision>> recheck =
-        () -> reviews.recheck(token(exchange), attributes, interval);
+    String header = requireNonNullElse(exchange.header(HttpHeaders.AUTHORIZATION), "");
+    AccessControl.Check check = reviews.checkOf(header, attributes);
     exchange.setReauthorize(
-        () -> exchange.onEventLoop(recheck.get()).map(Authorization::enforce).mapEmpty());
+        () -> exchange.onEventLoop(check.ofOpenRequest()).map(Authorization::enforce).mapEmpty());
     CompletableFuture<Decision> decided =
-        attributes != null && isChained
-            ? reviews.checkInChain(token(exchange), attributes, interval)
-            : reviews.check(token(exchange), attributes);
+        isChained ? check.ofRequestInChain() : check.ofNewRequest();
     exchange.after(
         exchange.whileClientWaits(decided),
         decision -> {
@@ -74,13 +68,6 @@ final class Authorization {
 
   private static ResourceAttributes attributesOf(RequestInfo info, boolean isChained) {
     return isChained ? info.attributesInChain() : info.attributes();
-  }
-
-  private static String token(Exchange exchange) {
-    String header = exchange.header(HttpHeaders.AUTHORIZATION);
-    return header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
-        ? header.substring(BEARER.length()).strip()
-        : "";
   }
 
   @CanIgnoreReturnValue
