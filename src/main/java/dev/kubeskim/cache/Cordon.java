@@ -12,13 +12,13 @@ import java.time.Duration;
  * @param spread how long from then the watches that were open take to end
  */
 public record Cordon(Company company, long doubted, long refused, long since, Duration spread) {
-  public static final Cordon NONE = new Cordon(Company.UNKNOWN, 0, 0, 0, Duration.ZERO);
+  public static final Cordon NONE = new Cordon(Company.ALIKE, 0, 0, 0, Duration.ZERO);
 
   /** The other replicas at our address, as their Leases have shown them. */
   public enum Company {
-    UNKNOWN,
     NOBODY,
-    ONE_SHAPE,
+    /** There may be others, and none is known to have another shape. */
+    ALIKE,
     /** Another shape may be among them. */
     MIXED
   }

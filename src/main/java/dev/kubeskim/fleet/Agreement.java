@@ -223,7 +223,7 @@ final class Agreement {
     if (stance.phase() == Phase.MIXED) {
       return Company.MIXED;
     }
-    return isAlone ? Company.NOBODY : Company.ONE_SHAPE;
+    return isAlone ? Company.NOBODY : Company.ALIKE;
   }
 
   private void move(Stance next) {

@@ -36,7 +36,8 @@ public final class Fleet {
       Settings settings,
       Catalog catalog,
       Provider<ClusterCredentials> credentials,
-      Ticker clock) {
+      Ticker clock,
+      InstantSource calendar) {
     ObjectKey fleet = settings.skim().fleet().orElse(null);
     if (fleet == null) {
       return;
@@ -48,8 +49,7 @@ public final class Fleet {
         fleet.name() + "-" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong(), 10);
     String holder = System.getenv().getOrDefault("HOSTNAME", name);
     Duration heartbeat = settings.skim().heartbeat();
-    Replica member =
-        new Replica(name, holder, leases, catalog, heartbeat, clock, InstantSource.system());
+    Replica member = new Replica(name, holder, leases, catalog, heartbeat, clock, calendar);
     Thread running = new Thread(() -> run(member, leases, heartbeat), "fleet");
     running.setDaemon(true);
     replica = member;

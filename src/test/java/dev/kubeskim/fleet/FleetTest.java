@@ -65,7 +65,7 @@ class FleetTest {
 
     fleet.stop(stuck);
     fleet.run(60);
-    assertThat(fleet.pods).allMatch(pod -> pod.store().fence().company() == Company.ONE_SHAPE);
+    assertThat(fleet.pods).allMatch(pod -> pod.store().fence().company() == Company.ALIKE);
     fleet.assertInformersAreRight();
 
     fleet.forgetExpiries();
