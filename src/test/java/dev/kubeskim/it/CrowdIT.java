@@ -1,5 +1,6 @@
 package dev.kubeskim.it;
 
+import static dev.kubeskim.testbed.ContinueTokens.withoutTime;
 import static dev.kubeskim.testbed.Json.withoutListVersion;
 import static dev.kubeskim.testbed.Pipeline.rest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -386,17 +387,12 @@ class CrowdIT {
         assertThat(reply.headers().get("Retry-After")).isEqualTo("1");
       } else {
         assertThat(reply.status()).isEqualTo(200);
-        boolean isRight = withoutToken(reply.text()).equals(withoutToken(body));
+        boolean isRight = withoutTime(reply.text()).equals(withoutTime(body));
         assertThat(isRight).as("the body is whole and right").isTrue();
         served++;
       }
     }
     return served + shed;
-  }
-
-  /** A token holds the time at which it was issued. */
-  private static String withoutToken(String body) {
-    return body.replaceFirst("\"continue\":\"[^\"]+\"", "continue");
   }
 
   private static String status(Socket client) throws IOException {

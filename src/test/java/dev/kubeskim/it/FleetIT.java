@@ -94,6 +94,7 @@ class FleetIT {
         Reply elsewhere = next.api().get(services.path(), "continue", token);
         assertThat(elsewhere.failure(503)).contains("ask again");
         assertThat(elsewhere.header("Retry-After")).isEqualTo("1");
+        assertThat(elsewhere.header("Connection")).isEqualTo("close");
       }
     }
   }
