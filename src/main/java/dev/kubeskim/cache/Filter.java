@@ -13,10 +13,11 @@ public record Filter(@Nullable String namespace, LabelSelector labels, FieldSele
   }
 
   public boolean matches(@Nullable StoredObject object) {
-    return object != null
-        && (namespace == null || namespace.equals(object.namespace()))
-        && labels.matches(object)
-        && fields.matches(object.json());
+    return object != null && matchesApartFromFields(object) && fields.matches(object.json());
+  }
+
+  boolean matchesApartFromFields(StoredObject object) {
+    return (namespace == null || namespace.equals(object.namespace())) && labels.matches(object);
   }
 
   public boolean hasSelectors() {

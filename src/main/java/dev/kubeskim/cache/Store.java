@@ -8,8 +8,6 @@ import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +24,10 @@ public final class Store {
 
   private final CachedResource resource;
   private final @Nullable String namespace;
-  private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
+  private final Publisher publisher = new Publisher();
   private final Aliases aliases = new Aliases();
   private final SyncTracker sync;
   private final Fence fence;
-  private volatile @Nullable View view;
   private volatile @Nullable Census census;
   private volatile @Nullable UpstreamShape upstream;
   private volatile @Nullable Horizon horizon;
@@ -66,7 +63,7 @@ public final class Store {
 
   /** The present content, or null if there is none to serve. */
   public @Nullable View view() {
-    return view;
+    return publisher.view();
   }
 
   /** The shape of the kube-skim that its latest content came from, which outlasts a drop. */
@@ -146,17 +143,25 @@ public final class Store {
   }
 
   public SyncStatus status() {
-    boolean hasSnapshot = view != null;
+    boolean hasSnapshot = view() != null;
     return quota.explain(sync.status(hasSnapshot), hasSnapshot);
   }
 
   /** Has the listener run after each new view. It runs on the writer's thread, so must be quick. */
   public void subscribe(Runnable listener) {
-    listeners.add(listener);
+    publisher.subscribe(listener);
+  }
+
+  /**
+   * The same, but only after a write that the filter may select, or a change that is more than one
+   * write. The subscriber reads the log from the position on.
+   */
+  public Subscription subscribe(Filter filter, ChangeLog log, long position, Runnable listener) {
+    return publisher.subscribe(filter, log, position, listener);
   }
 
   public void unsubscribe(Runnable listener) {
-    listeners.remove(listener);
+    publisher.unsubscribe(listener);
   }
 
   /** Drops the snapshot. Readers are told the state and the reason, and watches end with 410. */
@@ -169,7 +174,7 @@ public final class Store {
   void empty(SyncState state, String reason) {
     sync.fail(state, reason);
     countAllAsReplaced();
-    publish(null);
+    publisher.publish(null);
     quota.release();
   }
 
@@ -200,13 +205,13 @@ public final class Store {
 
   /** Adds or replaces an object, or throws {@link OverBudgetException}. */
   public void put(StoredObject object, long version) {
-    View current = requireNonNull(view);
+    View current = requireNonNull(view());
     StoredObject previous = current.snapshot().get(object.namespace(), object.name());
     write(current, version, previous, object);
   }
 
   public void delete(ObjectKey key, long version) {
-    View current = requireNonNull(view);
+    View current = requireNonNull(view());
     StoredObject previous = current.snapshot().get(key.namespace(), key.name());
     if (previous == null) {
       advance(version);
@@ -234,7 +239,7 @@ public final class Store {
 
   /** Moves to a later version at which nothing here has changed. */
   public void advance(long version) {
-    View now = requireNonNull(view);
+    View now = requireNonNull(view());
     if (version > now.version()) {
       publish(now.type(), now.snapshot(), version, now.log());
     }
@@ -249,7 +254,7 @@ public final class Store {
    * @throws OverBudgetException with nothing changed, unless the store had to be emptied
    */
   public boolean cover(Coverage next, Iterable<StoredObject> joined) {
-    View before = requireNonNull(view);
+    View before = requireNonNull(view());
     Snapshot snapshot = before.snapshot().within(next).with(joined);
     Difference difference = Difference.between(before, snapshot, before.version());
     if (difference == null) {
@@ -270,7 +275,7 @@ public final class Store {
    * @return false, with nothing changed, if it cannot be logged
    */
   boolean amend(Iterable<ObjectKey> removed, Iterable<StoredObject> written, long version) {
-    View before = requireNonNull(view);
+    View before = requireNonNull(view());
     Snapshot snapshot = before.snapshot();
     for (ObjectKey key : removed) {
       StoredObject held = snapshot.get(key.namespace(), key.name());
@@ -311,7 +316,7 @@ public final class Store {
       @Nullable UpstreamShape source) {
     quota.setTo(snapshot);
     quota.forgetRefusal();
-    View before = view;
+    View before = view();
     Difference difference = null;
     if (restored || version < lastVersion) {
       lostUpTo = Math.max(lostUpTo, lastVersion);
@@ -346,25 +351,16 @@ public final class Store {
   }
 
   private void countAllAsReplaced() {
-    View now = view;
+    View now = view();
     churn += COPIED_BYTES + (now == null ? 0 : now.snapshot().heapBytes());
   }
 
   private void publish(ResourceType type, Snapshot snapshot, long version, ChangeLog log) {
     lastVersion = version;
     fence.publishing(version);
-    publish(
+    publisher.publish(
         new View(
             this, type, snapshot, coverage, version, log, log.end(), churn, lastRemoval, upstream));
-  }
-
-  private void publish(@Nullable View next) {
-    View before = view;
-    view = next;
-    if (before != null && (next == null || !next.log().equals(before.log()))) {
-      before.log().clear();
-    }
-    listeners.forEach(Runnable::run);
   }
 
   @Override

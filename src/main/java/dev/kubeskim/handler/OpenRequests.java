@@ -26,8 +26,11 @@ import java.util.function.Consumer;
 public final class OpenRequests {
   private static final long TICK_MILLIS = 1000;
 
-  /** About what a request takes for staying open: its timers, and its stream or waiter. */
-  private static final int LEASE_BYTES = 1300;
+  /**
+   * About what a request takes for staying open: its timers, its stream or waiter, its subscription
+   * and its access check.
+   */
+  private static final int LEASE_BYTES = 1400;
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
   interface Client {

@@ -48,7 +48,6 @@ final class WatchStream implements OpenRequests.Client {
   private final ReadExchange read;
   private final WatchCursor cursor;
   private final OpenRequests.Lease lease;
-  private final Runnable listener = this::wake;
   private final AtomicBoolean wakeQueued = new AtomicBoolean();
 
   private State state = State.OPENING;
@@ -66,7 +65,11 @@ final class WatchStream implements OpenRequests.Client {
     this.read = read;
     this.cursor =
         new WatchCursor(
-            read.scope().stores().get(0), read.scope().namespace(), read.options(), events);
+            read.scope().stores().get(0),
+            read.scope().namespace(),
+            read.options(),
+            events,
+            this::wake);
     this.lease = open.open(read, this);
   }
 
@@ -75,7 +78,6 @@ final class WatchStream implements OpenRequests.Client {
     long seconds =
         asked > 0 ? asked : ThreadLocalRandom.current().nextLong(MAX_SECONDS / 2, MAX_SECONDS);
     lease.after(Duration.ofSeconds(seconds), this::timeOut);
-    read.scope().subscribe(listener);
     // Before the headers: whatever the client does once it has them is after the starting point.
     position();
     WatchChannel.open(read.exchange(), writer.socket(), this::disconnected)
@@ -91,7 +93,7 @@ final class WatchStream implements OpenRequests.Client {
             });
   }
 
-  /** The store has changed. This runs on the reflector's thread. */
+  /** There may be events. This runs on the reflector's thread. */
   private void wake() {
     if (wakeQueued.compareAndSet(false, true)) {
       read.exchange().execute(this::woken);
@@ -253,6 +255,6 @@ final class WatchStream implements OpenRequests.Client {
   public void disconnected() {
     releaseInitialViewUnlessAtWorker();
     enter(State.CLOSED);
-    lease.closeAnd(() -> read.scope().unsubscribe(listener));
+    lease.closeAnd(cursor::close);
   }
 }

@@ -8,6 +8,7 @@ import dev.kubeskim.cache.Horizon;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.Subscription;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.WatchEncoder;
 import dev.kubeskim.encode.WatchEvent;
@@ -48,6 +49,7 @@ public final class WatchCursor {
   private final ReadOptions options;
   private final ReadOptions.Watch watch;
   private final WatchEncoder events;
+  private final Runnable listener;
   private final int effort;
   private final long startedAt = System.nanoTime();
 
@@ -55,6 +57,7 @@ public final class WatchCursor {
   private Iterator<StoredObject> initial = Collections.emptyIterator();
   private Cost initialCost = Cost.LOW;
   private @Nullable ChangeLog log;
+  private @Nullable Subscription subscription;
   private long position;
 
   /** Set while the position is within what a relist logged. */
@@ -72,9 +75,20 @@ public final class WatchCursor {
   /** Its place among the watchers that a fence ends one after another. */
   private double lot;
 
-  /** {@code namespace} is the watch's one namespace, if that can leave the store. */
+  /**
+   * Makes a cursor that is waiting.
+   *
+   * @param namespace the watch's one namespace, if that can leave the store
+   * @param listener runs on the writer's thread when there may be events, from the first call of
+   *     {@link #position} until {@link #close}
+   */
   public WatchCursor(
-      Store store, @Nullable String namespace, ReadOptions options, WatchEncoder events) {
+      Store store,
+      @Nullable String namespace,
+      ReadOptions options,
+      WatchEncoder events,
+      Runnable listener) {
+    this.listener = listener;
     this.store = store;
     this.namespace = namespace;
     this.options = options;
@@ -94,6 +108,9 @@ public final class WatchCursor {
 
   /** Stops waiting if it can. If that begins the initial events, gives the view they come from. */
   public @Nullable View position() {
+    if (phase == Phase.WAITING) {
+      store.subscribe(listener);
+    }
     View view = view();
     if (phase != Phase.WAITING) {
       return null;
@@ -114,6 +131,8 @@ public final class WatchCursor {
     }
     announced = options.version();
     log = view.log();
+    subscription = store.subscribe(options.query().filter(), log, position, listener);
+    store.unsubscribe(listener);
     if (!watch.initialEvents()) {
       origin = version;
       lot = store.fence().refuses(origin, 0) ? 0 : ThreadLocalRandom.current().nextDouble();
@@ -160,6 +179,13 @@ public final class WatchCursor {
   public StatusException notReached() {
     return StatusException.expired(
         "the cache has not reached resource version " + options.version());
+  }
+
+  public void close() {
+    store.unsubscribe(listener);
+    if (subscription != null) {
+      subscription.cancel();
+    }
   }
 
   /** Lets go of any initial events that remain. */
@@ -216,7 +242,7 @@ public final class WatchCursor {
     // After the view was taken, so that no version above a coming fence is told.
     events.interim(isDoubted());
     long cost = 0;
-    for (int bytes = 0; position < view.position(); ) {
+    for (int bytes = 0; skipUnconcerned(view) < view.position(); ) {
       Change change = view.log().get(position);
       if (change == null && batch.isEmpty()) {
         throw tooOld(view);
@@ -232,6 +258,14 @@ public final class WatchCursor {
       }
     }
     version = view.version();
+  }
+
+  /** Moves on to the next entry that may concern the watcher, and gives its position. */
+  private long skipUnconcerned(View view) {
+    if (difference == null) {
+      position = requireNonNull(subscription).next(position, view.position());
+    }
+    return position;
   }
 
   /**

@@ -93,11 +93,11 @@ public final class Widgets {
     relist.commit(TYPE, version, false);
   }
 
-  void put(StoredObject object) {
+  public void put(StoredObject object) {
     store.put(object, version);
   }
 
-  void delete(ObjectKey key) {
+  public void delete(ObjectKey key) {
     store.delete(key, ++version);
   }
 }

@@ -88,7 +88,7 @@ final class Informer {
     var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), true, 0);
     var options = new ReadOptions(QUERY, Long.parseLong(version), false, "", 0, 0, false, watch);
     var events = new WatchEncoder(QUERY, store.resource().shape(), Widgets.TYPE, false);
-    cursor = new WatchCursor(store, null, options, events);
+    cursor = new WatchCursor(store, null, options, events, () -> {});
   }
 
   boolean watches(Pod other) {

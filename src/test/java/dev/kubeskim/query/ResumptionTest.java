@@ -136,7 +136,8 @@ class ResumptionTest {
               store,
               null,
               options,
-              new WatchEncoder(query, CacheShape.of(spec, List.of()), Widgets.TYPE, false));
+              new WatchEncoder(query, CacheShape.of(spec, List.of()), Widgets.TYPE, false),
+              () -> {});
       List<Event> events = new ArrayList<>();
       try {
         cursor.position();

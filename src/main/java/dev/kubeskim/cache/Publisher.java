@@ -1,0 +1,114 @@
+package dev.kubeskim.cache;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store's present view, and those who wait for the next. A plain listener runs for each. Watchers
+ * are indexed by what they select, so a write costs nothing for those that it does not concern.
+ */
+final class Publisher {
+  private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
+  private final Map<Term, Set<Subscription>> byTrigger = new HashMap<>();
+  private volatile @Nullable View view;
+
+  @Nullable View view() {
+    return view;
+  }
+
+  void subscribe(Runnable listener) {
+    listeners.add(listener);
+  }
+
+  void unsubscribe(Runnable listener) {
+    listeners.remove(listener);
+  }
+
+  synchronized Subscription subscribe(
+      Filter filter, ChangeLog log, long position, Runnable listener) {
+    View now = view;
+    long last = now != null && now.log().equals(log) ? now.position() - 1 : Long.MAX_VALUE;
+    Subscription watcher = new Subscription(this, listener, filter);
+    watcher.mark(position, last);
+    byTrigger.computeIfAbsent(watcher.trigger(), term -> new HashSet<>(2)).add(watcher);
+    return watcher;
+  }
+
+  synchronized void unsubscribe(Subscription watcher) {
+    byTrigger.computeIfPresent(
+        watcher.trigger(),
+        (term, others) -> others.remove(watcher) && others.isEmpty() ? null : others);
+  }
+
+  void publish(@Nullable View next) {
+    View before = view;
+    Collection<Subscription> concerned;
+    boolean sameLog = before != null && next != null && next.log().equals(before.log());
+    synchronized (this) {
+      if (before != null && next != null && sameLog) {
+        concerned = concernedBy(before, next);
+        concerned.forEach(watcher -> watcher.mark(before.position(), next.position() - 1));
+      } else {
+        // No position in another log may let a watcher skip what is left of its own.
+        concerned = all();
+        concerned.forEach(watcher -> watcher.mark(0, Long.MAX_VALUE));
+      }
+      view = next;
+    }
+    if (before != null && !sameLog) {
+      before.log().clear();
+    }
+    listeners.forEach(Runnable::run);
+    concerned.forEach(watcher -> watcher.listener.run());
+  }
+
+  private Collection<Subscription> concernedBy(View before, View next) {
+    if (byTrigger.isEmpty()) {
+      return List.of();
+    }
+    long entries = next.position() - before.position();
+    if (entries <= 1 && next.coverage().equals(before.coverage())) {
+      if (entries == 0) {
+        return List.of();
+      }
+      Change write = next.log().get(before.position());
+      if (write != null && !write.relisted()) {
+        Set<Subscription> found = new HashSet<>();
+        find(write.previous(), found);
+        find(write.next(), found);
+        return found;
+      }
+    }
+    return all();
+  }
+
+  private List<Subscription> all() {
+    return byTrigger.values().stream().flatMap(Set::stream).toList();
+  }
+
+  private void find(@Nullable StoredObject object, Set<Subscription> found) {
+    if (object == null) {
+      return;
+    }
+    find(Subscription.ANY, object, found);
+    find(new Term(Subscription.NAME, object.name()), object, found);
+    find(new Term(Subscription.NAMESPACE, object.namespace()), object, found);
+    for (Term label : object.labels()) {
+      find(label, object, found);
+    }
+  }
+
+  private void find(Term trigger, StoredObject object, Set<Subscription> found) {
+    for (Subscription watcher : byTrigger.getOrDefault(trigger, Set.of())) {
+      if (watcher.maySelect(object)) {
+        found.add(watcher);
+      }
+    }
+  }
+}
