@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -24,7 +26,7 @@ final class Acceptor extends ChannelInboundHandlerAdapter {
   private final BooleanSupplier hasRoom;
 
   /** The accepted sockets that have not had a turn yet. Only the listener's thread uses it. */
-  private int unserved;
+  private final Set<Channel> unserved = new HashSet<>();
 
   Acceptor(Channel listener, Consumer<Channel> onAccept, BooleanSupplier hasRoom) {
     this.listener = listener;
@@ -37,7 +39,7 @@ final class Acceptor extends ChannelInboundHandlerAdapter {
     Channel accepted = (Channel) message;
     accepted.pipeline().addLast(new FirstTurn());
     onAccept.accept(accepted);
-    unserved++;
+    unserved.add(accepted);
     adjust();
     context.fireChannelRead(accepted);
   }
@@ -49,23 +51,26 @@ final class Acceptor extends ChannelInboundHandlerAdapter {
     }
   }
 
-  private void served() {
-    unserved--;
+  private void served(Channel accepted) {
+    unserved.remove(accepted);
     adjust();
   }
 
   private void adjust() {
-    listener.config().setAutoRead(unserved < NEW_A_TURN && hasRoom.getAsBoolean());
+    // Netty closes a socket that it cannot register, and tells no handler or listener of that.
+    unserved.removeIf(accepted -> !accepted.isOpen());
+    listener.config().setAutoRead(unserved.size() < NEW_A_TURN && hasRoom.getAsBoolean());
   }
 
   /** It does not wait for the client to say anything, so a silent one holds nobody up. */
   private final class FirstTurn extends ChannelInboundHandlerAdapter {
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
+      Channel accepted = context.channel();
       // Unlike a plain task, a scheduled one runs only after the loop has read its sockets again.
       context
           .executor()
-          .schedule(() -> listener.eventLoop().execute(Acceptor.this::served), 0, NANOSECONDS);
+          .schedule(() -> listener.eventLoop().execute(() -> served(accepted)), 0, NANOSECONDS);
       context.pipeline().remove(this);
     }
   }
