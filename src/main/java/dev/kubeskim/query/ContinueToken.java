@@ -62,8 +62,9 @@ public record ContinueToken(
           "the continue token is from an earlier release of kube-skim: list again without it");
     }
     long version = fromHexDigitsToLong(parts.group("version"));
+    long issuedAt = fromHexDigitsToLong(parts.group("issuedAt"));
     if (fromHexDigitsToLong(parts.group("shape")) != scope.shape().digest()) {
-      if (peers.mayHaveOtherShape(scope, version)) {
+      if (peers.mayHaveOtherShape(scope, version, issuedAt)) {
         throw StatusException.notYet(
             "the continue token is from a replica with other trimming or scope: ask again, to reach it");
       }
@@ -76,7 +77,7 @@ public record ContinueToken(
         version,
         fromHexDigitsToLong(parts.group("reached")),
         fromHexDigitsToLong(parts.group("checksum")),
-        fromHexDigitsToLong(parts.group("issuedAt")),
+        issuedAt,
         new ObjectKey(parts.group("namespace"), parts.group("name")));
   }
 

@@ -7,6 +7,7 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.request.Query;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
+import java.time.InstantSource;
 import java.util.List;
 
 /**
@@ -20,12 +21,16 @@ public final class Peers {
 
   private final boolean inFleet;
 
+  /** In seconds since the epoch, as a token has its time. */
+  private final long startedAt;
+
   @Inject
-  Peers(Settings settings) {
-    this(settings.skim().fleet().isPresent());
+  Peers(Settings settings, InstantSource calendar) {
+    this(settings.skim().fleet().isPresent(), calendar.instant().getEpochSecond());
   }
 
-  Peers(boolean inFleet) {
+  Peers(boolean inFleet, long startedAt) {
+    this.startedAt = startedAt;
     this.inFleet = inFleet;
   }
 
@@ -38,10 +43,13 @@ public final class Peers {
     return isPaged && fenceOf(scope).company() == Company.MIXED ? asked.withoutLimit() : asked;
   }
 
-  /** Whether one of them may have the shape of a token of this version, which is not ours. */
-  boolean mayHaveOtherShape(ResourceScope scope, long version) {
+  /**
+   * Whether one of them may have a token's shape, which is not ours. A token from after our start
+   * shows a new replica before the Leases do.
+   */
+  boolean mayHaveOtherShape(ResourceScope scope, long version, long issuedAt) {
     Fence fence = fenceOf(scope);
-    return mayExist(fence)
+    return (mayExist(fence) || (inFleet && issuedAt > startedAt))
         && !scope.resource().spec().optionalNamespaces()
         && !fence.doubts(version)
         && !fence.holdsBack(version);

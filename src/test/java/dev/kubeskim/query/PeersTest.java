@@ -14,7 +14,8 @@ import org.junit.jupiter.api.Test;
 
 /** When a replica that cannot get back to a token's objects sends its client to another. */
 class PeersTest {
-  private static final Peers FLEET = new Peers(true);
+  private static final long START = 1000;
+  private static final Peers FLEET = new Peers(true, START);
 
   private final Store store =
       new CachedResource(Widgets.spec(new Retention(List.of(), List.of(), false)), () -> 0)
@@ -29,7 +30,7 @@ class PeersTest {
   @Test
   void onlyInAFleet() {
     assertThat(sendsOn(FLEET)).isTrue();
-    assertThat(sendsOn(new Peers(false))).isFalse();
+    assertThat(sendsOn(new Peers(false, START))).isFalse();
   }
 
   @Test
@@ -37,6 +38,16 @@ class PeersTest {
     store.fence().cordon(Cordon.NONE.with(Cordon.Company.NOBODY, 0));
 
     assertThat(sendsOn(FLEET)).isFalse();
+  }
+
+  @Test
+  void aTokenOfAnotherShapeShowsANewReplicaBeforeTheLeasesDo() {
+    store.fence().cordon(Cordon.NONE.with(Cordon.Company.NOBODY, 0));
+    ResourceScope scope = new ResourceScope(store.resource(), store.resource().attendance(), null);
+
+    assertThat(FLEET.mayHaveOtherShape(scope, 99, START + 1)).isTrue();
+    assertThat(FLEET.mayHaveOtherShape(scope, 99, START - 1)).isFalse();
+    assertThat(new Peers(false, START).mayHaveOtherShape(scope, 99, START + 1)).isFalse();
   }
 
   @Test
