@@ -55,8 +55,11 @@ public final class AccessControl {
    * @param action null if being authenticated is enough
    */
   public Check checkOf(String authorization, @Nullable ResourceAttributes action) {
+    String token = tokenIn(authorization);
+    Digest tokenKey = token.isEmpty() ? null : Digest.of(token);
     // Each request has its own interval, so that those that open together drift apart.
-    return new Check(authorization, action, jittered(streamRecheck, ThreadLocalRandom.current()));
+    return new Check(
+        authorization, tokenKey, action, jittered(streamRecheck, ThreadLocalRandom.current()));
   }
 
   /**
@@ -89,12 +92,15 @@ public final class AccessControl {
     private final @Nullable Digest actionKey;
     private final int bytes;
 
-    private Check(String authorization, @Nullable ResourceAttributes action, Duration interval) {
-      String token = tokenIn(authorization);
+    private Check(
+        String authorization,
+        @Nullable Digest tokenKey,
+        @Nullable ResourceAttributes action,
+        Duration interval) {
       this.authorization = authorization;
       this.action = action;
       this.interval = interval;
-      this.tokenKey = token.isEmpty() ? null : Digest.of(token);
+      this.tokenKey = tokenKey;
       this.actionKey = action == null ? null : action.asKey();
       this.bytes =
           WaitingRoom.bytesFor(authorization.length() + (action == null ? 0 : action.length()));
@@ -121,7 +127,7 @@ public final class AccessControl {
       if (action == null) {
         return ofNewRequest();
       }
-      return new Check(authorization, action.with(Verb.WATCH), interval)
+      return new Check(authorization, tokenKey, action.with(Verb.WATCH), interval)
           .ofOpenRequest()
           .thenCompose(
               ofWatch ->

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A store's present view, and those who wait for the next. A plain listener runs for each. Watchers
- * are indexed by what they select, so a write costs nothing for those that it does not concern.
+ * are indexed by a name, label or namespace that they require, so a write costs nothing for those
+ * that require another. Only a watcher that comes or goes shares a lock with the writer.
  */
 final class Publisher {
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
@@ -41,31 +42,37 @@ final class Publisher {
   }
 
   synchronized void unsubscribe(Subscription watcher) {
-    byTrigger.computeIfPresent(
-        watcher.trigger(),
-        (term, others) -> others.remove(watcher) && others.isEmpty() ? null : others);
+    Term trigger = watcher.trigger();
+    Set<Subscription> alike = byTrigger.get(trigger);
+    if (alike != null && alike.remove(watcher) && alike.isEmpty()) {
+      byTrigger.remove(trigger);
+    }
   }
 
   void publish(@Nullable View next) {
     View before = view;
-    Collection<Subscription> concerned;
-    boolean sameLog = before != null && next != null && next.log().equals(before.log());
-    synchronized (this) {
-      if (before != null && next != null && sameLog) {
-        concerned = concernedBy(before, next);
-        concerned.forEach(watcher -> watcher.mark(before.position(), next.position() - 1));
-      } else {
-        // No position in another log may let a watcher skip what is left of its own.
-        concerned = all();
-        concerned.forEach(watcher -> watcher.mark(0, Long.MAX_VALUE));
-      }
-      view = next;
-    }
-    if (before != null && !sameLog) {
+    Collection<Subscription> concerned = markAndSet(before, next);
+    if (before != null && (next == null || !next.log().equals(before.log()))) {
       before.log().clear();
     }
     listeners.forEach(Runnable::run);
     concerned.forEach(watcher -> watcher.listener.run());
+  }
+
+  /** In one step, so that a new watcher is either marked or sees the view. */
+  private synchronized Collection<Subscription> markAndSet(
+      @Nullable View before, @Nullable View next) {
+    Collection<Subscription> concerned;
+    if (before != null && next != null && next.log().equals(before.log())) {
+      concerned = concernedBy(before, next);
+      concerned.forEach(watcher -> watcher.mark(before.position(), next.position() - 1));
+    } else {
+      // No position in another log may let a watcher skip what is left of its own.
+      concerned = all();
+      concerned.forEach(watcher -> watcher.mark(0, Long.MAX_VALUE));
+    }
+    view = next;
+    return concerned;
   }
 
   private Collection<Subscription> concernedBy(View before, View next) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The cache that one reflector fills: a resource in one namespace, or in all. The reflector is the
- * only writer. Readers get a {@link View} in one volatile read, and never block it.
+ * only writer. Readers get a {@link View} in one volatile read.
  */
 public final class Store {
   private static final int LOG_ENTRIES = 16_384;

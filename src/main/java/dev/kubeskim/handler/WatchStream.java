@@ -228,6 +228,7 @@ final class WatchStream implements OpenRequests.Client {
     }
   }
 
+  /** Writes that do not concern it do not wake it, so this brings its bookmarks and fences. */
   @Override
   public void tick() {
     ticks++;

@@ -108,13 +108,14 @@ public final class WatchCursor {
 
   /** Stops waiting if it can. If that begins the initial events, gives the view they come from. */
   public @Nullable View position() {
-    if (phase == Phase.WAITING) {
-      store.subscribe(listener);
-    }
-    View view = view();
     if (phase != Phase.WAITING) {
+      // It throws if the cache or the namespace has gone.
+      view();
       return null;
     }
+    // First, so that no view can come unnoticed after the one that is taken here.
+    store.subscribe(listener);
+    View view = view();
     checkResumable(view);
     if (view.version() < options.version()) {
       if (System.nanoTime() - startedAt > store.resource().spec().freshFor().toNanos()
@@ -181,6 +182,7 @@ public final class WatchCursor {
         "the cache has not reached resource version " + options.version());
   }
 
+  /** Nothing else may be called after this. */
   public void close() {
     store.unsubscribe(listener);
     if (subscription != null) {

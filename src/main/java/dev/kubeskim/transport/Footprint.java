@@ -40,6 +40,9 @@ final class Footprint {
   /** The same for one step of a path. */
   private static final int STEP = 260;
 
+  /** A selector's term that requires a value, by which a watch may be the only one indexed. */
+  private static final int EQUALITY = 330;
+
   /** A longer URL is refused before it is parsed. */
   private static final int PARSED_URL_LENGTH = 32 << 10;
 
@@ -65,12 +68,16 @@ final class Footprint {
     while (at < end && url.charAt(at) != '?') {
       at++;
     }
+    boolean inValue = false;
     for (; at < end; at++) {
-      int c = url.charAt(at);
+      int raw = url.charAt(at);
+      int c = raw;
       if (c == '%' && at + 2 < end) {
         c = 16 * Character.digit(url.charAt(at + 1), 16) + Character.digit(url.charAt(at + 2), 16);
       }
       bytes += c == ',' || c == '&' ? ITEM : c == '.' || c == '[' ? STEP : 0;
+      bytes += c == '=' && inValue ? EQUALITY : 0;
+      inValue = raw == '=' || (inValue && raw != '&');
     }
     return bytes;
   }

@@ -52,6 +52,10 @@ class FootprintIT {
     return List.of(
         kind("watches", 400, crowd -> crowd.send(400, Crowd.get(WATCH))),
         kind("watches with tokens", 200, crowd -> crowd.send(200, Crowd.get(WATCH, TOKEN))),
+        kind(
+            "watches that each select another label",
+            1000,
+            crowd -> IntStream.range(0, 1000).forEach(i -> crowd.send(1, Crowd.get(WATCH + i)))),
         kind("WebSockets", 300, crowd -> crowd.send(300, Crowd.webSocket(WATCH))),
         kind("HTTP/2 connections", 300, crowd -> crowd.send(300, Frames.start().gets(1, WATCH))),
         kind("HTTP/2 streams", 2000, crowd -> crowd.send(2, Frames.start().gets(1000, WATCH))),

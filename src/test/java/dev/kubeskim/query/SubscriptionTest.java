@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kubeskim.cache.ChangeLog;
+import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.Filter;
+import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Retention;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.Store;
@@ -26,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -126,6 +129,26 @@ class SubscriptionTest {
     assertThatThrownBy(watcher::read).hasMessageContaining("the cache was dropped");
   }
 
+  @Test
+  void aWatcherIsWokenWhenItsNamespaceLeavesWithNoObjects() {
+    Watcher watcher = new Watcher(filter("empty", "", ""), store.view().version());
+
+    store.cover(Coverage.of(Set.of(OURS.namespace(), THEIRS.namespace()), Map.of()), List.of());
+
+    assertThat(watcher.woken).isTrue();
+    assertThatThrownBy(watcher.cursor::position).hasMessageContaining("empty has left the cache");
+  }
+
+  @Test
+  void everyWatcherIsWokenWhenAListBeginsANewLog() {
+    Watcher watcher = new Watcher(filter("elsewhere", "", ""), store.view().version());
+
+    new Relist(store).commit(Widgets.TYPE, 1, true);
+
+    assertThat(watcher.woken).isTrue();
+    assertThatThrownBy(watcher::read).hasMessageContaining("the cache was listed again");
+  }
+
   static IntStream seeds() {
     return IntStream.range(0, 20);
   }
@@ -216,7 +239,8 @@ class SubscriptionTest {
       var watch = new ReadOptions.Watch(false, false, false, true, 0);
       var options = new ReadOptions(query, from, false, "", 0, 0, false, watch);
       var encoder = new WatchEncoder(query, store.resource().shape(), Widgets.TYPE, false);
-      this.cursor = new WatchCursor(store, null, options, encoder, () -> woken = true);
+      this.cursor =
+          new WatchCursor(store, filter.namespace(), options, encoder, () -> woken = true);
       cursor.position();
     }
 
