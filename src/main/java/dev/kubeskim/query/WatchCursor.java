@@ -238,7 +238,8 @@ public final class WatchCursor {
     View view = view();
     if (!view.log().equals(log)) {
       throw StatusException.expired(
-          "the cache was listed again, as after a restore of etcd, and cannot tell what changed: list again");
+          "the cache was listed again and cannot tell what changed, as after a restore of etcd"
+              + " or a change of its upstream's trimming or scope: list again");
     }
     checkFence(view);
     // After the view was taken, so that no version above a coming fence is told.

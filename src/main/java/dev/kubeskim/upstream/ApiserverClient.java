@@ -57,6 +57,11 @@ final class ApiserverClient implements AutoCloseable {
             });
   }
 
+  /** What messages call the server. */
+  String serverName() {
+    return server.name();
+  }
+
   /** Makes a request and reads its reply. {@code received} is told each chunk's size. */
   <T> CompletableFuture<T> get(
       Request request, Supplier<BodyReader<T>> reader, LongConsumer received) {

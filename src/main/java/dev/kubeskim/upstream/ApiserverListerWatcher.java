@@ -200,7 +200,7 @@ final class ApiserverListerWatcher implements ListerWatcher {
           heard(headers);
           events.onOpen();
         };
-    return get(request, () -> Replies.after(opened, Replies.events(events)))
+    return get(request, () -> Replies.after(opened, Replies.events(client.serverName(), events)))
         .thenRun(() -> movesAtWatch = client.moves());
   }
 

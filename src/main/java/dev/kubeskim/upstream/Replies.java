@@ -96,8 +96,9 @@ final class Replies {
         });
   }
 
-  static BodyReader<Void> events(EventHandler events) {
-    return new Split<>(new JsonSplitter(event -> deliver(JsonValue.of(event), events)), () -> null);
+  static BodyReader<Void> events(String server, EventHandler events) {
+    return new Split<>(
+        new JsonSplitter(event -> deliver(server, JsonValue.of(event), events)), () -> null);
   }
 
   /** Reads the {@code Status} of a reply that is no success, and throws. */
@@ -160,7 +161,7 @@ final class Replies {
         remaining == null ? null : remaining.longValue());
   }
 
-  private static void deliver(JsonValue event, EventHandler events) {
+  private static void deliver(String server, JsonValue event, EventHandler events) {
     String type = event.get("type").text();
     JsonValue object = event.get("object");
     switch (type) {
@@ -168,7 +169,7 @@ final class Replies {
           events.onEvent(EventType.valueOf(type), version(object.get("metadata")), object);
       case "ERROR" -> {
         BigDecimal code = requireNonNullElse(object.get("code").number(), new BigDecimal(500));
-        throw UpstreamException.refused("watch", code.intValue(), object, null);
+        throw UpstreamException.refused("watch", server, code.intValue(), object, null);
       }
       default -> throw new IllegalArgumentException("the reply is not a watch event");
     }

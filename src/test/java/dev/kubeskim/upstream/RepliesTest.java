@@ -43,6 +43,14 @@ class RepliesTest {
   }
 
   @Test
+  void anErrorEventNamesTheServerThatSentIt() {
+    BodyReader<Void> watch = Replies.events("the upstream", (type, version, object) -> {});
+    byte[] event = "{\"type\":\"ERROR\",\"object\":{\"code\":403}}\n".getBytes(UTF_8);
+
+    assertThatThrownBy(() -> watch.read(event)).hasMessage("watch: the upstream answered 403");
+  }
+
+  @Test
   void aWrongChecksumIsRefused() throws IOException {
     byte[] zipped = zipped(LIST);
     zipped[zipped.length - 8] ^= 1;
