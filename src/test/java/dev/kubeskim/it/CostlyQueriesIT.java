@@ -85,6 +85,8 @@ class CostlyQueriesIT {
           () ->
               assertThat(skim.metric("skim_resource_held_requests")).isGreaterThan(QUERIES / 20.0));
     }
+    // Until the last has been seen to leave, each that is stopped lets the next begin.
+    skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isZero());
     double evaluations = skim.metric("skim_held_evaluations_total");
 
     // This one has its turn after whatever is left of them.
