@@ -40,8 +40,8 @@ final class Footprint {
   /** The same for one step of a path. */
   private static final int STEP = 260;
 
-  /** A selector's term that requires a value, by which a watch may be the only one indexed. */
-  private static final int EQUALITY = 330;
+  /** A selector's term that no other request shares: its parsed form, and its place in an index. */
+  private static final int EQUALITY = 900;
 
   /** A longer URL is refused before it is parsed. */
   private static final int PARSED_URL_LENGTH = 32 << 10;
