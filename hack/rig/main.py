@@ -1,6 +1,6 @@
 """Run a fleet of the packaged kube-skim through rollouts and faults, and the same clients directly on the apiserver.
 
-It needs Linux, nginx and the result of `mvn package`, and takes about 40 minutes. The report and the logs are left in
+It needs Linux, nginx and the result of `mvn package`, and takes 25 to 50 minutes. The report and the logs are left in
 target/fleet. The exit status is 1 if a check fails, and 3 if the checks pass but a bar is missed.
 """
 
