@@ -4,19 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.Selection;
-import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.View;
-import dev.kubeskim.cache.Widgets;
-import dev.kubeskim.encode.WatchEncoder;
 import dev.kubeskim.encode.WatchEvent;
-import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
-import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.Cursors;
 import dev.kubeskim.query.WatchCursor;
-import dev.kubeskim.request.OutputFormat;
-import dev.kubeskim.request.Query;
-import dev.kubeskim.request.ReadOptions;
 import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
@@ -29,8 +22,6 @@ import java.util.TreeMap;
 final class Informer {
   private static final Filter ALL =
       new Filter(null, LabelSelector.parse(""), FieldSelector.EVERYTHING);
-  private static final Query QUERY =
-      new Query(ALL, "", false, OutputFormat.OBJECTS, List.of(), "", List.of(), 0);
 
   /** The version and spec of each widget. */
   final Map<String, String> held = new TreeMap<>();
@@ -84,11 +75,7 @@ final class Informer {
 
   private void watch() {
     pod = world.anyPod();
-    Store store = pod.store();
-    var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), true, 0);
-    var options = new ReadOptions(QUERY, Long.parseLong(version), false, "", 0, 0, false, watch);
-    var events = new WatchEncoder(QUERY, store.resource().shape(), Widgets.TYPE, false);
-    cursor = new WatchCursor(store, null, options, events, () -> {});
+    cursor = Cursors.resuming(pod.store(), ALL, List.of(), version, true, () -> {});
   }
 
   boolean watches(Pod other) {
@@ -96,7 +83,7 @@ final class Informer {
   }
 
   private void apply(WatchEvent event) {
-    JsonValue line = JsonValue.of(Json.concat(event.pieces().toArray(byte[][]::new)));
+    JsonValue line = Cursors.line(event);
     JsonValue metadata = line.get("object").get("metadata");
     version = metadata.get("resourceVersion").text();
     if (!line.get("type").text().equals("BOOKMARK")) {

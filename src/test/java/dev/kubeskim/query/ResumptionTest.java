@@ -3,23 +3,17 @@ package dev.kubeskim.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.Widgets;
-import dev.kubeskim.encode.WatchEncoder;
 import dev.kubeskim.encode.WatchEvent;
 import dev.kubeskim.json.FieldPath;
-import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.History.Gap;
 import dev.kubeskim.request.Column;
-import dev.kubeskim.request.OutputFormat;
-import dev.kubeskim.request.Query;
-import dev.kubeskim.request.ReadOptions;
 import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
@@ -128,16 +122,7 @@ class ResumptionTest {
       Filter filter = new Filter(null, LabelSelector.parse(selector), FieldSelector.EVERYTHING);
       List<Column> columns =
           fields ? List.of(new Column("size", FieldPath.of("spec", "size"), false)) : List.of();
-      Query query = new Query(filter, "", false, OutputFormat.OBJECTS, columns, "", List.of(), 0);
-      var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), bookmarks, 0);
-      var options = new ReadOptions(query, Long.parseLong(version), false, "", 0, 0, false, watch);
-      WatchCursor cursor =
-          new WatchCursor(
-              store,
-              null,
-              options,
-              new WatchEncoder(query, CacheShape.of(spec, List.of()), Widgets.TYPE, false),
-              () -> {});
+      WatchCursor cursor = Cursors.resuming(store, filter, columns, version, bookmarks, () -> {});
       List<Event> events = new ArrayList<>();
       try {
         cursor.position();
@@ -152,7 +137,7 @@ class ResumptionTest {
     }
 
     private Event read(WatchEvent event) {
-      JsonValue line = JsonValue.of(Json.concat(event.pieces().toArray(byte[][]::new)));
+      JsonValue line = Cursors.line(event);
       JsonValue metadata = line.get("object").get("metadata");
       return new Event(
           line.get("type").text(),

@@ -13,14 +13,9 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Widgets;
-import dev.kubeskim.encode.WatchEncoder;
 import dev.kubeskim.encode.WatchEvent;
-import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectKey;
-import dev.kubeskim.request.OutputFormat;
-import dev.kubeskim.request.Query;
-import dev.kubeskim.request.ReadOptions;
 import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
@@ -235,12 +230,8 @@ class SubscriptionTest {
     Watcher(Filter filter, long from) {
       this.filter = filter;
       this.from = from;
-      Query query = new Query(filter, "", false, OutputFormat.OBJECTS, List.of(), "", List.of(), 0);
-      var watch = new ReadOptions.Watch(false, false, false, true, 0);
-      var options = new ReadOptions(query, from, false, "", 0, 0, false, watch);
-      var encoder = new WatchEncoder(query, store.resource().shape(), Widgets.TYPE, false);
       this.cursor =
-          new WatchCursor(store, filter.namespace(), options, encoder, () -> woken = true);
+          Cursors.resuming(store, filter, List.of(), Long.toString(from), true, () -> woken = true);
       cursor.position();
     }
 
@@ -252,7 +243,7 @@ class SubscriptionTest {
     }
 
     void apply(WatchEvent event) {
-      JsonValue line = JsonValue.of(Json.concat(event.pieces().toArray(byte[][]::new)));
+      JsonValue line = Cursors.line(event);
       JsonValue metadata = line.get("object").get("metadata");
       events.add(
           "%s %s/%s %s"
