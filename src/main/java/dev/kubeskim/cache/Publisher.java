@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A store's present view, and those who wait for the next. A plain listener runs for each. Watchers
  * are indexed by a name, label or namespace that they require, so a write costs nothing for those
- * that require another. Only a watcher that comes or goes shares a lock with the writer.
+ * that require another. A watcher takes its lock only to come or go.
  */
 final class Publisher {
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
