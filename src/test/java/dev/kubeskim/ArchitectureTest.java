@@ -40,8 +40,9 @@ class ArchitectureTest {
       transport json memory
       response  json meta memory cache request encode query transport
       handler   json meta memory cache config request encode query transport response
-      server    meta memory cache config auth request query transport response handler
-      ops       json meta cache config upstream fleet
+      forward   json selector meta memory cache config kubeconfig client fleet request query transport response handler
+      server    meta memory cache config auth request query transport response handler forward
+      ops       json meta cache config upstream fleet forward
       cli       json meta memory cache config kubeconfig upstream
       """;
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.Verb;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -36,8 +37,8 @@ public record CacheShape(
     List<Object> content =
         List.of(
             sorted(retention.keep()),
-            sorted(retention.drop()),
-            retention.stripBookkeeping(),
+            sorted(retention.dropped()),
+            retention.stripsAllBookkeeping(),
             scope(spec, namespaces.stream().sorted().toList()));
     return new CacheShape(
         String.join(",", retention.kinds()),
@@ -116,6 +117,21 @@ public record CacheShape(
   /** The same if all that is under the path may be. */
   public @Nullable String hidesAllOf(FieldPath path) {
     return hiddenBy(retention -> retention.hidesAllOf(path));
+  }
+
+  /** The setting, ours or an upstream's, by which a write of this verb could lose fields. */
+  public @Nullable String endangers(Verb write) {
+    String own = spec.retention().endangers(write);
+    if (own != null) {
+      return spec.key(own);
+    }
+    for (UpstreamShape upstream : upstreams) {
+      String theirs = upstream.endangers(write);
+      if (theirs != null) {
+        return "the upstream's " + theirs;
+      }
+    }
+    return null;
   }
 
   private @Nullable String hiddenBy(Function<Retention, @Nullable String> rule) {

@@ -46,6 +46,7 @@ public final class CachedResource {
   private final Counters counters = new Counters();
   private final Set<Store> loaded = ConcurrentHashMap.newKeySet();
   private volatile CacheShape shape;
+  private volatile Extent extent;
   private volatile boolean wasFilled;
   private volatile boolean excused;
   private volatile boolean retired;
@@ -66,6 +67,7 @@ public final class CachedResource {
     List<String> namespaces = admitted ? spec.namespaces() : List.of();
     this.ownShape = CacheShape.of(spec, namespaces);
     this.shape = ownShape;
+    this.extent = new Extent(ownShape);
     this.transform = new Transform(spec);
     this.stores =
         namespaces.isEmpty()
@@ -137,6 +139,11 @@ public final class CachedResource {
       Stream.ofNullable(store.upstream()).forEach(upstreams::add);
     }
     shape = ownShape.behind(List.copyOf(upstreams));
+    extent = new Extent(shape);
+  }
+
+  public Extent extent() {
+    return extent;
   }
 
   public Transform transform() {
@@ -146,6 +153,15 @@ public final class CachedResource {
   /** One store for each configured namespace, or one for all. */
   public List<Store> stores() {
     return stores;
+  }
+
+  /** The store that has this namespace, or all namespaces, if there is one. */
+  public @Nullable Store storeOf(@Nullable String namespace) {
+    if (stores.get(0).namespace() == null) {
+      return stores.get(0);
+    }
+    int index = namespace == null ? -1 : spec.namespaces().indexOf(namespace);
+    return index < 0 ? null : stores.get(index);
   }
 
   /**

@@ -2,9 +2,11 @@ package dev.kubeskim.cache;
 
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.Verb;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,12 +14,57 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keep empty for everything
  */
-public record Retention(List<FieldPath> keep, List<FieldPath> drop, boolean stripBookkeeping) {
-  static final List<FieldPath> BOOKKEEPING =
-      List.of(
-          FieldPath.of("metadata", "managedFields"),
-          FieldPath.of(
-              "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"));
+public record Retention(List<FieldPath> keep, List<FieldPath> drop, Bookkeeping stripped) {
+  private static final FieldPath MANAGED_FIELDS_PATH = FieldPath.of("metadata", "managedFields");
+  private static final FieldPath LAST_APPLIED_PATH =
+      FieldPath.of("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration");
+
+  /** What {@code strip-bookkeeping} removes. */
+  public enum Bookkeeping {
+    NONE,
+    MANAGED_FIELDS,
+    ALL;
+
+    List<FieldPath> paths() {
+      return switch (this) {
+        case NONE -> List.of();
+        case MANAGED_FIELDS -> List.of(MANAGED_FIELDS_PATH);
+        case ALL -> List.of(MANAGED_FIELDS_PATH, LAST_APPLIED_PATH);
+      };
+    }
+  }
+
+  public Retention(List<FieldPath> keep, List<FieldPath> drop, boolean stripsAllBookkeeping) {
+    this(keep, drop, stripsAllBookkeeping ? Bookkeeping.ALL : Bookkeeping.NONE);
+  }
+
+  /**
+   * With {@link #dropped}, this is the form that snapshots, digests and {@code Skim-Chain} have. It
+   * knows only of stripping all bookkeeping or none.
+   */
+  public boolean stripsAllBookkeeping() {
+    return stripped == Bookkeeping.ALL;
+  }
+
+  /** What is removed besides, as {@code drop} would say it. */
+  public List<FieldPath> dropped() {
+    return stripsAllBookkeeping()
+        ? drop
+        : Stream.concat(drop.stream(), stripped.paths().stream()).toList();
+  }
+
+  /** The setting by which a write of this verb, made from a held object, could lose fields. */
+  public @Nullable String endangers(Verb write) {
+    if (!keep.isEmpty()) {
+      return "keep";
+    }
+    // An update without managedFields leaves them alone, but one with a part replaces them.
+    boolean lacksManagedFields = stripped != Bookkeeping.NONE || drop.contains(MANAGED_FIELDS_PATH);
+    if (!drop.stream().allMatch(path -> lacksManagedFields && path.isWithin(MANAGED_FIELDS_PATH))) {
+      return "drop";
+    }
+    return write == Verb.UPDATE && stripsAllBookkeeping() ? "strip-bookkeeping" : null;
+  }
 
   /** The setting that removes some of the values that the path could select, or null. */
   public @Nullable String hides(FieldPath path) {
@@ -38,7 +85,7 @@ public record Retention(List<FieldPath> keep, List<FieldPath> drop, boolean stri
     if (drop.stream().anyMatch(path::isWithin)) {
       return "drop";
     }
-    if (stripBookkeeping && BOOKKEEPING.stream().anyMatch(path::isWithin)) {
+    if (stripped.paths().stream().anyMatch(path::isWithin)) {
       return "strip-bookkeeping";
     }
     for (FieldPath picked : path.pickedBy()) {
@@ -54,7 +101,7 @@ public record Retention(List<FieldPath> keep, List<FieldPath> drop, boolean stri
   /** The kinds of trimming that apply, as {@code Skim-Trimmed} names them. */
   public List<String> kinds() {
     List<String> kinds = new ArrayList<>();
-    if (stripBookkeeping) {
+    if (stripped != Bookkeeping.NONE) {
       kinds.add("bookkeeping");
     }
     if (!keep.isEmpty()) {

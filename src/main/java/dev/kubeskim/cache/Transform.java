@@ -47,7 +47,7 @@ public final class Transform {
     this.drop =
         PathSet.of(List.of(FieldPath.of("apiVersion"), FieldPath.of("kind")))
             .with(retention.drop())
-            .with(retention.stripBookkeeping() ? Retention.BOOKKEEPING : List.of());
+            .with(retention.stripped().paths());
     retention.keep().stream()
         .filter(path -> !ObjectMeta.ALWAYS_KEPT.contains(path))
         .forEach(path -> unseen.add(new SettingPath("keep", path)));

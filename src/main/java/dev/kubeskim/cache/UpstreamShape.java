@@ -5,9 +5,11 @@ import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.Verb;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +49,15 @@ public record UpstreamShape(
         : null;
   }
 
+  /** As {@link Retention#endangers}. */
+  @Nullable String endangers(Verb write) {
+    return retentions.stream()
+        .map(retention -> retention.endangers(write))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(vague ? "keep or drop" : null);
+  }
+
   /** The namespaces that it caches one by one. Empty if it does not. */
   public List<String> namespaces() {
     String listed = CacheShape.parameters(scope).get(CacheShape.NAMESPACES);
@@ -73,8 +84,8 @@ public record UpstreamShape(
   private static Map<String, Object> asJson(Retention retention) {
     return Json.object(
         "keep", CacheShape.sorted(retention.keep()),
-        "drop", CacheShape.sorted(retention.drop()),
-        "stripBookkeeping", retention.stripBookkeeping());
+        "drop", CacheShape.sorted(retention.dropped()),
+        "stripBookkeeping", retention.stripsAllBookkeeping());
   }
 
   /** Reads {@link #asJson}, or throws {@link IllegalArgumentException}. */

@@ -28,6 +28,7 @@ final class Authenticator {
   private Context context;
   private @Nullable Tls tls;
   private @Nullable Tls upstreamTls;
+  private @Nullable Tls anonymousTls;
 
   Authenticator(Loader loader, Context context, OidcProvider oidc) {
     this.loader = loader;
@@ -45,6 +46,15 @@ final class Authenticator {
     return upstream.server().isTls()
         ? attempt(user -> onUpstream(user, upstream))
         : new Identity(Map.of(), null, null);
+  }
+
+  /** Only the trust in the apiserver, for a request that brings credentials of its own. */
+  Identity fetchAnonymous() {
+    return attempt(
+        user -> {
+          anonymousTls = renewed(anonymousTls, Tls.Settings.read(context.cluster(), null, null));
+          return new Identity(Map.of(), anonymousTls, null);
+        });
   }
 
   private Identity onUpstream(AuthInfo user, Cluster upstream)

@@ -14,7 +14,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Requests to the apiserver, each with our present credentials. No method blocks, and {@link
@@ -112,7 +111,10 @@ public final class ClusterClient implements AutoCloseable {
                     .send(
                         identity.tls(),
                         client -> sending.apply(client, request(client, path, identity)))
-                    .whenComplete((response, failure) -> report(identity, response, failure)));
+                    .whenComplete(
+                        (response, failure) ->
+                            identities.report(
+                                identity, response == null ? 0 : response.code(), failure)));
   }
 
   private HttpRequest.Builder request(HttpClient client, String path, Identity identity) {
@@ -120,17 +122,6 @@ public final class ClusterClient implements AutoCloseable {
     request.header("Accept", "application/json").header("User-Agent", userAgent);
     identity.headers().forEach((name, values) -> values.forEach(one -> request.header(name, one)));
     return request;
-  }
-
-  private void report(
-      Identity identity, @Nullable HttpResponse<?> response, @Nullable Throwable failure) {
-    if (response != null && response.code() != 401) {
-      identities.accepted(identity);
-    } else if (failure == null
-        || RequestFailure.of(failure).kind() == RequestFailure.Kind.LASTING) {
-      // After a failed handshake, a renewed authority or certificate may be what mends it.
-      identities.rejected(identity);
-    }
   }
 
   /** A number that changes when its requests move to a connection that may lead elsewhere. */

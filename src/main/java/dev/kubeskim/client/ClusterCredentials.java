@@ -23,6 +23,8 @@ public final class ClusterCredentials implements AutoCloseable {
 
   private final Endpoint apiserver;
   private final Endpoint upstream;
+  private final ProxyClient asOurselves;
+  private final ProxyClient asNobody;
   private final ExecutorService blocking =
       Executors.newSingleThreadExecutor(task -> new Thread(task, "credentials"));
 
@@ -53,6 +55,9 @@ public final class ClusterCredentials implements AutoCloseable {
     IdentityCache own = new IdentityCache(authenticator::fetch, blocking, clock);
     this.apiserver =
         new Endpoint("the apiserver", vertx, userAgent, context.cluster(), own, allowsHttp2, clock);
+    this.asOurselves = new ProxyClient(vertx, context.cluster(), own);
+    IdentityCache anonymous = new IdentityCache(authenticator::fetchAnonymous, blocking, clock);
+    this.asNobody = new ProxyClient(vertx, context.cluster(), anonymous);
     if (other == null) {
       this.upstream = apiserver;
     } else {
@@ -86,6 +91,16 @@ public final class ClusterCredentials implements AutoCloseable {
   /** Where discovery, lists, probes and watches go: {@code skim.upstream}, or the apiserver. */
   public Endpoint upstream() {
     return upstream;
+  }
+
+  /** For forwarded requests that are to have our rights. */
+  public ProxyClient asOurselves() {
+    return asOurselves;
+  }
+
+  /** For those that bring a token. It shares no header, connection or TLS session with ours. */
+  public ProxyClient asNobody() {
+    return asNobody;
   }
 
   /** Whether {@code skim.upstream} is set. */

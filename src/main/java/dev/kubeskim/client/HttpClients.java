@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.client.RequestConfigBuilder;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.vertx.VertxHttpClientFactory;
 import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.JdkSSLEngineOptions;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes fabric8's HTTP clients. They add no header, and so no token, of their own. */
 final class HttpClients extends VertxHttpClientFactory {
-  private static final int CONNECT_SECONDS = 10;
+  static final int CONNECT_SECONDS = 10;
 
   /** What may be on its way for one reply. It lets a list come at 5 MB/s from 50 ms away. */
   private static final int STREAM_WINDOW_BYTES = 256 << 10;
@@ -88,16 +89,21 @@ final class HttpClients extends VertxHttpClientFactory {
 
   @Override
   protected void additionalConfig(WebClientOptions options) {
-    options.setMaxPoolSize(maxConnections).setMaxHeaderSize(MAX_HEADER_BYTES);
+    reach(cluster, tls, options.setMaxPoolSize(maxConnections));
+    if (connected != null) {
+      offerHttp2(options, connected);
+    }
+  }
+
+  /** Sets what any client needs to reach the server. */
+  static void reach(Cluster cluster, @Nullable Tls tls, HttpClientOptions options) {
+    options.setMaxHeaderSize(MAX_HEADER_BYTES);
     if (cluster.proxy() != null) {
       options.setProxyOptions(proxyOptions(cluster.proxy()));
     }
     if (tls != null) {
       options.setSsl(true).setVerifyHost(!tls.settings().insecure());
       options.setSslEngineOptions(engine(tls));
-    }
-    if (connected != null) {
-      offerHttp2(options, connected);
     }
   }
 

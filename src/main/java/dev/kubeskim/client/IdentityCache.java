@@ -54,6 +54,17 @@ final class IdentityCache {
     return fetch;
   }
 
+  /** Learns from a request that got a reply with this status, or else failed. */
+  void report(Identity identity, int status, @Nullable Throwable failure) {
+    if (failure == null && status != 401) {
+      accepted(identity);
+    } else if (failure == null
+        || RequestFailure.of(failure).kind() == RequestFailure.Kind.LASTING) {
+      // After a failed handshake, a renewed authority or certificate may be what mends it.
+      rejected(identity);
+    }
+  }
+
   /** The server took this identity, so a later rejection is news. */
   synchronized void accepted(Identity identity) {
     if (identity.equals(usable) && clock.instant().isBefore(goodUntil)) {

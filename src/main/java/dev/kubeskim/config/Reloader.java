@@ -36,7 +36,7 @@ public final class Reloader {
   private record Reading(List<SettingsFile> files, String problem) {}
 
   private final SettingsSource atStart;
-  private final Duration heartbeat;
+  private final SkimConfig running;
 
   private volatile Status status = new Status(0, "", List.of());
   private SettingsSource latest;
@@ -45,7 +45,7 @@ public final class Reloader {
 
   public Reloader(SettingsSource source, Settings settings) {
     this.atStart = source;
-    this.heartbeat = settings.skim().heartbeat();
+    this.running = settings.skim();
     this.latest = source;
     this.judged = new Reading(source.files(), "");
   }
@@ -106,7 +106,7 @@ public final class Reloader {
       return;
     }
     SkimConfig skim = settings.skim();
-    apply.accept(ResourceEntries.read(skim, heartbeat), skim.limits().resources());
+    apply.accept(ResourceEntries.read(skim, running), skim.limits().resources());
     status = new Status(status.applied + 1, "", restartKeys);
     LOG.info("skim.reload: the settings have been read again");
     latest.warnings().forEach(LOG::warn);

@@ -5,7 +5,6 @@ import static java.util.Comparator.comparing;
 
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.Wildcard;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -16,13 +15,14 @@ import java.util.TreeMap;
 final class ResourceEntries {
   private ResourceEntries() {}
 
-  static List<ResourceEntry> read(SkimConfig skim, Duration heartbeat) {
+  /** {@code running} has the settings that only a start reads. */
+  static List<ResourceEntry> read(SkimConfig skim, SkimConfig running) {
     Map<String, SkimConfig.Resource> byName = new TreeMap<>(comparing(SettingsSource::words));
     byName.putAll(skim.resources());
     List<ResourceEntry> entries = new ArrayList<>();
     byName.forEach(
         (name, set) -> {
-          ResourceEntry entry = entry(name, set, heartbeat);
+          ResourceEntry entry = entry(name, set, running);
           checkExclude(entry);
           entries.forEach(earlier -> checkApart(entry, earlier));
           entries.add(entry);
@@ -30,7 +30,7 @@ final class ResourceEntries {
     return List.copyOf(entries);
   }
 
-  private static ResourceEntry entry(String name, SkimConfig.Resource set, Duration heartbeat) {
+  private static ResourceEntry entry(String name, SkimConfig.Resource set, SkimConfig running) {
     String key = "skim.resources." + name + ".";
     ResourceList resources =
         parse(key + "resource", set.resource(), ResourceList::parse)
@@ -43,7 +43,7 @@ final class ResourceEntries {
     return new ResourceEntry(
         resources,
         parse(key + "exclude", set.exclude(), ResourceList::parse).orElse(ResourceList.EMPTY),
-        ResourceSpecs.read(name, first, set, heartbeat));
+        ResourceSpecs.read(name, first, set, running));
   }
 
   /** An exclusion that can have no effect would leave in what somebody meant to keep out. */

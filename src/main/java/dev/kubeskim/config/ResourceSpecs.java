@@ -8,7 +8,6 @@ import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.selector.LabelSelector;
-import java.time.Duration;
 import java.util.List;
 
 /** Parses how the resources of one entry are cached, and checks that those settings agree. */
@@ -16,12 +15,12 @@ final class ResourceSpecs {
   private ResourceSpecs() {}
 
   static ResourceSpec read(
-      String name, ResourceName resource, SkimConfig.Resource set, Duration heartbeat) {
-    return check(spec(name, resource, set, heartbeat));
+      String name, ResourceName resource, SkimConfig.Resource set, SkimConfig running) {
+    return check(spec(name, resource, set, running));
   }
 
   private static ResourceSpec spec(
-      String name, ResourceName resource, SkimConfig.Resource set, Duration heartbeat) {
+      String name, ResourceName resource, SkimConfig.Resource set, SkimConfig running) {
     String key = "skim.resources." + name + ".";
     parse(key + "label-selector", set.labelSelector(), LabelSelector::parse);
     parse(key + "namespace-selector", set.namespaceSelector(), LabelSelector::parse);
@@ -37,13 +36,23 @@ final class ResourceSpecs {
         new Retention(
             parse(key + "keep", set.keep(), SettingValues::plainPaths).orElse(List.of()),
             parse(key + "drop", set.drop(), SettingValues::plainPaths).orElse(List.of()),
-            set.stripBookkeeping()),
+            stripped(set, running.forward())),
         parse(key + "indexes", set.indexes(), FieldPath::parseList).orElse(List.of()),
         set.skipUnchanged(),
         set.optional(),
         set.persist().orElse(null),
         set.maxBytes().orElse(null),
-        heartbeat);
+        running.heartbeat());
+  }
+
+  /** The apiserver keeps an object's managedFields when an update has none, but no annotation. */
+  private static Retention.Bookkeeping stripped(SkimConfig.Resource set, Forwarding forward) {
+    if (!set.stripBookkeeping()) {
+      return Retention.Bookkeeping.NONE;
+    }
+    return forward == Forwarding.ALL
+        ? Retention.Bookkeeping.MANAGED_FIELDS
+        : Retention.Bookkeeping.ALL;
   }
 
   private static ResourceSpec check(ResourceSpec spec) {

@@ -50,8 +50,7 @@ final class SettingValues {
   /** The selector without the spaces that the apiserver would take for part of a value. */
   static String fields(String spaced) {
     String text = spaced.replaceAll("\\s*(?<!\\\\)(,|!=|==|=)\\s*", "$1");
-    FieldSelector selector = FieldSelector.parse(text);
-    if (!selector.conditions().stream().allMatch(FieldSelector.Equality.class::isInstance)) {
+    if (!FieldSelector.parse(text).isOfEqualities()) {
       throw new SyntaxException("the apiserver has no < or > in field selectors; use =, == or !=");
     }
     return text;
@@ -81,6 +80,13 @@ final class SettingValues {
       throw expected("true or false", text);
     }
     return Boolean.parseBoolean(text);
+  }
+
+  static Forwarding forwarding(String text) {
+    return Stream.of(Forwarding.values())
+        .filter(each -> each.name().equalsIgnoreCase(text.strip()))
+        .findFirst()
+        .orElseThrow(() -> expected("none, reads or all", text));
   }
 
   static int count(String text) {

@@ -26,6 +26,10 @@ public record Settings(
     return ResourceEntry.namedIn(entries);
   }
 
+  public boolean forwards() {
+    return skim.forward() != Forwarding.NONE;
+  }
+
   public boolean hasWildcards() {
     return entries.stream().anyMatch(ResourceEntry::hasWildcards);
   }

@@ -68,6 +68,7 @@ final class SettingsMapper {
           .withSources(new PropertiesConfigSource(values, "settings", 100))
           .withConverter(String.class, 200, text -> text.isBlank() ? null : text.strip())
           .withConverter(Boolean.class, 200, SettingValues::flag)
+          .withConverter(Forwarding.class, 200, SettingValues::forwarding)
           .withConverter(Integer.class, 200, SettingValues::count)
           .withConverter(Long.class, 200, SettingValues::size)
           .withConverter(Duration.class, 200, SettingValues::time)

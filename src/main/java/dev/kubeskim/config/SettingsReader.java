@@ -3,6 +3,7 @@ package dev.kubeskim.config;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.memory.MemoryBudget;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 
 /** Checks the settings without a cluster. The first wrong one is a {@link SettingsException}. */
@@ -23,11 +24,14 @@ public final class SettingsReader {
     checkPorts(source);
     var memory = new MemoryBudget(Runtime.getRuntime().maxMemory(), skim.limits().bufferedBytes());
     boolean onLoopback = source.parse("quarkus.http.host", SettingValues::isLoopback, true);
+    List<ResourceEntry> entries = ResourceEntries.read(skim, skim);
+    boolean authenticates = authenticates(skim.auth(), onLoopback);
+    checkForwarding(skim, authenticates || onLoopback);
     return new Settings(
         skim,
-        ResourceEntries.read(skim, skim.heartbeat()),
+        entries,
         memory,
-        authenticates(skim.auth(), onLoopback),
+        authenticates,
         Listener.HTTP.host(source),
         onLoopback,
         source.parse(QuarkusSettings.DELAY, SettingValues::quarkusTime, Duration.ZERO),
@@ -43,6 +47,22 @@ public final class SettingsReader {
     Duration recheck = skim.auth().streamRecheck().orElse(hour);
     if (recheck.toSeconds() < 1 || recheck.compareTo(hour) > 0) {
       throw new SettingsException("skim.auth.stream-recheck", "it must be from 1s to 1h");
+    }
+  }
+
+  private static void checkForwarding(SkimConfig skim, boolean isGuarded) {
+    if (skim.forward() == Forwarding.NONE) {
+      return;
+    }
+    if (!isGuarded) {
+      throw new SettingsException(
+          "skim.forward",
+          "everybody who can connect would get kube-skim's rights; set skim.auth.mode=kubernetes, or listen on loopback");
+    }
+    if (skim.auth().audiences().isPresent()) {
+      throw new SettingsException(
+          "skim.forward",
+          "the apiserver takes no token that was made for skim.auth.audiences; remove one of them");
     }
   }
 

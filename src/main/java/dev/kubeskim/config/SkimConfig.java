@@ -32,6 +32,9 @@ public interface SkimConfig {
   @WithDefault("0")
   Duration drain();
 
+  @WithDefault("none")
+  Forwarding forward();
+
   Auth auth();
 
   Limits limits();

@@ -19,9 +19,6 @@ final class TableEncoder implements Encoder {
   private static final ResourceType.PrinterColumn NAME =
       new ResourceType.PrinterColumn(
           "Name", "string", "name", "The object's name.", 0, ".metadata.name");
-  private static final ResourceType.PrinterColumn AGE =
-      new ResourceType.PrinterColumn(
-          "Age", "date", "", "The time since it was created.", 0, ".metadata.creationTimestamp");
   private static final byte[] CELLS = "{\"cells\":".getBytes(UTF_8);
   private static final byte[] OBJECT = ",\"object\":".getBytes(UTF_8);
   private static final byte[] TAIL = "]}\n".getBytes(UTF_8);
@@ -34,7 +31,7 @@ final class TableEncoder implements Encoder {
     this.includeObject = query.includeObject();
     columns.add(new TableColumn(NAME));
     for (ResourceType.PrinterColumn definition :
-        type.columns().isEmpty() ? List.of(AGE) : type.columns()) {
+        type.columns().isEmpty() ? List.of(ResourceType.PrinterColumn.AGE) : type.columns()) {
       TableColumn column;
       try {
         column = new TableColumn(definition);

@@ -5,15 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kubeskim.cache.Checkpoint;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.Verb;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * One replica's Lease. Replicas of different releases read each other's, so its form may only grow.
@@ -21,6 +25,7 @@ import java.util.TreeMap;
  * @param resourceVersion empty for one that has yet to be created
  * @param stances by resource, such as {@code releases.fleet.example.com/v1}
  * @param checkpoints by resource too, for those that have one store
+ * @param hazards by resource too; see {@link Hazards}. Earlier releases tell none.
  */
 record Lease(
     String name,
@@ -29,10 +34,12 @@ record Lease(
     Instant renewTime,
     Duration duration,
     Map<String, Stance> stances,
-    Map<String, Checkpoint> checkpoints) {
+    Map<String, Checkpoint> checkpoints,
+    Map<String, Set<Verb>> hazards) {
   static final String FLEET_LABEL = "kube-skim/fleet";
 
   private static final String SHAPES_ANNOTATION = "kube-skim/shapes";
+  private static final String HAZARDS = "unsafe";
   private static final DateTimeFormatter MICRO_TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'").withZone(ZoneOffset.UTC);
 
@@ -41,10 +48,19 @@ record Lease(
     JsonValue spec = json.get("spec");
     Map<String, Stance> stances = new HashMap<>();
     Map<String, Checkpoint> checkpoints = new HashMap<>();
+    Map<String, Set<Verb>> hazards = new HashMap<>();
     Json.parse(metadata.get("annotations").get(SHAPES_ANNOTATION).text().getBytes(UTF_8))
         .forEachMember(
             (resource, entry) -> {
               stances.put(resource, Stance.of(entry));
+              if (entry.get(HAZARDS).isArray()) {
+                List<String> named = entry.get(HAZARDS).texts();
+                hazards.put(
+                    resource,
+                    Hazards.ALL.stream()
+                        .filter(write -> named.contains(write.toString()))
+                        .collect(Collectors.toUnmodifiableSet()));
+              }
               BigDecimal version = entry.get("version").number();
               BigDecimal checksum = entry.get("checksum").number();
               if (version != null && checksum != null) {
@@ -60,7 +76,8 @@ record Lease(
         Objects.requireNonNullElse(spec.get("renewTime").time(), Instant.EPOCH),
         Duration.ofSeconds(seconds == null ? 0 : seconds.intValue()),
         stances,
-        checkpoints);
+        checkpoints,
+        hazards);
   }
 
   boolean serves(String resource, String shape) {
@@ -77,6 +94,10 @@ record Lease(
           if (checkpoint != null) {
             entry.put("version", checkpoint.version());
             entry.put("checksum", checkpoint.checksum());
+          }
+          Set<Verb> writes = hazards.get(resource);
+          if (writes != null) {
+            entry.put(HAZARDS, writes.stream().map(Verb::toString).sorted().toList());
           }
           shapes.put(resource, entry);
         });

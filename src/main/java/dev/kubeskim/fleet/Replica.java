@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.meta.Verb;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
@@ -53,6 +55,9 @@ final class Replica {
 
   private long lookedAt;
   private long renewedAt;
+
+  /** When its Lease first had the hazards that it has now. */
+  private long toldAt;
 
   /** A hash of what the Leases said at the last look, and when that last changed. */
   private int news;
@@ -118,9 +123,14 @@ final class Replica {
     List<Lease> all = leases.list();
     List<Lease> peers = all.stream().filter(lease -> !lease.name().equals(name)).toList();
     List<Lease> expired = expiry.expiredOf(peers);
-    Map<String, Stance> stances = step(peers);
+    Map<String, CachedResource> served = served();
+    Map<String, Stance> stances = step(served, peers);
+    Map<String, Set<Verb>> hazards = new HashMap<>();
+    served.forEach((key, resource) -> hazards.put(key, Hazards.of(resource)));
     renew(
-        all.stream().filter(lease -> lease.name().equals(name)).findFirst().orElse(null), stances);
+        all.stream().filter(lease -> lease.name().equals(name)).findFirst().orElse(null),
+        stances,
+        hazards);
     // Only now, so that a replica which never saw the dead learns from us that they were there.
     for (Lease dead : expired) {
       leases.deleteIfUnchanged(dead);
@@ -131,11 +141,19 @@ final class Replica {
     if (!status.failure().isEmpty()) {
       LOG.info("skim.fleet: the Leases work again");
     }
-    status = new FleetStatus(peers.size() + 1, unsettled(), "");
+    // Each of the others looks within a third of a period and a tick.
+    boolean isKnown = !Hazards.areNewsTo(peers, hazards) || hasPassed(toldAt, period.dividedBy(2));
+    List<String> unsettled = unsettled();
+    status =
+        new FleetStatus(
+            peers.size() + 1,
+            unsettled,
+            "",
+            Hazards.of(peers, stances, status.hazards(), unsettled),
+            isKnown ? Map.copyOf(hazards) : Map.of());
   }
 
-  private Map<String, Stance> step(List<Lease> peers) {
-    Map<String, CachedResource> served = served();
+  private Map<String, Stance> step(Map<String, CachedResource> served, List<Lease> peers) {
     agreements.keySet().retainAll(served.keySet());
     Map<String, Stance> stances = new HashMap<>();
     served.forEach(
@@ -176,7 +194,7 @@ final class Replica {
     for (CachedResource resource : catalog.resources()) {
       ResourceType type = resource.type();
       if (type != null) {
-        String key = type.qualifiedName() + "/" + type.version();
+        String key = keyOf(type);
         if (agreements.containsKey(key) || !resource.snapshots().isEmpty()) {
           served.putIfAbsent(key, resource);
         }
@@ -185,8 +203,16 @@ final class Replica {
     return served;
   }
 
-  private void renew(@Nullable Lease own, Map<String, Stance> stances) throws IOException {
+  static String keyOf(ResourceType type) {
+    return type.qualifiedName() + "/" + type.version();
+  }
+
+  private void renew(
+      @Nullable Lease own, Map<String, Stance> stances, Map<String, Set<Verb>> hazards)
+      throws IOException {
+    boolean hasNewHazards = own == null || !own.hazards().equals(hazards);
     if (own == null
+        || hasNewHazards
         || !own.stances().equals(stances)
         || hasPassed(renewedAt, period.dividedBy(4))) {
       String version = own == null ? "" : own.resourceVersion();
@@ -199,8 +225,10 @@ final class Replica {
               calendar.instant(),
               duration,
               stances,
-              Checkpoints.of(served())));
+              Checkpoints.of(served()),
+              hazards));
       renewedAt = clock.read();
+      toldAt = hasNewHazards ? renewedAt : toldAt;
     }
   }
 
@@ -221,7 +249,7 @@ final class Replica {
     if (!status.failure().equals(reason)) {
       LOG.warnf("skim.fleet: %s; until that is mended, watchers may keep an old shape", reason);
     }
-    status = new FleetStatus(status.replicas(), unsettled(), reason);
+    status = new FleetStatus(status.replicas(), unsettled(), reason, status.hazards(), Map.of());
   }
 
   /**

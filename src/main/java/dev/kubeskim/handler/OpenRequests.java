@@ -4,6 +4,7 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
 import dev.kubeskim.transport.Exchange;
 import io.vertx.core.Future;
@@ -18,9 +19,9 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 
 /**
- * The requests that stay open: watches, long polls and reads that wait for a version. It limits
- * their number and memory, checks each one's right and freshness every second, and ends them at the
- * stop.
+ * The requests that stay open: watches, followed logs, long polls and reads that wait for a
+ * version. It limits their number and memory, checks each one's right and freshness every second,
+ * and ends them at the stop.
  */
 @Singleton
 public final class OpenRequests {
@@ -33,7 +34,7 @@ public final class OpenRequests {
   private static final int LEASE_BYTES = 1400;
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
-  interface Client {
+  public interface Client {
     /** A second has passed. */
     default void tick() {}
 
@@ -61,12 +62,29 @@ public final class OpenRequests {
     this.limit = settings.skim().limits().streams();
   }
 
-  /** Admits a request, or refuses it. */
-  synchronized Lease open(ReadExchange read, Client client) {
+  /** Admits a read of a cache, or refuses it. */
+  Lease open(ReadExchange read, Client client) {
+    CachedResource.Counters counters = read.scope().resource().counters();
+    boolean isWatch = read.options().watch() != null;
+    LongAdder headCount = isWatch ? counters.watchers : counters.heldRequests;
+    return open(read.exchange(), client, isWatch, headCount, read::checkFreshness);
+  }
+
+  /** The same for a stream that no cache serves. It is in the count while it is open. */
+  public Lease open(ApiExchange exchange, Client client, LongAdder headCount) {
+    return open(exchange, client, true, headCount, () -> {});
+  }
+
+  private synchronized Lease open(
+      ApiExchange exchange,
+      Client client,
+      boolean isStream,
+      LongAdder headCount,
+      Runnable checkFreshness) {
     if (draining) {
       throw StatusException.notYet("kube-skim is stopping");
     }
-    if (read.exchange().response().closed()) {
+    if (exchange.response().closed()) {
       throw StatusException.badRequest("the client has gone");
     }
     if (open.size() >= limit) {
@@ -75,16 +93,16 @@ public final class OpenRequests {
               .formatted(limit));
     }
     memory.checkRoom(ClientMemory.Use.LASTING);
-    Lease lease = new Lease(read, client);
+    Lease lease = new Lease(exchange, client, isStream, headCount, checkFreshness);
     open.add(lease);
-    read.exchange().response().closeHandler(unused -> lease.ifOpen(client::disconnected));
+    exchange.response().closeHandler(unused -> lease.ifOpen(client::disconnected));
     return lease;
   }
 
   /** Admits no more, and says how many are open. Each is given to the action, on its own loop. */
   public synchronized int beginDrain(Consumer<Exchange> action) {
     draining = true;
-    open.forEach(lease -> lease.later(() -> action.accept(lease.read.exchange())));
+    open.forEach(lease -> lease.later(() -> action.accept(lease.exchange)));
     return open.size();
   }
 
@@ -103,7 +121,7 @@ public final class OpenRequests {
   public synchronized CompletableFuture<Void> cutOffWatches() {
     return CompletableFuture.allOf(
         ending.stream()
-            .filter(lease -> lease.read.options().watch() != null)
+            .filter(lease -> lease.isStream)
             .map(Lease::cutOff)
             .toArray(CompletableFuture<?>[]::new));
   }
@@ -114,8 +132,10 @@ public final class OpenRequests {
   }
 
   /** One open request's place. */
-  final class Lease {
-    private final ReadExchange read;
+  public final class Lease {
+    private final ApiExchange exchange;
+    private final boolean isStream;
+    private final Runnable checkFreshness;
     private final LongAdder headCount;
     private final Client client;
     private final long ticker;
@@ -124,10 +144,16 @@ public final class OpenRequests {
     private boolean finishing;
     private boolean closed;
 
-    private Lease(ReadExchange read, Client client) {
-      CachedResource.Counters counters = read.scope().resource().counters();
-      this.read = read;
-      this.headCount = read.options().watch() != null ? counters.watchers : counters.heldRequests;
+    private Lease(
+        ApiExchange exchange,
+        Client client,
+        boolean isStream,
+        LongAdder headCount,
+        Runnable checkFreshness) {
+      this.exchange = exchange;
+      this.isStream = isStream;
+      this.checkFreshness = checkFreshness;
+      this.headCount = headCount;
       headCount.increment();
       memory.add(LEASE_BYTES);
       this.client = client;
@@ -141,7 +167,7 @@ public final class OpenRequests {
 
     private void tick() {
       try {
-        read.checkFreshness();
+        checkFreshness.run();
         if (finishing) {
           client.finish();
         } else {
@@ -152,7 +178,7 @@ public final class OpenRequests {
       }
       if (!checking && !closed) {
         checking = true;
-        Future<Void> allowed = read.exchange().reauthorize();
+        Future<Void> allowed = exchange.reauthorize();
         allowed.onComplete(yes -> checking = false, no -> ifOpen(() -> client.refuse(no)));
       }
     }
@@ -166,14 +192,14 @@ public final class OpenRequests {
       later(
           () -> {
             client.disconnected();
-            read.exchange().abort();
+            exchange.abort();
           });
-      return CompletableFuture.runAsync(() -> {}, read.exchange()::execute);
+      return CompletableFuture.runAsync(() -> {}, exchange::execute);
     }
 
     /** From any thread: runs the action on the request's loop, unless it has ended by then. */
     private void later(Runnable action) {
-      read.exchange().execute(() -> ifOpen(action));
+      exchange.execute(() -> ifOpen(action));
     }
 
     private void ifOpen(Runnable action) {
@@ -183,7 +209,7 @@ public final class OpenRequests {
     }
 
     /** Gives the place up and then runs the outcome, unless an earlier call has done so. */
-    void closeAnd(Runnable outcome) {
+    public void closeAnd(Runnable outcome) {
       if (!closed) {
         closed = true;
         remove(this);
@@ -191,12 +217,12 @@ public final class OpenRequests {
         headCount.decrement();
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);
-        read.exchange().attempt(outcome);
+        exchange.attempt(outcome);
       }
     }
 
     private Vertx vertx() {
-      return read.exchange().context().owner();
+      return exchange.context().owner();
     }
   }
 }

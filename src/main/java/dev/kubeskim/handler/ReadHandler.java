@@ -14,41 +14,55 @@ import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the cache that a read is for, and answers it or passes it to the handler of its kind. */
 @Singleton
 public record ReadHandler(
     Catalog catalog, ListHandler lists, WatchHandler watches, LongPolls polls, OpenRequests open) {
 
-  public void handle(ApiExchange exchange, ApiRequest.Read request) {
+  /**
+   * Another way to an answer, for a read that a cache must answer in full or not at all.
+   *
+   * @param isNeeded says so of the very views that the answer would come from
+   */
+  public record Detour(Predicate<List<View>> isNeeded, Runnable take) {}
+
+  public void handle(ApiExchange exchange, ApiRequest.Read request, @Nullable Detour detour) {
     request.warnings().forEach(exchange::warn);
-    serve(exchange, request, true);
+    serve(exchange, request, detour, true);
   }
 
   /** A request that has been held by a cache since replaced is not held a second time. */
-  private void serve(ApiExchange exchange, ApiRequest.Read request, boolean mayHold) {
+  private void serve(
+      ApiExchange exchange, ApiRequest.Read request, @Nullable Detour detour, boolean mayHold) {
     ResourcePath path = request.info().path();
     CachedResource resource = ResourceFinder.find(catalog, path);
     exchange.setResource(resource);
     ResourceScope scope = ResourceScope.of(resource, request.info());
     QueryValidator.check(resource.shape(), path, request.options());
-    ReadExchange read =
-        new ReadExchange(exchange, scope, request, () -> serve(exchange, request, false));
+    Runnable again = detour != null ? detour.take() : () -> serve(exchange, request, null, false);
+    ReadExchange read = new ReadExchange(exchange, scope, request, again);
     exchange.describeCacheBy(read::describeCache);
-    dispatch(read, mayHold);
+    dispatch(read, detour, mayHold);
   }
 
-  private void dispatch(ReadExchange read, boolean mayHold) {
+  private void dispatch(ReadExchange read, @Nullable Detour detour, boolean mayHold) {
     try {
-      choose(read, mayHold);
+      List<View> views = read.scope().views();
+      if (detour != null && detour.isNeeded().test(views)) {
+        read.startOver();
+      } else {
+        choose(read, views, mayHold, () -> dispatch(read, detour, mayHold));
+      }
     } catch (StatusException refusal) {
       read.fail(refusal);
     }
   }
 
-  private void choose(ReadExchange read, boolean mayHold) {
+  private void choose(ReadExchange read, List<View> views, boolean mayHold, Runnable afterWaiting) {
     ReadOptions options = read.options();
-    List<View> views = read.scope().views();
     read.checkFreshness();
     long version = View.lowestVersion(views);
     String ifNoneMatch = read.ifNoneMatch();
@@ -62,9 +76,9 @@ public record ReadHandler(
           "resourceVersion %s is not held: only the current one is, %s"
               .formatted(options.version(), version));
     } else if (version < options.version()) {
-      VersionWait.start(read, open, () -> dispatch(read, mayHold));
+      VersionWait.start(read, open, afterWaiting);
     } else if (!options.continueToken().isEmpty()) {
-      lists.continueList(read, views, () -> dispatch(read, mayHold));
+      lists.continueList(read, views, afterWaiting);
     } else if (mayHold && options.waitSeconds() > 0 && ifNoneMatch != null) {
       polls.hold(read, ifNoneMatch);
     } else {

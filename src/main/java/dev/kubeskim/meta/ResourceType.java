@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * What the apiserver says about a resource.
  *
- * @param columns the CRD's printer columns; none for a built-in type or an unreadable CRD
+ * @param columns the CRD's printer columns; none only for a built-in type or an unreadable CRD
  */
 public record ResourceType(
     String group,
@@ -21,7 +21,12 @@ public record ResourceType(
 
   /** One of a CRD's {@code additionalPrinterColumns}. */
   public record PrinterColumn(
-      String name, String type, String format, String description, int priority, String jsonPath) {}
+      String name, String type, String format, String description, int priority, String jsonPath) {
+    /** What the apiserver gives a CRD that has none. */
+    public static final PrinterColumn AGE =
+        new PrinterColumn(
+            "Age", "date", "", "The time since it was created.", 0, ".metadata.creationTimestamp");
+  }
 
   public String apiVersion() {
     return group.isEmpty() ? version : group + "/" + version;

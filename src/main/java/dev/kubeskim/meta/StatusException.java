@@ -37,6 +37,15 @@ public final class StatusException extends RuntimeException {
     return new StatusException(403, "Forbidden", message);
   }
 
+  /** Not 404, which clients would take to mean "deleted". */
+  public static StatusException notCached(String message) {
+    return forbidden(message + "; skim.forward can pass such reads to the apiserver");
+  }
+
+  public static StatusException methodNotAllowed(String message) {
+    return new StatusException(405, "MethodNotAllowed", message);
+  }
+
   public static StatusException notFound(String message) {
     return new StatusException(404, "NotFound", message);
   }

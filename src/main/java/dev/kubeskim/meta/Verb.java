@@ -7,9 +7,18 @@ public enum Verb {
   GET,
   LIST,
   WATCH,
+  CREATE,
+  UPDATE,
+  PATCH,
+  DELETE,
+  DELETECOLLECTION,
   OTHER;
 
   private final String word = name().toLowerCase(Locale.ROOT);
+
+  public boolean isRead() {
+    return this == GET || this == LIST || this == WATCH;
+  }
 
   @Override
   public String toString() {

@@ -4,10 +4,14 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Store;
+import dev.kubeskim.config.Forwarding;
 import dev.kubeskim.config.Settings;
+import dev.kubeskim.fleet.Fleet;
+import dev.kubeskim.fleet.FleetStatus;
 import dev.kubeskim.upstream.Reflectors;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
@@ -22,11 +26,22 @@ final class Probes {
   @Singleton
   @Readiness
   HealthCheck resources(
-      Catalog catalog, dev.kubeskim.cache.Readiness readiness, Settings settings) {
+      Catalog catalog, dev.kubeskim.cache.Readiness readiness, Settings settings, Fleet fleet) {
+    AtomicBoolean isAnnounced = new AtomicBoolean(settings.skim().forward() != Forwarding.ALL);
     return () -> {
-      HealthCheckResponseBuilder check =
-          HealthCheckResponse.named("resources")
-              .status(readiness.isReady(!settings.authenticates()));
+      boolean isSynced = readiness.isReady(!settings.authenticates());
+      HealthCheckResponseBuilder check = HealthCheckResponse.named("resources");
+      // A new replica hands out no trimmed object while another would still write it back.
+      if (isSynced && !isAnnounced.get()) {
+        FleetStatus status = fleet.status();
+        if (status == null || catalog.resources().stream().allMatch(status::hasAnnounced)) {
+          isAnnounced.set(true);
+        } else {
+          check.withData(
+              "skim.fleet", "the other replicas have yet to learn of this one's trimming");
+        }
+      }
+      check.status(isSynced && isAnnounced.get());
       Membership membership = catalog.edition().membership();
       membership
           .awaited()

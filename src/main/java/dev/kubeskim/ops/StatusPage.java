@@ -24,7 +24,8 @@ import java.util.stream.Stream;
  * management port.
  */
 @Singleton
-record StatusPage(Catalog catalog, ScopeReport scope, FleetReport fleet, ObjectPool pool) {
+record StatusPage(
+    Catalog catalog, ScopeReport scope, FleetReport fleet, ForwardReport forward, ObjectPool pool) {
   void register(@Observes ManagementInterface port) throws IOException {
     byte[] page;
     try (InputStream html = requireNonNull(StatusPage.class.getResourceAsStream("status.html"))) {
@@ -65,6 +66,7 @@ record StatusPage(Catalog catalog, ScopeReport scope, FleetReport fleet, ObjectP
             "resources", resources,
             "pool", Json.object("bytes", pool.used(), "maxBytes", pool.size()),
             "notices", Stream.of(scope.notices(), fleet.notices()).flatMap(List::stream).toList(),
-            "reload", scope.reload()));
+            "reload", scope.reload(),
+            "forward", forward.json()));
   }
 }

@@ -68,9 +68,9 @@ record Origin(String server, String tlsServerName, String authority, @Nullable S
             "keep",
             sorted(spec.retention().keep()),
             "drop",
-            sorted(spec.retention().drop()),
+            sorted(spec.retention().dropped()),
             "strip-bookkeeping",
-            spec.retention().stripBookkeeping());
+            spec.retention().stripsAllBookkeeping());
     return JsonValue.of(Json.encode(members));
   }
 

@@ -81,6 +81,11 @@ public record ContinueToken(
         new ObjectKey(parts.group("namespace"), parts.group("name")));
   }
 
+  /** Whether a client has this token from a kube-skim, of any release. */
+  public static boolean isOurs(String token) {
+    return FORM.matcher(decode(token)).matches();
+  }
+
   private static String decode(String token) {
     try {
       return new String(Base64.getUrlDecoder().decode(token), UTF_8);

@@ -42,6 +42,16 @@ public final class QueryValidator {
     }
   }
 
+  /** Whether {@link #check} lets the read through. */
+  public static boolean accepts(CacheShape shape, ResourcePath path, ReadOptions options) {
+    try {
+      check(shape, path, options);
+      return true;
+    } catch (StatusException refusal) {
+      return false;
+    }
+  }
+
   /** Refuses a query on a path that is trimmed away, here or upstream. */
   public static void checkKept(CacheShape shape, Query query) {
     for (FieldSelector.Condition condition : query.filter().fields().conditions()) {

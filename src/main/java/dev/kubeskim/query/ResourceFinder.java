@@ -32,6 +32,17 @@ public final class ResourceFinder {
     throw notCached(path, version, now.membership());
   }
 
+  /** Whether a resource that is not served now may be, once a start or a reload has synced. */
+  public static boolean isAwaited(Catalog.Edition now, ResourcePath path) {
+    Membership membership = now.membership();
+    return membership.unknown().stream().anyMatch(wildcard -> wildcard.covers(path.group()))
+        || now.withSuccessors().stream()
+            .anyMatch(
+                resource ->
+                    isOnItsWay(resource, path, membership)
+                        && resource.status().state() == SyncState.SYNCING);
+  }
+
   private static boolean isOnItsWay(
       CachedResource resource, ResourcePath path, Membership membership) {
     ResourceType type = resource.type();
@@ -67,13 +78,13 @@ public final class ResourceFinder {
     String because =
         "%s in %s is not cached: ".formatted(Json.cite(path.resource()), Json.cite(apiVersion));
     if (!membership.covers(group)) {
-      return StatusException.forbidden(
+      return StatusException.notCached(
           because + "no skim.resources.NAME.resource names it in that version");
     }
     String qualifiedName = path.resource() + "." + group;
     String leftOut = membership.whyLeftOut(path.resource(), group);
     if (cachedVersion != null || leftOut != null) {
-      return StatusException.forbidden(
+      return StatusException.notCached(
           because + (cachedVersion != null ? "only version " + cachedVersion + " is" : leftOut));
     }
     if (membership.pastLimit().contains(qualifiedName)) {

@@ -35,7 +35,7 @@ public record ResourceScope(
     ResourceType type = requireNonNull(resource.type());
     if (!path.subresource().isEmpty()) {
       String why = spec.key("resource") + " caches the objects alone";
-      throw StatusException.forbidden("kube-skim serves no subresources: " + why);
+      throw StatusException.notCached("kube-skim serves no subresources: " + why);
     }
     boolean inNamespace = !path.namespace().isEmpty();
     if (type.namespaced() ? !inNamespace && !path.name().isEmpty() : inNamespace) {
@@ -55,7 +55,7 @@ public record ResourceScope(
     if (namespace != null) {
       int index = spec.namespaces().indexOf(namespace);
       if (index < 0) {
-        throw StatusException.forbidden(
+        throw StatusException.notCached(
             "namespace %s is not cached: it is not in %s"
                 .formatted(Json.cite(namespace), spec.key("namespaces")));
       }
@@ -78,7 +78,7 @@ public record ResourceScope(
     }
     List<String> cached = shape.upstreams().get(0).namespaces();
     if (!cached.isEmpty() && !cached.contains(namespace)) {
-      throw StatusException.forbidden(
+      throw StatusException.notCached(
           "namespace %s is not cached: it is not in the upstream's namespaces"
               .formatted(Json.cite(namespace)));
     }
@@ -143,7 +143,7 @@ public record ResourceScope(
     String doubt = status.state() == SyncState.SYNCED ? "" : " (the cache is " + status + ")";
     return view.coverage().selects(asked)
         ? StatusException.notYet("namespace " + asked + " is joining the cache" + doubt)
-        : StatusException.forbidden(
+        : StatusException.notCached(
             "namespace %s is not cached: %s does not select it%s"
                 .formatted(Json.cite(asked), resource.spec().key("namespace-selector"), doubt));
   }

@@ -11,12 +11,20 @@ public sealed interface ApiRequest {
     return null;
   }
 
-  /** A valid get, list or watch. */
-  record Read(RequestInfo info, ReadOptions options, List<String> warnings) implements ApiRequest {}
+  /** What the apiserver would be asked, or null if this must not be sent there. */
+  @Nullable Target target();
 
-  /** A path that names no objects, such as discovery's. */
-  record NonResource(String path) implements ApiRequest {}
+  /** A get, list or watch that would be valid on a cache. */
+  record Read(RequestInfo info, ReadOptions options, List<String> warnings, Target target)
+      implements ApiRequest {}
+
+  /** A create, update, patch or delete. Its body is never looked at. */
+  record Write(RequestInfo info, Target target) implements ApiRequest {}
+
+  /** A read of a path that names no objects, such as discovery's. */
+  record NonResource(String path, Target target) implements ApiRequest {}
 
   /** The reason is told only to a caller who passes authorization, as on the apiserver. */
-  record Invalid(@Nullable RequestInfo info, StatusException reason) implements ApiRequest {}
+  record Invalid(@Nullable RequestInfo info, StatusException reason, @Nullable Target target)
+      implements ApiRequest {}
 }

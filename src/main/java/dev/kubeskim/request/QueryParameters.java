@@ -26,6 +26,13 @@ public final class QueryParameters {
           sortBy timeout timeoutSeconds waitSeconds watch"""
               .split("\\s", -1));
 
+  /** Those of them that the apiserver would ignore. */
+  private static final List<String> OWN =
+      List.of("fields", "format", "maxStalenessSeconds", "single", "sortBy", "waitSeconds");
+
+  /** They mean nothing to a cache, but tell how to forward a request. */
+  private static final Set<String> FORWARDED = Set.of("dryRun", "follow");
+
   private static final int MAX_WARNINGS = 5;
 
   private final Map<String, String> values = new HashMap<>();
@@ -40,7 +47,9 @@ public final class QueryParameters {
       String name = decode("query parameter", equals < 0 ? pair : pair.substring(0, equals));
       if (!KNOWN.contains(name)) {
         warn("unknown query parameter " + Json.cite(name));
-        continue;
+        if (!FORWARDED.contains(name)) {
+          continue;
+        }
       }
       String value = equals < 0 ? "" : decode(name, pair.substring(equals + 1));
       String first = values.putIfAbsent(name, value);
@@ -88,6 +97,22 @@ public final class QueryParameters {
           throw StatusException.badParameter(
               name, "expected true or false, not " + Json.cite(value));
     };
+  }
+
+  /** As the apiserver reads a flag: whatever is not false is true. */
+  boolean isOn(String name) {
+    String value = values.getOrDefault(name, "false");
+    return !value.equals("0") && !value.equalsIgnoreCase("false");
+  }
+
+  /** The name of a parameter that only kube-skim knows, if there is one. */
+  @Nullable String ownParameter() {
+    for (String name : OWN) {
+      if (has(name)) {
+        return name;
+      }
+    }
+    return null;
   }
 
   /** A whole number from zero up, or zero if there is none. */

@@ -1,7 +1,13 @@
 package dev.kubeskim.request;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.kubeskim.json.Json;
 import dev.kubeskim.memory.RepeatFilter;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.meta.Verb;
+import dev.kubeskim.selector.FieldSelector;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.inject.Singleton;
 import java.util.Objects;
@@ -16,40 +22,65 @@ public final class RequestParser {
   private static final int SLOTS = 256;
   private static final int MAX_REMEMBERED_LENGTH = 512;
 
-  private record Entry(String url, @Nullable String accept, ApiRequest request) {}
+  private record Entry(String url, @Nullable String accept, ApiRequest.Read request) {}
 
   private final @Nullable Entry[] slots = new Entry[SLOTS];
   private final RepeatFilter repeats = new RepeatFilter();
 
   public ApiRequest parse(HttpServerRequest http, @Nullable String accept) {
+    HttpMethod method = http.method();
     String url = http.uri();
     int slot = Math.floorMod(url.hashCode(), SLOTS);
     Entry known = slots[slot];
-    if (known != null && known.url().equals(url) && Objects.equals(known.accept(), accept)) {
+    if (known != null
+        && known.url().equals(url)
+        && Objects.equals(known.accept(), accept)
+        && known.request().target().method().equals(method)) {
       return known.request();
     }
-    ApiRequest request = parse(http.path(), http.query(), accept);
+    ApiRequest request = parse(method, http.path(), requireNonNullElse(http.query(), ""), accept);
     int length = url.length() + (accept == null ? 0 : accept.length());
-    boolean worthASlot = request instanceof ApiRequest.Read && length <= MAX_REMEMBERED_LENGTH;
-    if (worthASlot && repeats.isRepeat(url.hashCode())) {
-      slots[slot] = new Entry(url, accept, request);
+    if (request instanceof ApiRequest.Read read
+        && length <= MAX_REMEMBERED_LENGTH
+        && repeats.isRepeat(url.hashCode())) {
+      slots[slot] = new Entry(url, accept, read);
     }
     return request;
   }
 
-  private static ApiRequest parse(String path, @Nullable String query, @Nullable String accept) {
+  /** The query is empty if there is none. */
+  public static ApiRequest parse(
+      HttpMethod method, String path, String query, @Nullable String accept) {
+    Target target = null;
     RequestInfo info = null;
     try {
-      ResourcePath resource = ResourcePath.parse(path);
-      if (resource == null) {
-        return new ApiRequest.NonResource(path);
-      }
       QueryParameters parameters = new QueryParameters(query);
+      target = Target.of(method, path, query, parameters);
+      if (!target.verb().isRead()) {
+        return write(target);
+      }
+      // A cache takes fewer paths than the apiserver does.
+      ResourcePath.checkSegments(path);
+      ResourcePath resource = target.resource();
+      if (resource == null) {
+        return new ApiRequest.NonResource(path, target);
+      }
       info = RequestInfo.of(resource, parameters);
       ReadOptions options = new ReadOptionsParser(info, info.verb(), parameters).parse(accept);
-      return new ApiRequest.Read(info, options, parameters.warnings());
+      return new ApiRequest.Read(info, options, parameters.warnings(), target);
     } catch (StatusException e) {
-      return new ApiRequest.Invalid(info, e);
+      return new ApiRequest.Invalid(info, e, target);
     }
+  }
+
+  private static ApiRequest write(Target target) {
+    ResourcePath resource = target.resource();
+    if (resource == null || target.verb() == Verb.OTHER) {
+      String what = Json.cite(target.method().name());
+      return new ApiRequest.Invalid(
+          null, StatusException.methodNotAllowed("kube-skim takes no " + what + " here"), null);
+    }
+    return new ApiRequest.Write(
+        new RequestInfo(resource, target.verb(), FieldSelector.EVERYTHING), target);
   }
 }

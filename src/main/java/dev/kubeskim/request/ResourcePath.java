@@ -2,7 +2,6 @@ package dev.kubeskim.request;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.StatusException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +23,7 @@ public record ResourcePath(
   private static final int MAX_PART_LENGTH = 512;
 
   /** Null if it is not a path to objects. */
-  static @Nullable ResourcePath parse(String path) {
-    List<String> parts = segments(path);
+  static @Nullable ResourcePath of(List<String> parts) {
     String root = parts.isEmpty() ? "" : parts.get(0);
     int at = root.equals("api") ? 2 : root.equals("apis") ? 3 : parts.size();
     if (parts.size() <= at) {
@@ -53,23 +51,19 @@ public record ResourcePath(
     return new ResourcePath(group, version, namespace, rest.get(0), name, subresource, watch);
   }
 
-  private static List<String> segments(String path) {
-    List<String> segments = new ArrayList<>();
-    for (int start = 1; start < path.length(); ) {
-      int slash = path.indexOf('/', start);
-      int end = slash < 0 ? path.length() : slash;
-      String segment = path.substring(start, end);
-      if (segment.chars().anyMatch(c -> c == '%' || c >= 0x80)) {
-        segment = QueryParameters.decode("path", segment.replace("+", "%2B"));
-      }
-      // An empty segment is usually an unset shell variable, and must not widen the request.
-      if (!isSegment(segment)) {
-        throw StatusException.badParameter("path", Json.cite(segment) + " cannot be a segment");
-      }
-      segments.add(segment);
-      start = end + 1;
+  /** Such as {@code releases.fleet.example.com}, or {@code pods}. */
+  public String qualifiedName() {
+    return group.isEmpty() ? resource : resource + "." + group;
+  }
+
+  /** An empty segment is usually an unset shell variable, and must not widen a cache's answer. */
+  static void checkSegments(String path) {
+    if (path.contains("//")) {
+      throw StatusException.badParameter("path", "\"\" cannot be a segment");
     }
-    return segments;
+    if (path.contains("%2F") || path.contains("%2f")) {
+      throw StatusException.badParameter("path", "an encoded slash cannot be in a segment");
+    }
   }
 
   static boolean isSegment(String text) {

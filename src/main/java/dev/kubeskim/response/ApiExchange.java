@@ -1,6 +1,7 @@
 package dev.kubeskim.response;
 
 import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.cache.RequestCounts;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An exchange in Kubernetes' terms: it warns, fails with a {@code Status}, and is counted. */
 public final class ApiExchange extends Exchange {
+  static final CharSequence CHAIN = HttpHeaders.createOptimized(ChainHeader.NAME);
+
   private static final int MAX_WARNING_LENGTH = 512;
 
   private RequestCounts counts;
@@ -33,8 +36,14 @@ public final class ApiExchange extends Exchange {
     this.counts = metrics.unmatched;
   }
 
+  /** The count of requests has no verb of its own for any write. */
   public void setVerb(Verb verb) {
-    this.verb = verb;
+    this.verb = verb.isRead() ? verb : Verb.OTHER;
+  }
+
+  /** Whether the client is another kube-skim. */
+  public boolean isChained() {
+    return header(CHAIN) != null;
   }
 
   public void setResource(CachedResource resource) {
@@ -108,10 +117,7 @@ public final class ApiExchange extends Exchange {
       abort();
       return;
     }
-    // It may still be paused, and would then hold up the next request of its connection.
-    if (!request().isEnded()) {
-      request().resume();
-    }
+    discardBody();
     // A caller who has lost its right is told nothing more about the cache.
     if (status.code() != 401 && status.code() != 403) {
       describeCache();
@@ -121,6 +127,9 @@ public final class ApiExchange extends Exchange {
     setHeader(HttpHeaders.CONTENT_TYPE, "application/json");
     if (status.code() == 401) {
       setHeader("WWW-Authenticate", "Bearer");
+    }
+    if (status.code() == 405) {
+      setHeader("Allow", "GET, HEAD");
     }
     if (status.isRetriable()) {
       setHeader("Retry-After", "1");

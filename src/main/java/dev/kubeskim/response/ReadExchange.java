@@ -31,7 +31,6 @@ public record ReadExchange(
   private static final CharSequence TRIMMED = HttpHeaders.createOptimized("Skim-Trimmed");
   private static final CharSequence SCOPE = HttpHeaders.createOptimized("Skim-Scope");
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
-  private static final CharSequence CHAIN = HttpHeaders.createOptimized(ChainHeader.NAME);
   private static final String WAITED = "the read waited for its turn";
   private static final String STALE =
       "kube-skim is out of contact with the apiserver or behind it, so this may be stale: ";
@@ -49,11 +48,16 @@ public record ReadExchange(
     if (reason instanceof StatusException refusal
         && refusal.code() == 503
         && scope.resource().isRetired()) {
-      exchange.describeCacheBy(() -> {});
-      exchange.attempt(again);
+      startOver();
     } else {
       exchange.fail(reason);
     }
+  }
+
+  /** Leaves the answer to whatever is served at its path now. */
+  public void startOver() {
+    exchange.describeCacheBy(() -> {});
+    exchange.attempt(again);
   }
 
   public ReadOptions options() {
@@ -81,11 +85,6 @@ public record ReadExchange(
       highest = highest == null || kept.compareTo(highest) > 0 ? kept : highest;
     }
     return highest;
-  }
-
-  /** Whether the client is another kube-skim. */
-  public boolean isChained() {
-    return exchange.header(CHAIN) != null;
   }
 
   /** Refuses if an upstream has come to trim a path of the query away since the read began. */
@@ -127,11 +126,12 @@ public record ReadExchange(
     if (staleness != null) {
       exchange.setHeader(STALENESS, Long.toString(staleness.toSeconds()));
     }
-    if (staleness != null && isChained()) {
+    if (staleness != null && exchange.isChained()) {
       // After the staleness, which holds for any later view too.
       List<View> views = scope.stores().stream().map(Store::view).filter(Objects::nonNull).toList();
       String name = request.info().attributesInChain().name();
-      exchange.setHeader(CHAIN, ChainHeader.of(shape, views, query().filter(), name).encode());
+      exchange.setHeader(
+          ApiExchange.CHAIN, ChainHeader.of(shape, views, query().filter(), name).encode());
     }
     if (status.state() == SyncState.STALE) {
       exchange.warn((scope.resource().shortage() == null ? STALE : STOPPED) + status.reason());

@@ -132,6 +132,16 @@ public record FieldSelector(List<Condition> conditions) {
     return least;
   }
 
+  /** Whether the other is sure to match whatever this does, since this has all its terms. */
+  public boolean implies(FieldSelector other) {
+    return conditions.containsAll(other.conditions);
+  }
+
+  /** Whether the apiserver's grammar has all its operators. */
+  public boolean isOfEqualities() {
+    return conditions.stream().allMatch(Equality.class::isInstance);
+  }
+
   /** This selector, with the field also required to equal the value. */
   public FieldSelector and(FieldPath path, String value) {
     List<Condition> more = new ArrayList<>(conditions);

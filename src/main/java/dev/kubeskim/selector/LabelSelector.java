@@ -36,6 +36,17 @@ public record LabelSelector(List<Requirement> requirements) {
       };
     }
 
+    /** Whether the other accepts whatever this does. False where that is hard to tell. */
+    private boolean implies(Requirement other) {
+      return key.equals(other.key)
+          && switch (operator) {
+            case IN -> values.stream().allMatch(other::accepts);
+            case ABSENT -> other.accepts(null);
+            case NOT_IN -> other.operator == Operator.NOT_IN && values.containsAll(other.values);
+            case EXISTS, GREATER, LESS -> other.operator == Operator.EXISTS || equals(other);
+          };
+    }
+
     private int compare(@Nullable String value) {
       Long number = value == null ? null : integer(value);
       return number == null ? 0 : Long.compare(number, Long.parseLong(values.iterator().next()));
@@ -55,6 +66,12 @@ public record LabelSelector(List<Requirement> requirements) {
       }
     }
     return true;
+  }
+
+  /** Whether the other is sure to match whatever this does. */
+  public boolean implies(LabelSelector other) {
+    return other.requirements.stream()
+        .allMatch(wanted -> requirements.stream().anyMatch(own -> own.implies(wanted)));
   }
 
   static @Nullable Long integer(String text) {

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.auth.AccessControl;
 import dev.kubeskim.auth.Decision;
-import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.StatusException;
@@ -21,13 +20,12 @@ import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a request go on if its bearer token may make it, or if the settings ask for no token. */
+/** Lets a request go on if its bearer token may make it. */
 @Singleton
 final class Authorization {
-  private static final CharSequence CHAIN = HttpHeaders.createOptimized(ChainHeader.NAME);
-
   private final @Nullable AccessControl access;
   private final Map<Decision.Outcome, Counter> decisions = new EnumMap<>(Decision.Outcome.class);
 
@@ -43,13 +41,22 @@ final class Authorization {
     }
   }
 
-  void whenAllowed(ApiExchange exchange, @Nullable RequestInfo info, Runnable next) {
-    AccessControl reviews = access;
-    if (reviews == null) {
-      next.run();
-      return;
-    }
-    boolean isChained = exchange.header(CHAIN) != null;
+  boolean isOn() {
+    return access != null;
+  }
+
+  /**
+   * Any other outcome, such as a bad token, is answered here.
+   *
+   * @param info null if a valid token is enough
+   */
+  void review(
+      ApiExchange exchange,
+      @Nullable RequestInfo info,
+      Runnable allowed,
+      Consumer<StatusException> denied) {
+    AccessControl reviews = requireNonNull(access);
+    boolean isChained = exchange.isChained();
     ResourceAttributes attributes = info == null ? null : attributesOf(info, isChained);
     String header = requireNonNullElse(exchange.header(HttpHeaders.AUTHORIZATION), "");
     AccessControl.Check check = reviews.checkOf(header, attributes);
@@ -61,8 +68,12 @@ final class Authorization {
         exchange.whileClientWaits(decided),
         decision -> {
           requireNonNull(decisions.get(decision.outcome())).increment();
-          enforce(decision);
-          next.run();
+          if (decision.outcome() == Decision.Outcome.DENIED) {
+            denied.accept(StatusException.forbidden(decision.message()));
+          } else {
+            enforce(decision);
+            allowed.run();
+          }
         });
   }
 

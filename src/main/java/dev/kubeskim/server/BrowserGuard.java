@@ -32,6 +32,19 @@ record BrowserGuard(Settings settings) {
         && !origin.endsWith("://" + exchange.header(HttpHeaders.HOST))) {
       throw StatusException.forbidden("a WebSocket from another Origin needs authentication");
     }
+    if (settings.forwards() && isFromAnotherOrigin(exchange)) {
+      throw StatusException.forbidden(
+          "with skim.forward, a request from another Origin needs authentication");
+    }
+  }
+
+  /** A browser names no Origin when it loads an image or follows a link, but says where from. */
+  private static boolean isFromAnotherOrigin(Exchange exchange) {
+    String origin = exchange.header(HttpHeaders.ORIGIN);
+    String site = exchange.header("Sec-Fetch-Site");
+    HostAndPort authority = exchange.request().authority();
+    return (site != null && !site.equals("same-origin") && !site.equals("none"))
+        || (origin != null && !origin.equals(exchange.request().scheme() + "://" + authority));
   }
 
   private static boolean namesLoopback(@Nullable HostAndPort authority) {

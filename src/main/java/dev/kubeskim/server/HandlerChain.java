@@ -1,5 +1,8 @@
 package dev.kubeskim.server;
 
+import dev.kubeskim.forward.Dispatcher;
+import dev.kubeskim.forward.Forwarder;
+import dev.kubeskim.forward.Route;
 import dev.kubeskim.handler.ReadHandler;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
@@ -25,8 +28,10 @@ record HandlerChain(
     GracefulShutdown shutdown,
     BrowserGuard browserGuard,
     RequestParser parser,
+    Dispatcher dispatcher,
     Authorization authorization,
-    ReadHandler reads) {
+    ReadHandler reads,
+    Forwarder forwarder) {
 
   /** Ahead of Quarkus's own routes, so that nothing on the API port gets past the chain. */
   private static final int ROUTE_ORDER = -1000;
@@ -83,34 +88,72 @@ record HandlerChain(
       ApiRequest request = parse(exchange);
       // Quarkus has paused the request. A WebSocket handshake needs it unread, and so does a REST
       // resource, which fails on an HTTP/2 request that has ended during its review.
-      if (!exchange.wantsWebSocket() && !(request instanceof ApiRequest.NonResource)) {
+      if (!exchange.wantsWebSocket() && request instanceof ApiRequest.Read) {
         exchange.request().resume();
       }
-      // Nothing about the caches, nor what is wrong with the request, is told before this.
-      authorization.whenAllowed(exchange, request.info(), () -> route(routing, exchange, request));
+      authorize(routing, exchange, request, dispatcher.route(request, exchange.isChained()));
     } catch (RuntimeException e) {
       exchange.fail(e);
     }
   }
 
   private ApiRequest parse(ApiExchange exchange) {
-    StatusException notARead = RequestLimits.refusalUnlessRead(exchange);
+    StatusException tooLong = RequestLimits.refusalOfBody(exchange);
     ApiRequest request =
-        notARead != null
-            ? new ApiRequest.Invalid(null, notARead)
+        tooLong != null
+            ? new ApiRequest.Invalid(null, tooLong, null)
             : parser.parse(exchange.request(), exchange.header(HttpHeaders.ACCEPT));
     exchange.setVerb(request.info() == null ? Verb.OTHER : request.info().verb());
     return request;
   }
 
-  private void route(RoutingContext routing, ApiExchange exchange, ApiRequest request) {
-    if (request instanceof ApiRequest.Read read) {
-      reads.handle(exchange, read);
-    } else if (request instanceof ApiRequest.NonResource document) {
-      passToRestResource(routing, exchange, document.path());
-    } else if (request instanceof ApiRequest.Invalid invalid) {
-      throw invalid.reason();
+  /** Nothing about the caches, nor what is wrong with the request, is told before this. */
+  private void authorize(
+      RoutingContext routing, ApiExchange exchange, ApiRequest request, Route route) {
+    if (!authorization.isOn()) {
+      follow(routing, exchange, request, route);
+      return;
     }
+    authorization.review(
+        exchange,
+        route.reviewed(),
+        () -> {
+          // A review takes time, in which the caches may have changed.
+          Route now = dispatcher.route(request, exchange.isChained());
+          if (route.reviewed() == null && now.reviewed() != null) {
+            authorize(routing, exchange, request, now);
+          } else {
+            follow(routing, exchange, request, now);
+          }
+        },
+        denial ->
+            follow(
+                routing,
+                exchange,
+                request,
+                dispatcher.denied(request, exchange.isChained(), denial)));
+  }
+
+  private void follow(
+      RoutingContext routing, ApiExchange exchange, ApiRequest request, Route route) {
+    if (route instanceof Route.Cache cache) {
+      reads.handle(
+          exchange, cache.read(), cache.inFull() ? detour(routing, exchange, cache.read()) : null);
+    } else if (route instanceof Route.Apiserver onward) {
+      forwarder.forward(exchange, onward, instead -> follow(routing, exchange, request, instead));
+    } else if (route instanceof Route.Document document) {
+      passToRestResource(routing, exchange, document.path());
+    } else if (route instanceof Route.Refusal refusal) {
+      throw refusal.reason();
+    }
+  }
+
+  /** The cache may change between the decision and the answer, and then it is made again. */
+  private ReadHandler.Detour detour(
+      RoutingContext routing, ApiExchange exchange, ApiRequest.Read read) {
+    return new ReadHandler.Detour(
+        views -> Dispatcher.wouldBePartial(read, views),
+        () -> follow(routing, exchange, read, dispatcher.route(read, false)));
   }
 
   private static void passToRestResource(
@@ -119,7 +162,7 @@ record HandlerChain(
       OutputFormat.negotiate(exchange.header(HttpHeaders.ACCEPT), List.of(OutputFormat.OBJECTS));
     } else if (!path.equals("/openapi.yaml")) {
       throw StatusException.noSuchPath(
-          "this port has /api, /apis, /version and /openapi.yaml; /q is on the management port");
+          "this port has /api, /apis, /version and /openapi.yaml, and with skim.forward the apiserver's other paths; /q is on the management port");
     }
     // Negotiation is over, and must not be done again by other rules.
     exchange.request().headers().remove(HttpHeaders.ACCEPT).remove(HttpHeaders.CONTENT_TYPE);

@@ -7,7 +7,7 @@ import io.vertx.core.http.HttpMethod;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What is refused for its size, method or headers alone. */
+/** What is refused for its size or headers alone. */
 final class RequestLimits {
   private static final int MAX_URL_BYTES = 32 << 10;
   private static final int MAX_HEADER_BYTES = 32 << 10;
@@ -32,12 +32,10 @@ final class RequestLimits {
     }
   }
 
-  /** The refusal for a write, or for a read that brings more of a body than is worth discarding. */
-  static @Nullable StatusException refusalUnlessRead(Exchange exchange) {
+  /** The refusal for a read that brings more of a body than is worth discarding. */
+  static @Nullable StatusException refusalOfBody(Exchange exchange) {
     if (!exchange.request().method().equals(HttpMethod.GET) && !exchange.isHead()) {
-      exchange.setHeader("Allow", "GET, HEAD");
-      return new StatusException(
-          405, "MethodNotAllowed", "kube-skim is read-only: send writes to the apiserver");
+      return null;
     }
     String length = exchange.header(HttpHeaders.CONTENT_LENGTH);
     boolean tooLong =

@@ -23,6 +23,17 @@ record Connection(ChannelHandlerContext netty) {
     }
   }
 
+  /** A piece of the body of the request that is being answered is no longer held. */
+  void forgetBody(int stream, int length) {
+    long bytes = Footprint.ofUnfinished(length, 1);
+    Http1Meter meter = netty.pipeline().get(Http1Meter.class);
+    if (meter != null) {
+      meter.forget(bytes);
+    } else {
+      addToStream(stream, -bytes);
+    }
+  }
+
   /** Unlike Vert.x's one close handler, which Quarkus uses, any number of these can be added. */
   void onClose(Runnable action) {
     netty.channel().closeFuture().addListener(closed -> action.run());

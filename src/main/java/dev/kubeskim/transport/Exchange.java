@@ -155,6 +155,13 @@ public class Exchange {
     }
   }
 
+  /** A request that is still paused would hold up the next one of its connection. */
+  public void discardBody() {
+    if (!request.isEnded()) {
+      request.resume();
+    }
+  }
+
   public boolean hasEnded() {
     return ended;
   }

@@ -74,7 +74,7 @@ final class Http1Meter extends ChannelDuplexHandler {
     ProtocolProbe.passOnIfOpen(context, message);
   }
 
-  /** A body is kept while its request waits, and is discarded once that has been answered. */
+  /** A body is kept until it is passed on, and is discarded once its request has been answered. */
   private void readBody(int length) {
     undecoded.forget(length);
     if (length > 0 && !unanswered.isEmpty()) {
@@ -82,6 +82,14 @@ final class Http1Meter extends ChannelDuplexHandler {
       long after = before + Footprint.ofUnfinished(length, 1);
       unanswered.add(after);
       account.resize(before, after);
+    }
+  }
+
+  /** Counts less for the request that is being answered. */
+  void forget(long bytes) {
+    if (!unanswered.isEmpty()) {
+      unanswered.addFirst(unanswered.removeFirst() - bytes);
+      account.add(-bytes);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.kubeskim.transport;
 
+import dev.kubeskim.memory.BufferLimit;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
@@ -63,6 +64,17 @@ public final class MeteredTransport implements Transport {
   @Override
   public void configure(ClientOptionsBase options, boolean domainSocket, Bootstrap client) {
     own.configure(options, domainSocket, client);
+    // Vert.x would read a whole receive buffer at once, and applies these times only to servers.
+    if (options.getReceiveBufferSize() > 0) {
+      client.option(
+          ChannelOption.RCVBUF_ALLOCATOR,
+          new AdaptiveRecvByteBufAllocator(512, 2048, BufferLimit.CHUNK_BYTES));
+    }
+    if (Epoll.isAvailable() && options.getTcpKeepAliveIdleSeconds() > 0) {
+      client.option(EpollChannelOption.TCP_KEEPIDLE, options.getTcpKeepAliveIdleSeconds());
+      client.option(EpollChannelOption.TCP_KEEPCNT, options.getTcpKeepAliveCount());
+      client.option(EpollChannelOption.TCP_KEEPINTVL, options.getTcpKeepAliveIntervalSeconds());
+    }
   }
 
   @Override

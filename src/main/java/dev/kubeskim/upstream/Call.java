@@ -31,8 +31,11 @@ final class Call<T> implements AsyncBody.Consumer<List<ByteBuffer>> {
   /** What a queued chunk costs beside its bytes. */
   private static final int TASK_BYTES = 128;
 
-  /** Asks another kube-skim for its shape. An apiserver takes no notice. */
-  private static final Map<String, String> HEADERS = Map.of(ChainHeader.NAME, "1");
+  /**
+   * Asks another kube-skim for its shape, and for nothing but what it caches. An apiserver takes no
+   * notice.
+   */
+  static final Map<String, String> HEADERS = Map.of(ChainHeader.NAME, "1");
 
   private interface Task {
     void run() throws IOException, TimeoutException;

@@ -195,6 +195,9 @@ final class Discovery {
             .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
             .map(Discovery::column)
             .toList();
+    if (crd.exists() && columns.isEmpty()) {
+      columns = List.of(ResourceType.PrinterColumn.AGE);
+    }
     // A starting apiserver refuses the CRD for a moment, so what it said before stands.
     if (!crd.exists()
         && known != null

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -46,6 +47,8 @@ final class DiscoveryClient implements ClusterDiscovery.Source {
       throws IOException {
     ClusterClient open = client != null ? client : server.newClient(1);
     client = open;
+    Map<String, String> withOurs = new HashMap<>(Call.HEADERS);
+    withOurs.putAll(headers);
     ByteArrayOutputStream body = new ByteArrayOutputStream();
     CompletableFuture<Void> read = new CompletableFuture<>();
     try {
@@ -53,7 +56,7 @@ final class DiscoveryClient implements ClusterDiscovery.Source {
           open.get(
                   path,
                   true,
-                  headers,
+                  withOurs,
                   (buffers, source) -> {
                     body.writeBytes(BufferUtil.toArray(buffers));
                     if (body.size() > MAX_BYTES) {

@@ -163,7 +163,7 @@ class ManagementTest {
     String page = render("status?name=" + member(123), "folded");
 
     assertThat(page).contains("class=\"group\" open", "from skim.resources.all");
-    assertThat(Pattern.compile(" hidden").matcher(page).results()).hasSize(499);
+    assertThat(Pattern.compile("<details[^>]* hidden").matcher(page).results()).hasSize(499);
   }
 
   @Test

@@ -73,6 +73,9 @@ class SettingsReaderTest {
           skim.resources.z.resource=*.a.io;skim.resources.z.exclude=bs.b.io | skim.resources.z.exclude | outside
           skim.resources.z.resource=*.*.a.io;skim.resources.z.exclude=*.a.io | skim.resources.z.exclude | outside
           skim.resources.z.resource=*.a.io,bs.a.io;skim.resources.z.exclude=bs.a.io | skim.resources.z.exclude | also named
+          skim.forward=true                  | skim.forward               | none, reads or all
+          skim.forward=reads;skim.auth.mode=none;quarkus.http.host=0.0.0.0 | skim.forward | kube-skim's rights
+          skim.forward=all;skim.auth.mode=kubernetes;skim.auth.audiences=a | skim.forward | skim.auth.audiences
           skim.limits.resources=0            | skim.limits.resources      | from 1 up
           @keep=a;@keep=b                    | @keep                      | set twice
           @keep=spec..size                   | @keep                      | a field name

@@ -42,7 +42,8 @@ final class FakeEtcd {
                 lease.renewTime(),
                 lease.duration(),
                 lease.stances(),
-                lease.checkpoints());
+                lease.checkpoints(),
+                lease.hazards());
         leases.put(lease.name(), Lease.of(Json.parse(Json.encode(stored.toJson("fleet")))));
       }
 

@@ -49,7 +49,9 @@ class FleetTest {
     assertThat(fleet.expiries().stream().collect(groupingBy(second -> second, counting())).values())
         .allMatch(inOneSecond -> inOneSecond < 90);
     assertThat(fleet.pods).allMatch(pod -> pod.lists == 1);
-    assertThat(fleet.pods.get(0).replica.status()).isEqualTo(new FleetStatus(2, List.of(), ""));
+    assertThat(fleet.pods.get(0).replica.status())
+        .extracting(FleetStatus::replicas, FleetStatus::unsettled, FleetStatus::failure)
+        .containsExactly(2, List.of(), "");
   }
 
   @Test
@@ -267,7 +269,8 @@ class FleetTest {
     Simulation fleet = new Simulation(11, 0, NARROW, 0);
     fleet.etcd.leases.put(
         "old",
-        new Lease("old", "1", "", Instant.EPOCH, Duration.ofSeconds(35), Map.of(), Map.of()));
+        new Lease(
+            "old", "1", "", Instant.EPOCH, Duration.ofSeconds(35), Map.of(), Map.of(), Map.of()));
     fleet.run(700);
 
     fleet.start(NARROW);

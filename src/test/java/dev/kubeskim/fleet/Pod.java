@@ -55,7 +55,8 @@ final class Pod implements Writer {
   }
 
   void reload(String keep) {
-    ResourceSpec spec = Widgets.spec(new Retention(FieldPath.parseList(keep), List.of(), false));
+    List<FieldPath> kept = keep.isEmpty() ? List.of() : FieldPath.parseList(keep);
+    ResourceSpec spec = Widgets.spec(new Retention(kept, List.of(), false));
     CachedResource next = new CachedResource(spec, world);
     if (store != null) {
       next.follow(store.resource());

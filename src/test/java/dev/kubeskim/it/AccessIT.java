@@ -1,6 +1,6 @@
 package dev.kubeskim.it;
 
-import static dev.kubeskim.testbed.Eventually.eventually;
+import static dev.kubeskim.it.AccessMatrix.READ;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,23 +12,16 @@ import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Kubeconfig;
 import dev.kubeskim.testbed.Reply;
-import dev.kubeskim.testbed.Resource;
-import dev.kubeskim.testbed.Rule;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
 import java.net.http.HttpClient;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -39,25 +32,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** With {@code auth.mode=kubernetes}, over TLS, a token reads what the apiserver lets it read. */
 class AccessIT {
   private static final ControlPlane cluster = ControlPlane.shared();
-  private static final String[] READ = {"get", "list", "watch"};
-  private static final String home = cluster.namespace();
-  private static final String away = cluster.namespace();
-  private static final Crd widgets = cluster.crd().install();
-  private static final Crd globals = cluster.crd().clusterScoped().install();
-  private static final Resource namespaces = cluster.resource("v1", "Namespace", "namespaces");
+  private static final AccessMatrix matrix = new AccessMatrix(cluster);
+  private static final String home = matrix.home;
+  private static final String away = matrix.away;
+  private static final Crd widgets = matrix.widgets;
+  private static final Crd globals = matrix.globals;
+
   @AutoClose private static Skim skim;
 
   @BeforeAll
   static void start() {
-    widgets.create(home, "one");
-    widgets.create(home, "two");
-    widgets.create(away, "one");
-    globals.create("", "one");
     skim =
         Skim.on(cluster)
             .resource("widgets", widgets)
             .resource("globals", globals)
-            .resource("namespaces", namespaces)
+            .resource("namespaces", matrix.namespaces)
             .set("skim.auth.mode", "kubernetes")
             .set("skim.auth.cache-ttl", "1s")
             .set("quarkus.log.level", "TRACE")
@@ -67,48 +56,8 @@ class AccessIT {
 
   @Test
   void everyVerdictIsTheApiservers() {
-    Map<String, String> tokens =
-        Map.of(
-            "namespace reader",
-            tokenFor(home, widgets.rule(READ), namespaces.rule("get")),
-            "cluster reader",
-            tokenFor("", widgets.rule(READ), globals.rule(READ)),
-            "get only",
-            tokenFor("", widgets.rule("get"), globals.rule("get")),
-            "list only",
-            tokenFor("", widgets.rule("list"), namespaces.rule("list")),
-            "watch only",
-            tokenFor("", widgets.rule("watch")),
-            "resourceNames",
-            tokenFor("", widgets.rule(READ).named("one"), globals.rule(READ).named("one")),
-            "member of a group",
-            tokenOfGroupMember(),
-            "nothing",
-            cluster.account(home).token(),
-            "bad token",
-            "not-a-token");
-    Set<Integer> seen = new HashSet<>();
-    SoftAssertions softly = new SoftAssertions();
-    tokens.forEach(
-        (caller, token) -> {
-          List<CompletableFuture<Reply>> theirs = sendAll(cluster.as(token));
-          // A review that a busy apiserver does not answer in time gives 503, which is no verdict.
-          List<CompletableFuture<Reply>> ours =
-              Eventually.await()
-                  .until(
-                      () -> sendAll(skim.api().withToken(token)),
-                      replies -> replies.stream().allMatch(reply -> reply.join().status() != 503));
-          for (int i = 0; i < ours.size(); i++) {
-            Reply expected = theirs.get(i).join();
-            seen.add(expected.status());
-            softly
-                .assertThat(verdict(ours.get(i).join()))
-                .as("%s: %s", caller, requests().get(i))
-                .isEqualTo(verdict(expected));
-          }
-        });
-    softly.assertAll();
-    assertThat(seen).containsExactlyInAnyOrder(200, 401, 403, 404);
+    assertThat(matrix.compare(skim.api(), matrix.tokens(), matrix.reads()))
+        .containsExactlyInAnyOrder(200, 401, 403, 404);
   }
 
   /** Each token is new, so the request has long ended when its review does. */
@@ -157,7 +106,7 @@ class AccessIT {
   void aContinueTokenDoesNotCarryItsOwnersRights() {
     String page =
         admin().get(widgets.path(), "limit", "1").json().at("/metadata/continue").asText();
-    Http reader = skim.api().withToken(tokenFor(away, widgets.rule("list")));
+    Http reader = skim.api().withToken(matrix.tokenFor(away, widgets.rule("list")));
 
     reader.get(widgets.path(), "continue", page).failure(403);
     reader.get(widgets.path(away), "continue", page).failure(400);
@@ -165,7 +114,7 @@ class AccessIT {
 
   @Test
   void aTokenPiecedTogetherFromAnothersRevealsOnlyTheCallersNamespace() {
-    Http reader = skim.api().withToken(tokenFor(home, widgets.rule("list")));
+    Http reader = skim.api().withToken(matrix.tokenFor(home, widgets.rule("list")));
     String own = firstToken(reader, widgets.path(home));
     String admins = firstToken(admin(), widgets.path());
     List<String> allowed = reader.get(widgets.path(home)).keys();
@@ -230,7 +179,8 @@ class AccessIT {
   @Test
   void kubectlSendsItsTokenOverTls() {
     Path kubeconfig =
-        Kubeconfig.write(skim.api().url(), skim.certificate(), tokenFor(home, widgets.rule(READ)));
+        Kubeconfig.write(
+            skim.api().url(), skim.certificate(), matrix.tokenFor(home, widgets.rule(READ)));
 
     assertThat(Command.kubectl(kubeconfig, "get", widgets.name(), "-n", home).run().ok())
         .contains("one", "two");
@@ -261,7 +211,7 @@ class AccessIT {
 
   @Test
   void noTokenIsLoggedEvenAtTraceLevel() {
-    String allowed = tokenFor(home, widgets.rule(READ));
+    String allowed = matrix.tokenFor(home, widgets.rule(READ));
     String denied = cluster.account(home).token();
     String bad = "a-mistyped-secret-0123456789";
     skim.api().withToken(allowed).get(widgets.path(home)).ok();
@@ -277,73 +227,6 @@ class AccessIT {
     // "eyJ" begins every JWT, those of the other tests too.
     assertThat(log + skim.metrics().text() + skim.management().get("/q/status.json").text())
         .doesNotContain("eyJ", bad, cluster.adminToken());
-  }
-
-  private static List<String> requests() {
-    String watch = "resourceVersion=0&timeoutSeconds=1";
-    List<String> requests = new ArrayList<>();
-    for (String list :
-        List.of(widgets.path(home), widgets.path(away), widgets.path(), globals.path())) {
-      for (String selector : List.of("", "metadata.name%3Done", "metadata.name!%3Done")) {
-        requests.add(list + "?fieldSelector=" + selector);
-        requests.add(list + "?fieldSelector=" + selector + "&watch=true&" + watch);
-      }
-    }
-    requests.addAll(
-        List.of(
-            widgets.path(home, "one"),
-            widgets.path(home, "two"),
-            widgets.path(away, "one"),
-            widgets.path(home, "missing"),
-            widgets.path(home, "two") + "?fieldSelector=metadata.name%3Done",
-            widgets.path(home, "one") + "?watch=true&" + watch,
-            widgets.path(home) + "?watch=false",
-            widgets.path(home) + "?fieldSelector=metadata.name%3D%3Dtwo",
-            widgets.path(home) + "?fieldSelector=metadata.name%3Done,metadata.name!%3Dtwo",
-            widgets.path(home) + "?fieldSelector=metadata.name%3Dtwo,metadata.name%3Done",
-            widgets.path() + "?fieldSelector=metadata.namespace%3D" + home,
-            widgets.path(home, "one").replace("/v1/", "/v1/watch/") + "?" + watch,
-            widgets.path(home).replace("/v1/", "/v1/watch/") + "?" + watch,
-            globals.path("", "one"),
-            namespaces.path(),
-            namespaces.path("", home),
-            namespaces.path("", away),
-            "/apis",
-            "/apis/" + widgets.apiVersion()));
-    return requests;
-  }
-
-  private static List<CompletableFuture<Reply>> sendAll(Http server) {
-    return requests().stream().map(server::getAsync).toList();
-  }
-
-  /** A denial's message names the user, verb, resource, namespace and name that were reviewed. */
-  private static String verdict(Reply reply) {
-    return reply.status() == 403 ? reply.failure(403) : Integer.toString(reply.status());
-  }
-
-  private static String tokenFor(String scope, Rule... rules) {
-    Account account = cluster.account(home);
-    account.grantIn(scope, rules);
-    return account.token();
-  }
-
-  /** Of an account that no binding names. */
-  private static String tokenOfGroupMember() {
-    String team = cluster.namespace();
-    cluster
-        .kubectl(
-            "-n", away, "create", "role", "team", "--verb=list", "--resource=" + widgets.name())
-        .run()
-        .ok();
-    cluster
-        .kubectl("-n", away, "create", "rolebinding", "team", "--role=team")
-        .args("--group=system:serviceaccounts:" + team)
-        .run()
-        .ok();
-    String token = cluster.account(team).token();
-    eventually(() -> cluster.as(token).get(widgets.path(away)).ok());
-    return token;
   }
 
   private static Http admin() {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.selector.FieldSelector;
+import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -20,7 +21,10 @@ class RequestInfoTest {
           """)
   void onlyAProbeOfAChainNeedsTheRightToEveryName(String path, String fields, String reviewed) {
     RequestInfo info =
-        new RequestInfo(ResourcePath.parse(path), Verb.LIST, FieldSelector.parse(fields));
+        new RequestInfo(
+            ResourcePath.of(List.of(path.substring(1).split("/", -1))),
+            Verb.LIST,
+            FieldSelector.parse(fields));
 
     assertThat(info.attributesInChain().name()).isEqualTo(reviewed);
   }

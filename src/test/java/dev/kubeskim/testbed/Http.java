@@ -3,7 +3,9 @@ package dev.kubeskim.testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayInputStream;
 import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -15,6 +17,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import javax.net.SocketFactory;
 
 /**
  * An immutable HTTP/1.1 client for one server, the apiserver or kube-skim. A {@code query} is names
@@ -136,6 +139,31 @@ public final class Http {
             request(uri(path))
                 .setHeader("Content-Type", contentType)
                 .method(method, BodyPublishers.ofString(body))));
+  }
+
+  /** Sends a target that no client library would, such as an absolute URL, and gives the status. */
+  public int statusOf(String method, String target) {
+    StringBuilder request = new StringBuilder(method + " " + target + " HTTP/1.1\r\n");
+    headers.forEach((name, value) -> request.append(name + ": " + value + "\r\n"));
+    request.append("Host: localhost\r\nContent-Length: 0\r\n\r\n");
+    SocketFactory sockets =
+        authority == null ? SocketFactory.getDefault() : client.sslContext().getSocketFactory();
+    return Unchecked.get(
+        () -> {
+          try (Socket socket = sockets.createSocket(Scratch.LOOPBACK, port())) {
+            socket.setSoTimeout((int) Eventually.PATIENCE.toMillis());
+            socket.getOutputStream().write(request.toString().getBytes(UTF_8));
+            return Integer.parseInt(
+                new String(socket.getInputStream().readNBytes(12), UTF_8).substring(9));
+          }
+        });
+  }
+
+  /** Sends a body of no stated length, so in chunks or in HTTP/2's frames. */
+  public Reply sendStreamed(String method, String path, String contentType, String body) {
+    var bytes = BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(body.getBytes(UTF_8)));
+    return finish(
+        exchange(request(uri(path)).setHeader("Content-Type", contentType).method(method, bytes)));
   }
 
   /**

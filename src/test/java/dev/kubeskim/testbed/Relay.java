@@ -5,6 +5,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,6 +32,7 @@ public final class Relay implements AutoCloseable {
   private Future<?> acceptor;
   private volatile boolean freezeNew;
   private volatile long bytesPerSecond = UNLIMITED;
+  private volatile Duration delay = Duration.ZERO;
   private final AtomicLong bytesUntilFreeze = new AtomicLong(UNLIMITED);
 
   private Relay(ControlPlane cluster, IntSupplier target) {
@@ -102,6 +104,11 @@ public final class Relay implements AutoCloseable {
     this.bytesPerSecond = bytesPerSecond;
   }
 
+  /** Holds each piece back for this long, in each direction. */
+  public void delay(Duration each) {
+    delay = each;
+  }
+
   /** How many connections are frozen. */
   public long frozen() {
     return links.stream().filter(Link::isFrozen).count();
@@ -111,6 +118,7 @@ public final class Relay implements AutoCloseable {
   public synchronized void thaw() {
     freezeNew = false;
     bytesPerSecond = UNLIMITED;
+    delay = Duration.ZERO;
     bytesUntilFreeze.set(UNLIMITED);
     links.forEach(link -> link.setFrozen(false));
     if (listener == null) {
@@ -170,7 +178,7 @@ public final class Relay implements AutoCloseable {
       try {
         int count;
         while ((count = from.getInputStream().read(buffer, 0, portion(buffer))) >= 0) {
-          LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(count) / bytesPerSecond);
+          LockSupport.parkNanos(delay.toNanos() + TimeUnit.SECONDS.toNanos(count) / bytesPerSecond);
           awaitThaw();
           int allowed = allowance.applyAsInt(count);
           to.getOutputStream().write(buffer, 0, allowed);

@@ -51,13 +51,15 @@ public final class ScriptedUpstream implements AutoCloseable {
   private volatile Predicate<Exchange> admitted = request -> true;
   private volatile Script review = Script.status(404, "NotFound");
 
+  private volatile Script forwarded;
+
   private ScriptedUpstream(HttpServer server) throws IOException {
     onList(Script.list(1));
     onWatch(live());
     onProbe(ScriptedUpstream::sayNothing);
     script(Call.OTHER, ScriptedUpstream::discover);
     this.server = server;
-    server.bind(new InetSocketAddress(Scratch.LOOPBACK, 0), 0);
+    server.bind(new InetSocketAddress(Scratch.LOOPBACK, 0), 1024);
     server.setExecutor(threads);
     server.createContext("/", this::answer);
     server.start();
@@ -109,6 +111,11 @@ public final class ScriptedUpstream implements AutoCloseable {
   /** For POSTs, such as access reviews. */
   public void onReview(Script script) {
     review = script;
+  }
+
+  /** For writes, and for whatever is under the core group, where it has no resource of its own. */
+  public void onForwarded(Script script) {
+    forwarded = script;
   }
 
   public Path kubeconfig() {
@@ -191,11 +198,17 @@ public final class ScriptedUpstream implements AutoCloseable {
   private void answer(HttpExchange http) {
     Exchange exchange = new Exchange(http);
     Script script =
-        !admitted.test(exchange)
-            ? Script.status(401, "Unauthorized")
-            : exchange.method().equals("POST") ? review : nextScript(kindOf(exchange));
+        !admitted.test(exchange) ? Script.status(401, "Unauthorized") : scriptFor(exchange);
     requests.add(exchange);
     Unchecked.run(() -> script.then(Exchange::finish).play(exchange));
+  }
+
+  private Script scriptFor(Exchange request) {
+    if (forwarded != null
+        && (!request.method().equals("GET") || request.path().startsWith("/api/v1/"))) {
+      return forwarded;
+    }
+    return request.method().equals("POST") ? review : nextScript(kindOf(request));
   }
 
   private static Call kindOf(Exchange request) {
