@@ -26,6 +26,7 @@ PARTS = {
     "start": "time to ready",
     "whole": "reads of untrimmed objects",
     "secure": "the same with TLS and auth",
+    "forward": "a forwarded get beside kubectl proxy, and a cached get with forwarding on",
     "watch": "the cost and delay of events",
     "slim": "reads of trimmed objects, and memory",
     "sizing": "peak memory at the manifests' heap size",
@@ -85,6 +86,24 @@ class Benchmark:
         with servers.skim(self.cluster, WHOLE, secure=True) as skim:
             self.read("get, whole, TLS and auth", skim, GET, 12)
             self.read("select 100, whole, TLS and auth", skim, SELECT_100, 60)
+
+    def forward(self) -> None:
+        path = from_watch_cache(GET)
+        with servers.kubectl_proxy(self.cluster) as proxy:
+            theirs = measure(proxy, path).cpu_micros
+        uncached = {"SKIM_FORWARD": "reads", "SKIM_RESOURCES_RELEASES_RESOURCE": "namespaces"}
+        with servers.skim(self.cluster, uncached) as skim:
+            check(skim.api, self.apiserver, GET, slim=False)
+            ours = measure(skim.api, path).cpu_micros
+        measured = f"{ours:.0f} µs, {ours / theirs:.2f} of the {theirs:.0f} µs of `kubectl proxy`"
+        self.report.other("a forwarded get", measured, "under 1", ours < theirs)
+
+        def cached(mode: str) -> float:
+            with servers.skim(self.cluster, WHOLE | {"SKIM_FORWARD": mode}) as skim:
+                return measure(skim.api, GET).cpu_micros
+
+        on, off = cached("all"), cached("none")
+        self.report.other("a cached get with `skim.forward=all`", f"{on:.0f} µs, against {off:.0f} µs with `none`")
 
     def watch(self) -> None:
         theirs = streams.delivery_micros(self.cluster, self.apiserver)

@@ -228,6 +228,21 @@ def skim(
             yield Skim(Server(pid, port, like.trust, like.headers), management, time.monotonic() - began)
 
 
+def program(name: str) -> Path:
+    """One of the control plane's, such as kubectl."""
+    return Path(run(ROOT / "hack" / "control-plane", "bin")) / name
+
+
+@contextmanager
+def kubectl_proxy(cluster: Path) -> Iterator[Server]:
+    (port,) = free_ports(1)
+    command = [str(program("kubectl")), "proxy", f"--kubeconfig={cluster}/kubeconfig", f"--port={port}"]
+    with tempfile.TemporaryDirectory() as folder, process(command, Path(folder), {"HOME": folder}) as pid:
+        server = Server(pid, port)
+        server.wait_for("/version")
+        yield server
+
+
 def nginx_scratch(folder: Path) -> str:
     """The directives that keep nginx out of the machine's own folders."""
     return "".join(f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])

@@ -15,6 +15,8 @@ resources: {}
 settings:
   # Each open watch costs the apiserver two reviews this often, and outlives a revoked right as long.
   skim.auth.stream-recheck: 5m
+  # In the modes shared and sidecar, pass to the apiserver what is not cached: reads, or all.
+  # skim.forward: reads
 
 # Running pods take up a change of `resources`. Any other change still rolls them.
 reload: false

@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: kube-skim
   version: "1"
-  description: Kubernetes reads of the cached resources. Every path takes HEAD too. /api, /apis and /version are the apiserver's discovery documents.
+  description: Kubernetes reads of the cached resources. Every path takes HEAD too. /api, /apis and /version are the apiserver's discovery documents. With skim.forward, the apiserver answers what no cache can, and /openapi/v3 describes that.
   license: {name: Apache-2.0}
 security: [{}, {bearer: []}]
 paths:
