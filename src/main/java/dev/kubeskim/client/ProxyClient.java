@@ -10,8 +10,11 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +22,24 @@ import org.jspecify.annotations.Nullable;
  * caller that does not read stalls only its own request. Nothing is retried or redirected.
  */
 public final class ProxyClient {
-  /** For requests that end by themselves. More wait their turn, which spares the apiserver. */
-  private static final int POOLED_CONNECTIONS = 100;
+  /** Which connections a request takes. When all of a lane's are in use, more wait their turn. */
+  public enum Lane {
+    /** For gets and writes, which must not queue behind callers that read slowly. */
+    SHORT(64),
+    /** For lists and logs. */
+    LONG(32),
+    /** For a stream, which has a connection to itself. Its caller bounds their number. */
+    LASTING(20_000);
+
+    private final int connections;
+
+    Lane(int connections) {
+      this.connections = connections;
+    }
+  }
+
+  /** The longest wait for a connection, which is more than it takes to fail to make one. */
+  private static final long QUEUE_MILLIS = 15_000;
 
   /** Well below the apiserver's 90 s, so that no write meets a connection that is being closed. */
   private static final int IDLE_SECONDS = 30;
@@ -36,13 +55,12 @@ public final class ProxyClient {
   private static final int PROBES = 3;
   private static final int PROBE_SECONDS = 5;
 
-  /** As many as there can be connections from clients. */
-  private static final int MOST_STREAMS = 20_000;
-
   private final Vertx vertx;
   private final Cluster cluster;
   private final IdentityCache identities;
-  private @Nullable Pools current;
+
+  /** Each event loop has its own, so that all events of a connection come on its request's loop. */
+  private final Map<Thread, Pools> current = new ConcurrentHashMap<>();
 
   ProxyClient(Vertx vertx, Cluster cluster, IdentityCache identities) {
     this.vertx = vertx;
@@ -51,25 +69,24 @@ public final class ProxyClient {
   }
 
   /**
-   * Gives a request that has its connection and the identity's headers, and has not been sent.
+   * Gives a request that has its connection and the identity's headers, and has not been sent. Call
+   * it on the context's event loop.
    *
    * @param uri the path and query, which come after any path of the server's URL
-   * @param isLasting whether it is to have a connection to itself
    * @param done completes when the caller has finished with the request, whatever became of it
    */
-  public Future<HttpClientRequest> open(
-      Context context, String uri, boolean isLasting, Future<Void> done) {
+  public Future<HttpClientRequest> open(Context context, String uri, Lane lane, Future<Void> done) {
     CompletableFuture<Identity> known = identities.get();
     Future<Identity> identity =
         known.isDone() && !known.isCompletedExceptionally()
             ? Future.succeededFuture(known.join())
             : Future.fromCompletionStage(known, context);
     return identity.compose(
-        as -> done.isComplete() ? Future.failedFuture("ended") : open(as, uri, isLasting, done));
+        as -> done.isComplete() ? Future.failedFuture("ended") : open(as, uri, lane, done));
   }
 
   private Future<HttpClientRequest> open(
-      Identity identity, String uri, boolean isLasting, Future<Void> done) {
+      Identity identity, String uri, Lane lane, Future<Void> done) {
     Url server = cluster.server();
     RequestOptions options =
         new RequestOptions()
@@ -77,13 +94,13 @@ public final class ProxyClient {
             .setPort(server.port())
             .setURI(server.path() + uri)
             .setFollowRedirects(false)
-            .setConnectTimeout(HttpClients.CONNECT_SECONDS * 1000L);
+            .setConnectTimeout(QUEUE_MILLIS);
     identity
         .headers()
         .forEach((name, values) -> values.forEach(one -> options.addHeader(name, one)));
     Pools pools = take(identity.tls());
-    Future<HttpClientRequest> opened = (isLasting ? pools.single : pools.shared).request(options);
-    done.onComplete(ended -> giveBack(pools));
+    Future<HttpClientRequest> opened = pools.of(lane).request(options);
+    done.onComplete(ended -> pools.giveBack());
     opened
         .compose(HttpClientRequest::response)
         .onComplete(
@@ -92,42 +109,46 @@ public final class ProxyClient {
     return opened;
   }
 
-  private synchronized Pools take(@Nullable Tls tls) {
-    Pools before = current;
-    if (before != null && Objects.equals(before.tls, tls)) {
-      before.users++;
-      return before;
-    }
-    Pools pools = new Pools(tls);
-    current = pools;
-    if (before != null) {
-      giveBack(before);
+  private Pools take(@Nullable Tls tls) {
+    Pools pools = current.get(Thread.currentThread());
+    if (pools == null || !Objects.equals(pools.tls, tls)) {
+      if (pools != null) {
+        pools.giveBack();
+      }
+      pools = new Pools(tls);
+      current.put(Thread.currentThread(), pools);
     }
     pools.users++;
     return pools;
   }
 
-  private synchronized void giveBack(Pools pools) {
-    if (--pools.users == 0) {
-      pools.shared.close();
-      pools.single.close();
-    }
-  }
-
   /** The connections of one certificate. After a new one, they last until their requests end. */
   private final class Pools {
     private final @Nullable Tls tls;
-    private final HttpClient shared;
-    private final HttpClient single;
+    private final Map<Lane, HttpClient> lanes = new EnumMap<>(Lane.class);
 
     /** Its requests, and one more while it is the current one. */
     private int users = 1;
 
     Pools(@Nullable Tls tls) {
       this.tls = tls;
+    }
+
+    HttpClient of(Lane lane) {
+      return lanes.computeIfAbsent(lane, this::newClient);
+    }
+
+    void giveBack() {
+      if (--users == 0) {
+        lanes.values().forEach(HttpClient::close);
+      }
+    }
+
+    private HttpClient newClient(Lane lane) {
       HttpClientOptions options =
           new HttpClientOptions()
               .setConnectTimeout(HttpClients.CONNECT_SECONDS * 1000)
+              .setKeepAlive(lane != Lane.LASTING)
               .setKeepAliveTimeout(IDLE_SECONDS)
               .setReceiveBufferSize(RECEIVE_BUFFER_BYTES)
               .setMaxChunkSize(CHUNK_BYTES)
@@ -137,13 +158,7 @@ public final class ProxyClient {
           .setTcpKeepAliveCount(PROBES)
           .setTcpKeepAliveIntervalSeconds(PROBE_SECONDS);
       HttpClients.reach(cluster, tls, options);
-      this.shared =
-          vertx.createHttpClient(options, new PoolOptions().setHttp1MaxSize(POOLED_CONNECTIONS));
-      // The callers bound their number, by skim.limits.streams and by memory.
-      this.single =
-          vertx.createHttpClient(
-              new HttpClientOptions(options).setKeepAlive(false),
-              new PoolOptions().setHttp1MaxSize(MOST_STREAMS));
+      return vertx.createHttpClient(options, new PoolOptions().setHttp1MaxSize(lane.connections));
     }
   }
 }

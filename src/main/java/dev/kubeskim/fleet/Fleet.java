@@ -3,6 +3,7 @@ package dev.kubeskim.fleet;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.client.ClusterCredentials;
+import dev.kubeskim.config.Forwarding;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.meta.ObjectKey;
 import io.quarkus.runtime.ShutdownEvent;
@@ -49,7 +50,16 @@ public final class Fleet {
         fleet.name() + "-" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong(), 10);
     String holder = System.getenv().getOrDefault("HOSTNAME", name);
     Duration heartbeat = settings.skim().heartbeat();
-    Replica member = new Replica(name, holder, leases, catalog, heartbeat, clock, calendar);
+    Replica member =
+        new Replica(
+            name,
+            holder,
+            leases,
+            catalog,
+            heartbeat,
+            settings.skim().forward() == Forwarding.ALL,
+            clock,
+            calendar);
     Thread running = new Thread(() -> run(member, leases, heartbeat), "fleet");
     running.setDaemon(true);
     replica = member;

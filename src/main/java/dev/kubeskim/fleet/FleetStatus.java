@@ -8,33 +8,34 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What this replica last saw of its fleet.
+ * What this replica last saw of its fleet. {@link Hazards} says what those are.
  *
  * @param replicas how many hold a Lease, itself included; zero until the Leases have been read
  * @param unsettled the resources whose watchers may still hold another shape
  * @param failure why the Leases cannot be read or written; empty if they can
- * @param hazards the writes that the others' trimming endangers, by the resource's qualified name
- * @param announced our own hazards, by resource and version, once the others must know of them
+ * @param hazards those of the other replicas, by the resource's qualified name
+ * @param writers for the replicas that forward writes, the hazards that each is sure to know of, by
+ *     resource and version
  */
 public record FleetStatus(
     int replicas,
     List<String> unsettled,
     String failure,
     Map<String, Set<Verb>> hazards,
-    Map<String, Set<Verb>> announced) {
-  static final FleetStatus UNKNOWN = new FleetStatus(0, List.of(), "", Map.of(), Map.of());
+    Set<Map<String, Set<Verb>>> writers) {
 
-  /** Whether another replica may serve a shape that this one has not seen. */
-  public boolean isInDoubt() {
-    return replicas == 0 || !failure.isEmpty();
-  }
-
-  /** Whether the others refuse each write that this cache endangers, or there is no telling. */
-  public boolean hasAnnounced(CachedResource resource) {
+  /** Whether no other replica would forward a write that this cache's trimming endangers. */
+  public boolean mayServe(CachedResource resource) {
     ResourceType type = resource.type();
-    return type == null
-        || resource.snapshots().isEmpty()
-        || !failure.isEmpty()
-        || announced.getOrDefault(Replica.keyOf(type), Set.of()).containsAll(Hazards.of(resource));
+    if (type == null
+        || writers.isEmpty()
+        || resource.stores().stream().allMatch(store -> store.view() == null)) {
+      return true;
+    }
+    Set<Verb> endangered = Hazards.of(resource);
+    return endangered.isEmpty()
+        || writers.stream()
+            .allMatch(
+                known -> known.getOrDefault(Replica.keyOf(type), Set.of()).containsAll(endangered));
   }
 }

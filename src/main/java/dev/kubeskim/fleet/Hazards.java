@@ -3,22 +3,25 @@ package dev.kubeskim.fleet;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.meta.Verb;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** Which writes could lose fields, if they were made from an object that some replica served. */
+/**
+ * A cache's hazards are the writes that could lose fields, if they were made from an object that it
+ * served: none, updates, or updates and patches.
+ */
 final class Hazards {
   static final Set<Verb> ALL = Set.of(Verb.UPDATE, Verb.PATCH);
 
   private Hazards() {}
 
   static Set<Verb> of(CachedResource resource) {
-    return ALL.stream()
-        .filter(write -> resource.shape().endangers(write) != null)
-        .collect(Collectors.toUnmodifiableSet());
+    if (resource.shape().endangers(Verb.PATCH) != null) {
+      return ALL;
+    }
+    return resource.shape().endangers(Verb.UPDATE) != null ? Set.of(Verb.UPDATE) : Set.of();
   }
 
   /**
@@ -34,37 +37,36 @@ final class Hazards {
       Map<String, Set<Verb>> earlier,
       List<String> unsettled) {
     Map<String, Set<Verb>> found = new HashMap<>();
-    unsettled.forEach(key -> add(found, key, earlier.getOrDefault(inAnyVersion(key), Set.of())));
+    unsettled.forEach(
+        key -> add(found, inAnyVersion(key), earlier.getOrDefault(inAnyVersion(key), Set.of())));
     for (Lease peer : peers) {
       for (String key : peer.stances().keySet()) {
         Stance ours = own.get(key);
         boolean isAlike = ours != null && peer.serves(key, ours.shape());
-        add(found, key, peer.hazards().getOrDefault(key, isAlike ? Set.of() : ALL));
+        add(found, inAnyVersion(key), peer.hazards().getOrDefault(key, isAlike ? Set.of() : ALL));
       }
     }
     return Map.copyOf(found);
   }
 
-  private static void add(Map<String, Set<Verb>> found, String key, Set<Verb> writes) {
-    if (!writes.isEmpty()) {
-      found.merge(
-          inAnyVersion(key),
-          writes,
-          (a, b) -> Stream.concat(a.stream(), b.stream()).collect(Collectors.toUnmodifiableSet()));
+  /** For each replica that forwards writes: its own, and those of ours that it must have read. */
+  static Set<Map<String, Set<Verb>>> knownToWriters(
+      List<Lease> peers, Map<String, Set<Verb>> announced) {
+    Set<Map<String, Set<Verb>>> all = new HashSet<>();
+    for (Lease peer : peers) {
+      if (peer.forwardsWrites()) {
+        Map<String, Set<Verb>> known = new HashMap<>(peer.hazards());
+        announced.forEach((key, writes) -> add(known, key, writes));
+        all.add(known);
+      }
     }
+    return all;
   }
 
-  /** Whether some other replica would pass on a write that one of ours endangers. */
-  static boolean areNewsTo(List<Lease> peers, Map<String, Set<Verb>> own) {
-    return peers.stream()
-        .anyMatch(
-            peer ->
-                own.entrySet().stream()
-                    .anyMatch(
-                        ours ->
-                            !peer.hazards()
-                                .getOrDefault(ours.getKey(), Set.of())
-                                .containsAll(ours.getValue())));
+  private static void add(Map<String, Set<Verb>> found, String key, Set<Verb> writes) {
+    if (!writes.isEmpty()) {
+      found.merge(key, writes, (a, b) -> a.containsAll(b) ? a : b);
+    }
   }
 
   private static String inAnyVersion(String key) {

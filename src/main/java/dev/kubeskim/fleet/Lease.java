@@ -35,10 +35,12 @@ record Lease(
     Duration duration,
     Map<String, Stance> stances,
     Map<String, Checkpoint> checkpoints,
-    Map<String, Set<Verb>> hazards) {
+    Map<String, Set<Verb>> hazards,
+    boolean forwardsWrites) {
   static final String FLEET_LABEL = "kube-skim/fleet";
 
   private static final String SHAPES_ANNOTATION = "kube-skim/shapes";
+  private static final String WRITES_ANNOTATION = "kube-skim/forwards-writes";
   private static final String HAZARDS = "unsafe";
   private static final DateTimeFormatter MICRO_TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'").withZone(ZoneOffset.UTC);
@@ -77,7 +79,8 @@ record Lease(
         Duration.ofSeconds(seconds == null ? 0 : seconds.intValue()),
         stances,
         checkpoints,
-        hazards);
+        hazards,
+        metadata.get("annotations").get(WRITES_ANNOTATION).text().equals("true"));
   }
 
   boolean serves(String resource, String shape) {
@@ -115,7 +118,11 @@ record Lease(
             "labels",
             Map.of(FLEET_LABEL, fleet),
             "annotations",
-            Map.of(SHAPES_ANNOTATION, new String(Json.encode(shapes), UTF_8))),
+            Map.of(
+                SHAPES_ANNOTATION,
+                new String(Json.encode(shapes), UTF_8),
+                WRITES_ANNOTATION,
+                Boolean.toString(forwardsWrites))),
         "spec",
         Json.object(
             "holderIdentity", holder,

@@ -45,7 +45,8 @@ final class Replica {
   private final Expiry expiry;
   private final Map<String, Agreement> agreements = new TreeMap<>();
 
-  private volatile FleetStatus status = FleetStatus.UNKNOWN;
+  private final boolean forwardsWrites;
+  private volatile FleetStatus status;
 
   /** The others' Leases at the last look; null before the first. */
   private @Nullable List<Lease> lastPeers;
@@ -56,8 +57,11 @@ final class Replica {
   private long lookedAt;
   private long renewedAt;
 
-  /** When its Lease first had the hazards that it has now. */
-  private long toldAt;
+  /** When a look last succeeded. */
+  private long workedAt;
+
+  /** Since when its Lease has had each of its hazards. */
+  private final Map<Map.Entry<String, Set<Verb>>, Long> toldAt = new HashMap<>();
 
   /** A hash of what the Leases said at the last look, and when that last changed. */
   private int news;
@@ -70,6 +74,7 @@ final class Replica {
       Leases leases,
       Catalog catalog,
       Duration heartbeat,
+      boolean forwardsWrites,
       Ticker clock,
       InstantSource calendar) {
     this.name = name;
@@ -79,6 +84,11 @@ final class Replica {
     this.period = Collections.min(List.of(heartbeat, LONGEST_PERIOD));
     this.clock = clock;
     this.calendar = calendar;
+    this.forwardsWrites = forwardsWrites;
+    this.workedAt = clock.read();
+    // Until it has looked, a replica that forwards writes presumes another that does too.
+    Set<Map<String, Set<Verb>>> writers = forwardsWrites ? Set.of(Map.of()) : Set.of();
+    this.status = new FleetStatus(0, List.of(), "", Map.of(), writers);
     this.expiry = new Expiry(clock, calendar);
     this.lookedAt = this.newsAt = this.renewedAt = clock.read() - period.toNanos();
   }
@@ -141,8 +151,7 @@ final class Replica {
     if (!status.failure().isEmpty()) {
       LOG.info("skim.fleet: the Leases work again");
     }
-    // Each of the others looks within a third of a period and a tick.
-    boolean isKnown = !Hazards.areNewsTo(peers, hazards) || hasPassed(toldAt, period.dividedBy(2));
+    workedAt = clock.read();
     List<String> unsettled = unsettled();
     status =
         new FleetStatus(
@@ -150,7 +159,21 @@ final class Replica {
             unsettled,
             "",
             Hazards.of(peers, stances, status.hazards(), unsettled),
-            isKnown ? Map.copyOf(hazards) : Map.of());
+            Hazards.knownToWriters(peers, announced(Map.copyOf(hazards))));
+  }
+
+  /**
+   * Those of the hazards in its Lease that the others have read: each looks three times a period.
+   */
+  private Map<String, Set<Verb>> announced(Map<String, Set<Verb>> told) {
+    toldAt.keySet().retainAll(told.entrySet());
+    Map<String, Set<Verb>> announced = new HashMap<>();
+    for (Map.Entry<String, Set<Verb>> hazard : told.entrySet()) {
+      if (hasPassed(toldAt.computeIfAbsent(hazard, first -> clock.read()), period.dividedBy(2))) {
+        announced.put(hazard.getKey(), hazard.getValue());
+      }
+    }
+    return announced;
   }
 
   private Map<String, Stance> step(Map<String, CachedResource> served, List<Lease> peers) {
@@ -210,9 +233,8 @@ final class Replica {
   private void renew(
       @Nullable Lease own, Map<String, Stance> stances, Map<String, Set<Verb>> hazards)
       throws IOException {
-    boolean hasNewHazards = own == null || !own.hazards().equals(hazards);
     if (own == null
-        || hasNewHazards
+        || !own.hazards().equals(hazards)
         || !own.stances().equals(stances)
         || hasPassed(renewedAt, period.dividedBy(4))) {
       String version = own == null ? "" : own.resourceVersion();
@@ -226,9 +248,9 @@ final class Replica {
               duration,
               stances,
               Checkpoints.of(served()),
-              hazards));
+              hazards,
+              forwardsWrites));
       renewedAt = clock.read();
-      toldAt = hasNewHazards ? renewedAt : toldAt;
     }
   }
 
@@ -249,7 +271,9 @@ final class Replica {
     if (!status.failure().equals(reason)) {
       LOG.warnf("skim.fleet: %s; until that is mended, watchers may keep an old shape", reason);
     }
-    status = new FleetStatus(status.replicas(), unsettled(), reason, status.hazards(), Map.of());
+    // Leases that fail for long must not stop reads. They fail for the others too, as a rule.
+    Set<Map<String, Set<Verb>>> writers = hasPassed(workedAt, period) ? Set.of() : status.writers();
+    status = new FleetStatus(status.replicas(), unsettled(), reason, status.hazards(), writers);
   }
 
   /**

@@ -105,13 +105,18 @@ public final class Dispatcher {
 
   private Route here(ApiRequest request) {
     if (request instanceof ApiRequest.Read read) {
-      return new Route.Cache(read, false);
+      return cache(read, false);
     } else if (request instanceof ApiRequest.NonResource document) {
       return new Route.Document(document.path());
     } else if (request instanceof ApiRequest.Invalid invalid) {
       return refusal(request, invalid.reason());
     }
     return readOnly();
+  }
+
+  private Route cache(ApiRequest.Read read, boolean inFull) {
+    StatusException tooEarly = guard.refusalToServe(read.info().path());
+    return tooEarly != null ? refusal(read, tooEarly) : new Route.Cache(read, inFull);
   }
 
   private Route readOnly() {
@@ -176,17 +181,12 @@ public final class Dispatcher {
     if (resource == null ? ResourceFinder.isAwaited(now, path) : usesOwnSyntax(request)) {
       return here(request);
     }
-    if (resource == null || isAbsent(resource)) {
+    if (resource == null) {
       return forward(request, Reason.UNCACHED, null);
     }
     return request instanceof ApiRequest.Read read
         ? plainRead(read, resource)
         : forward(request, Reason.QUERY, null);
-  }
-
-  private static boolean isAbsent(CachedResource resource) {
-    Store store = resource.stores().get(0);
-    return store.view() == null && store.status().state() == SyncState.ABSENT;
   }
 
   private static boolean usesOwnSyntax(ApiRequest request) {
@@ -200,9 +200,11 @@ public final class Dispatcher {
     Filter filter = options.query().filter();
     Store store = resource.storeOf(Filter.onlyNamespace(filter.namespace(), filter.fields()));
     View view = store == null ? null : store.view();
+    if (store != null && view == null && store.status().state() == SyncState.ABSENT) {
+      return forward(read, Reason.UNCACHED, null);
+    }
     if (!hasAll(resource.extent(), options.query(), view)) {
-      // A get that is not held is reviewed as one that is, or its speed would tell them apart.
-      return forward(read, Reason.SCOPE, null, read.info().verb() == Verb.GET);
+      return forward(read, Reason.SCOPE, null);
     }
     String token = options.continueToken();
     if (!QueryValidator.accepts(resource.shape(), read.info().path(), options)
@@ -210,7 +212,7 @@ public final class Dispatcher {
         || (options.exactVersion() && view != null && view.version() != options.version())) {
       return forward(read, Reason.QUERY, null);
     }
-    Route cache = new Route.Cache(read, true);
+    Route cache = cache(read, true);
     return options.query().format() == OutputFormat.TABLE
             && token.isEmpty()
             && lacksColumns(resource)
@@ -236,11 +238,6 @@ public final class Dispatcher {
   }
 
   private static Route forward(ApiRequest request, Reason reason, @Nullable Route inOutage) {
-    return forward(request, reason, inOutage, inOutage != null);
-  }
-
-  private static Route forward(
-      ApiRequest request, Reason reason, @Nullable Route inOutage, boolean isReviewed) {
     Target target = Objects.requireNonNull(request.target());
     if (target.ownParameter() != null) {
       return refusal(
@@ -256,6 +253,8 @@ public final class Dispatcher {
           StatusException.expired(
               "the continue token is from a cache that no longer has this list: list again without it"));
     }
+    // It is reviewed as a read that the cache answers is, or its timing would tell the two apart.
+    boolean isReviewed = reason == Reason.SCOPE || reason == Reason.QUERY;
     return new Route.Apiserver(target, reason, isReviewed ? request.info() : null, inOutage);
   }
 

@@ -9,14 +9,11 @@ import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.request.Target;
 import dev.kubeskim.response.ApiExchange;
-import dev.kubeskim.transport.RequestBody;
-import io.vertx.core.Future;
-import io.vertx.core.MultiMap;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
-import java.time.Duration;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +25,11 @@ final class ForwardedRequest implements OpenRequests.Client {
   /** About what a connection to the apiserver takes of the heap, with its TLS and its request. */
   private static final int CONNECTION_BYTES = 24 << 10;
 
-  /** What waits to be written to the apiserver before the client's body is paused. */
-  private static final int UNSENT_BYTES = 96 << 10;
+  /** How long the apiserver may be silent. It gives up by itself after 60 s, and says why. */
+  private static final int SILENT_SECONDS = 70;
 
-  /** The apiserver gives up by itself after 60 s, and says why. */
-  private static final Duration PATIENCE = Duration.ofSeconds(70);
-
-  /** Clients wait 32 s for discovery, and our own must reach them well before that. */
-  private static final Duration PATIENCE_FOR_DISCOVERY = Duration.ofSeconds(5);
+  /** The same if the caches have lost it too, and can give an answer of their own. */
+  private static final int SILENT_SECONDS_IN_OUTAGE = 2;
 
   private final Forwarder forwarder;
   private final ApiExchange exchange;
@@ -44,9 +38,10 @@ final class ForwardedRequest implements OpenRequests.Client {
   private final Consumer<Route> follow;
   private final Promise<Void> done = Promise.promise();
   private final @Nullable OwnWrite write;
-  private @Nullable HttpClientRequest outgoing;
+  private @Nullable OutgoingRequest outgoing;
   private @Nullable ResponseRelay relay;
-  private boolean isSent;
+  private long watchdog = -1;
+  private int silentSeconds;
 
   ForwardedRequest(
       Forwarder forwarder, ApiExchange exchange, Route.Apiserver route, Consumer<Route> follow) {
@@ -59,97 +54,62 @@ final class ForwardedRequest implements OpenRequests.Client {
   }
 
   void send(ProxyClient client) {
+    if (exchange.hasEnded()) {
+      return;
+    }
     exchange.alsoOnEnd(this::disconnected);
-    reserveMemory();
     if (target.isLasting()) {
-      // The apiserver decides how long its own watches last.
-      exchange.setReauthorize(Future::succeededFuture);
       OpenRequests.Lease lease =
-          forwarder.open().open(exchange, this, forwarder.counts().streams());
+          forwarder.open().openForwarded(exchange, this, forwarder.counts().streams());
       done.future().onComplete(ended -> lease.closeAnd(() -> {}));
     }
+    Reservation memory = reserveMemory();
+    watchdog = exchange.context().owner().setPeriodic(1000, id -> checkSilence());
     client
-        .open(exchange.context(), target.uri(), target.isLasting(), done.future())
+        .open(exchange.context(), target.uri(), lane(), done.future())
+        // A pool keeps its waiters, also those whose clients have gone.
+        .andThen(waited -> done.future().onComplete(ended -> memory.release()))
         .onComplete(opened -> exchange.attempt(() -> send(opened)), this::unanswered);
   }
 
-  private void reserveMemory() {
-    long length = target.verb().isRead() ? 0 : bodyLength();
-    long bytes = CONNECTION_BYTES + (length < 0 ? UNSENT_BYTES : Math.min(length, UNSENT_BYTES));
+  private Reservation reserveMemory() {
+    long bytes = CONNECTION_BYTES + OutgoingRequest.heldBytes(exchange, target);
     ClientMemory.Use use = target.isLasting() ? ClientMemory.Use.LASTING : ClientMemory.Use.LONG;
     Reservation reserved = forwarder.memory().reserveIfRoom(use, bytes);
     if (reserved == null) {
       throw forwarder.memory().overLimit();
     }
-    done.future().onComplete(ended -> reserved.release());
+    return reserved;
   }
 
-  /** Negative if the body has no stated length. */
-  private long bodyLength() {
-    String stated = exchange.header(HttpHeaders.CONTENT_LENGTH);
-    if (stated != null) {
-      return Long.parseLong(stated);
+  private ProxyClient.Lane lane() {
+    if (target.isLasting()) {
+      return ProxyClient.Lane.LASTING;
     }
-    return exchange.isHttp2() || exchange.header(HttpHeaders.TRANSFER_ENCODING) != null ? -1 : 0;
+    return target.verb() == Verb.LIST || route.reason() == Route.Reason.SUBRESOURCE
+        ? ProxyClient.Lane.LONG
+        : ProxyClient.Lane.SHORT;
   }
 
   private void send(HttpClientRequest opened) {
-    // Its failures reach us through its response. Without a handler Vert.x would log them too.
-    opened.exceptionHandler(failure -> {});
+    OutgoingRequest request = new OutgoingRequest(opened, target);
     if (done.future().isComplete()) {
-      opened.reset();
+      request.close(false);
       return;
     }
-    outgoing = opened;
-    MultiMap headers = opened.setMethod(target.method()).headers();
-    try {
-      Headers.passRequest(exchange.request().headers(), headers);
-    } catch (IllegalArgumentException e) {
-      throw StatusException.badRequest("a header has a character that HTTP/1.1 cannot carry");
-    }
-    headers.set("X-Forwarded-For", exchange.request().remoteAddress().hostAddress());
-    if (write != null || exchange.wantsWebSocket()) {
-      Headers.preferJson(headers);
-    }
-    opened.idleTimeout(patience().toMillis());
+    outgoing = request;
     opened.response().onComplete(head -> exchange.attempt(() -> answered(head)), this::unanswered);
-    isSent = true;
-    if (target.verb().isRead()) {
-      opened.end();
-    } else {
-      sendBody(opened);
-    }
-  }
-
-  private Duration patience() {
-    return route.inOutage() instanceof Route.Document ? PATIENCE_FOR_DISCOVERY : PATIENCE;
-  }
-
-  private void sendBody(HttpClientRequest opened) {
-    long length = bodyLength();
-    if (length < 0) {
-      opened.setChunked(true);
-    } else {
-      opened.putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(length));
-    }
-    if ("100-continue".equalsIgnoreCase(exchange.header(HttpHeaders.EXPECT))) {
-      exchange.response().writeContinue();
-    }
-    // A body that breaks off must not reach the apiserver as if it were whole.
-    new RequestBody(exchange, write == null ? piece -> {} : write::sent)
-        .pipe()
-        .endOnFailure(false)
-        .to(opened);
+    request.send(exchange, write);
   }
 
   private void answered(HttpClientResponse response) {
-    ResponseRelay relaying = new ResponseRelay(forwarder, exchange, response, this::brokenOff);
+    ResponseRelay relaying = new ResponseRelay(forwarder, exchange, response, this::unanswered);
     relay = relaying;
     int status = response.statusCode();
     // A load balancer that has no apiserver says so. One that is starting asks for another try.
     if (status >= 502
-        && route.inOutage() != null
-        && !response.headers().contains(HttpHeaders.RETRY_AFTER)) {
+        && !response.headers().contains(HttpHeaders.RETRY_AFTER)
+        && instead() != null) {
       giveUp("it answered " + status);
       return;
     }
@@ -161,37 +121,58 @@ final class ForwardedRequest implements OpenRequests.Client {
     }
   }
 
-  private void brokenOff(Throwable failure) {
-    if (exchange.response().headWritten()) {
-      exchange.abort();
-    } else {
-      unanswered(failure);
+  private void checkSilence() {
+    ResponseRelay answer = relay;
+    if (answer != null && target.isLasting()) {
+      exchange.context().owner().cancelTimer(watchdog);
+      return;
+    }
+    silentSeconds = answer != null && !answer.wasStarved() ? 0 : silentSeconds + 1;
+    if (silentSeconds >= SILENT_SECONDS
+        || (silentSeconds >= SILENT_SECONDS_IN_OUTAGE
+            && answer == null
+            && route.inOutage() != null
+            && forwarder.isOutage())) {
+      giveUp("no answer in time");
     }
   }
 
   private void unanswered(Throwable failure) {
-    if (!done.future().isComplete()) {
-      giveUp(RequestFailure.of(failure).message());
-    }
+    boolean wasQueued = outgoing == null && failure instanceof TimeoutException;
+    giveUp(
+        wasQueued ? "no connection to it came free in time" : RequestFailure.of(failure).message());
+  }
+
+  /** The next best answer, if there is one. A poorer one is not for a single failure. */
+  private @Nullable Route instead() {
+    Route next = route.inOutage();
+    return next instanceof Route.Refusal || (next != null && forwarder.isOutage()) ? next : null;
   }
 
   /** With no {@code Retry-After}, on which client-go would send a write a second time. */
   private void giveUp(String why) {
-    forwarder.counts().unanswered().increment();
+    if (done.future().isComplete()) {
+      return;
+    }
     disconnected();
+    if (relay != null && relay.hasStarted()) {
+      exchange.abort();
+      return;
+    }
+    forwarder.counts().unanswered().increment();
     String outage = "kube-skim got no answer from the apiserver";
-    Route instead = route.inOutage();
-    if (instead instanceof Route.Refusal) {
-      exchange.attempt(() -> follow.accept(instead));
-    } else if (instead != null) {
-      exchange.warn(outage + ", so this has only what it caches: " + why);
-      exchange.attempt(() -> follow.accept(instead));
-    } else {
-      boolean mayHaveWritten = isSent && !target.verb().isRead();
+    Route instead = instead();
+    if (instead == null) {
+      boolean mayHaveWritten = outgoing != null && outgoing.mayHaveWritten();
       exchange.fail(
           StatusException.unavailable(
               outage + (mayHaveWritten ? ", which may have made the write: " : ": ") + why));
+      return;
     }
+    if (!(instead instanceof Route.Refusal)) {
+      exchange.warn(outage + ", so this has only what it caches: " + why);
+    }
+    exchange.attempt(() -> follow.accept(instead));
   }
 
   @Override
@@ -205,8 +186,8 @@ final class ForwardedRequest implements OpenRequests.Client {
   public void finish() {
     if (relay == null || target.verb() != Verb.WATCH) {
       refuse(StatusException.notYet("kube-skim is stopping"));
-    } else if (relay.endBetweenEvents()) {
-      disconnected();
+    } else {
+      relay.endBetweenEvents();
     }
   }
 
@@ -215,17 +196,12 @@ final class ForwardedRequest implements OpenRequests.Client {
     if (!done.tryComplete()) {
       return;
     }
-    HttpClientRequest request = outgoing;
-    if (request != null && relay == null) {
-      request.reset();
-    } else if (request != null && relay != null) {
-      // A reset closes the connection, which after a whole exchange may carry another's request.
-      relay.close(
-          isReceived -> {
-            if (!isReceived || !(target.verb().isRead() || exchange.request().isEnded())) {
-              request.reset();
-            }
-          });
+    exchange.context().owner().cancelTimer(watchdog);
+    if (relay != null) {
+      relay.close();
+    }
+    if (outgoing != null) {
+      outgoing.close(relay != null && relay.isReceived());
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.kubeskim.forward;
 
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.client.ClusterCredentials;
 import dev.kubeskim.client.ProxyClient;
 import dev.kubeskim.config.Settings;
@@ -16,6 +17,7 @@ import dev.kubeskim.transport.SocketWriter;
 import io.vertx.core.http.HttpHeaders;
 import jakarta.inject.Provider;
 import jakarta.inject.Singleton;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** Admits a request that is to be forwarded, and chooses whose rights it has. */
@@ -40,6 +42,16 @@ public record Forwarder(
     checkUpgrade(exchange, route.target());
     buffers.checkRoom(BufferLimit.CHUNK_BYTES);
     new ForwardedRequest(this, exchange, route, follow).send(clientFor(exchange));
+  }
+
+  /**
+   * Whether the caches have lost the apiserver too. Only then may a client get discovery of just
+   * what is cached: a controller that could still write might act on what it lacks.
+   */
+  boolean isOutage() {
+    List<SyncState> states =
+        catalog.resources().stream().map(each -> each.status().state()).toList();
+    return states.contains(SyncState.STALE) && !states.contains(SyncState.SYNCED);
   }
 
   private static void checkUpgrade(ApiExchange exchange, Target target) {

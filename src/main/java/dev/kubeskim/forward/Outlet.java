@@ -67,23 +67,29 @@ sealed interface Outlet {
     @Override
     public Future<Void> write(Buffer piece) {
       Future<Void> last = Future.succeededFuture();
-      int start = 0;
-      for (int at = 0; at < piece.length(); at++) {
-        boolean endsLine = piece.getByte(at) == '\n';
-        // A text frame takes only whole characters, and some clients need it to have one. The
-        // first byte of a line of JSON is sure to be one.
-        if (!isInMessage || endsLine || at == piece.length() - 1) {
-          Buffer part = piece.slice(start, at + 1);
-          last =
-              socket.writeFrame(
-                  isInMessage
-                      ? WebSocketFrame.continuationFrame(part, endsLine)
-                      : WebSocketFrame.textFrame(part.toString(), endsLine));
-          isInMessage = !endsLine;
-          start = at + 1;
+      for (int start = 0, end = 1; end <= piece.length(); end++) {
+        boolean endsLine = piece.getByte(end - 1) == '\n';
+        if (endsLine || end == piece.length()) {
+          last = write(piece.slice(start, end), endsLine);
+          start = end;
         }
       }
       return last;
+    }
+
+    private Future<Void> write(Buffer part, boolean endsLine) {
+      boolean begins = !isInMessage;
+      isInMessage = !endsLine;
+      if (begins && endsLine) {
+        return socket.writeFinalTextFrame(part.toString());
+      }
+      if (begins) {
+        // A text frame takes only whole characters, and some clients need it to have one. The
+        // first byte of a line of JSON is sure to be one.
+        socket.writeFrame(WebSocketFrame.textFrame(part.getString(0, 1), false));
+      }
+      return socket.writeFrame(
+          WebSocketFrame.continuationFrame(part.slice(begins ? 1 : 0, part.length()), endsLine));
     }
 
     @Override

@@ -4,16 +4,21 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Extent;
+import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.request.ResourcePath;
 import dev.kubeskim.request.Target;
+import dev.kubeskim.selector.FieldSelector;
+import dev.kubeskim.selector.LabelSelector;
 import io.vertx.core.buffer.Buffer;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -30,6 +35,7 @@ final class OwnWrite {
   private static final Pattern DRY_RUN =
       Pattern.compile("\"dryRun\"\\s*:\\s*\\[\\s*\"|\\*\\x03All");
 
+  private static final FieldPath NODE_NAME = FieldPath.of("spec", "nodeName");
   private static final int OPTIONS_BYTES = 1 << 10;
 
   /** What a store must come to show. */
@@ -46,8 +52,8 @@ final class OwnWrite {
   private final Verb verb;
   private final ResourcePath path;
 
-  /** Each store that the write may show in, with the version that it held of the object, or 0. */
-  private final Map<Store, Long> before = new HashMap<>(2);
+  /** Each store that the write may show in, with the uid that it held at the path, or empty. */
+  private final Map<Store, String> before = new HashMap<>(2);
 
   private final StringBuilder options = new StringBuilder(0);
 
@@ -69,7 +75,8 @@ final class OwnWrite {
       Store store = isIt ? resource.storeOf(path.namespace()) : null;
       if (store != null) {
         View view = store.view();
-        write.before.put(store, view == null ? 0 : write.versionIn(view));
+        write.before.put(
+            store, view == null ? "" : write.held(view, path.name()).get("uid").text());
       }
     }
     return write.before.isEmpty() ? null : write;
@@ -108,12 +115,20 @@ final class OwnWrite {
 
   /** A delete names what is gone. An eviction or a binding says only that it was made. */
   private Predicate<View> ofStatus(JsonValue status, Store store) {
-    String uid = status.get("details").get("uid").text();
-    if (verb == Verb.DELETE && !uid.isEmpty()) {
-      return view -> !held(view, path.name()).get("uid").text().equals(uid);
-    }
-    long was = before.getOrDefault(store, 0L);
-    return view -> was == 0 || versionIn(view) != was;
+    String named = status.get("details").get("uid").text();
+    String uid = named.isEmpty() ? before.getOrDefault(store, "") : named;
+    boolean showsNode = store.resource().shape().hides(NODE_NAME) == null;
+    return view -> {
+      StoredObject object = view.snapshot().get(path.namespace(), path.name());
+      if (object == null || !ObjectMeta.of(object.json()).get("uid").text().equals(uid)) {
+        return true;
+      }
+      return switch (path.subresource()) {
+        case "eviction" -> ObjectMeta.of(object.json()).get("deletionTimestamp").isString();
+        case "binding" -> !showsNode || NODE_NAME.existsIn(JsonValue.of(object.json()));
+        default -> verb != Verb.DELETE;
+      };
+    };
   }
 
   private Expectation ofObject(JsonValue object, Store store) {
@@ -122,8 +137,7 @@ final class OwnWrite {
     String uid = metadata.get("uid").text();
     BigDecimal stated = JsonValue.number(metadata.get("resourceVersion").text());
     long version = stated == null ? 0 : stated.longValue();
-    View now = store.view();
-    boolean isAdmitted = now == null || store.resource().extent().admits(object, now);
+    boolean isAdmitted = isAdmitted(object, store);
     boolean isGone = isGone(object);
     return new Expectation(
         store,
@@ -139,6 +153,21 @@ final class OwnWrite {
               ? isOther || held.get("deletionTimestamp").isString()
               : isOther || !isGone;
         });
+  }
+
+  /** Whether an event is sure to come. A Scale, for one, cannot be held against selectors. */
+  private boolean isAdmitted(JsonValue answer, Store store) {
+    View now = store.view();
+    if (now == null) {
+      return true;
+    }
+    Extent extent = store.resource().extent();
+    boolean isObject =
+        verb == Verb.DELETECOLLECTION || answer.get("kind").text().equals(now.type().kind());
+    return isObject
+        ? extent.admits(answer, now)
+        : extent.contains(
+            new Filter(path.namespace(), LabelSelector.EVERYTHING, FieldSelector.EVERYTHING), now);
   }
 
   /** An update that takes away the last finalizer deletes too, and answers with the old version. */
@@ -157,10 +186,5 @@ final class OwnWrite {
   private JsonValue held(View view, String name) {
     StoredObject object = view.snapshot().get(path.namespace(), name);
     return object == null ? JsonValue.MISSING : ObjectMeta.of(object.json());
-  }
-
-  private long versionIn(View view) {
-    StoredObject object = view.snapshot().get(path.namespace(), path.name());
-    return object == null ? 0 : object.version();
   }
 }

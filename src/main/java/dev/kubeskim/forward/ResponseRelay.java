@@ -1,51 +1,48 @@
 package dev.kubeskim.forward;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.response.ApiExchange;
+import dev.kubeskim.transport.Valve;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes the apiserver's answer on, as fast as the client takes it. Unlike a plain pipe, it counts
- * what waits, and lets a client that stalls be cut off.
+ * Passes the apiserver's answer on, as fast as the client takes it. It makes one write at a time,
+ * and joins what arrives meanwhile. Unlike a plain pipe, it counts what waits, and lets a client
+ * that stalls be cut off.
  */
 final class ResponseRelay {
-  /** With more than this waiting for the client, the apiserver's answer is paused. */
-  private static final int UNSENT_BYTES = 2 * BufferLimit.CHUNK_BYTES;
-
-  /** What Vert.x and TLS still take in of an answer that is paused. */
-  private static final int READ_AHEAD_BYTES = 112 << 10;
-
-  /** Above the largest object that the apiserver stores. */
-  private static final int MOST_GATHERED_BYTES = 4 << 20;
+  /** With more than this waiting for the client, the apiserver's connection is not read. */
+  private static final int WAITING_BYTES = BufferLimit.CHUNK_BYTES;
 
   private final Forwarder forwarder;
   private final ApiExchange exchange;
   private final HttpClientResponse response;
-  private final List<Buffer> gathered = new ArrayList<>(0);
-  private final List<Reservation> reserved = new ArrayList<>(0);
-  private Runnable onReceived = () -> {};
+  private final Valve valve;
+  private @Nullable Buffer waiting;
+  private Reservation waitingMemory = () -> {};
+  private int mayWait = WAITING_BYTES;
+  private Runnable onArrival = () -> {};
   private @Nullable Outlet outlet;
-  private @Nullable Reservation readAhead;
-  private long gatheredBytes;
-  private long unsent;
-  private boolean isReceived;
+  private boolean hasStarted;
+  private boolean isWriting;
   private boolean isInLine;
+  private boolean hasHeard = true;
+  private boolean isReceived;
+  private boolean endsAfterLine;
   private boolean isClosed;
 
-  /** The body stays paused until {@link #gather} or {@link #start}. */
+  /** Nothing is sent until {@link #start}. */
   ResponseRelay(
       Forwarder forwarder,
       ApiExchange exchange,
@@ -53,17 +50,18 @@ final class ResponseRelay {
       Consumer<Throwable> onBreak) {
     this.forwarder = forwarder;
     this.exchange = exchange;
-    this.response = response.pause();
+    this.response = response;
+    this.valve = new Valve(response.request().connection());
+    // Vert.x would go on after a handler that throws, and the answer would lack that piece.
+    response
+        .handler(piece -> exchange.attempt(() -> arrived(piece)))
+        .exceptionHandler(onBreak::accept);
     response.endHandler(
         end -> {
+          valve.setOpen(true);
           isReceived = true;
-          onReceived.run();
-        });
-    response.exceptionHandler(
-        failure -> {
-          if (!isClosed) {
-            onBreak.accept(failure);
-          }
+          onArrival.run();
+          pump();
         });
   }
 
@@ -72,141 +70,137 @@ final class ResponseRelay {
         && !response.headers().contains(HttpHeaders.CONTENT_ENCODING);
   }
 
-  /** Reads the body and sends nothing yet. Gives no pieces if there is no room for all of them. */
-  Future<List<Buffer>> gather() {
-    Promise<List<Buffer>> whole = Promise.promise();
-    onReceived = () -> whole.tryComplete(List.copyOf(gathered));
-    response.handler(
-        piece -> {
-          gathered.add(piece);
-          gatheredBytes += piece.length();
-          // Whoever parses it makes two more copies.
-          reserved.add(forwarder.buffers().reserve(3L * piece.length()));
-          if (gatheredBytes > MOST_GATHERED_BYTES
-              || !forwarder.memory().hasRoom(ClientMemory.Use.LONG, 0)) {
-            response.pause();
-            whole.tryComplete(List.of());
+  /** The whole body, before any of it is sent. Fails if it is longer, or memory is short. */
+  Future<Buffer> peek(int limit) {
+    Promise<Buffer> whole = Promise.promise();
+    mayWait = limit;
+    onArrival =
+        () -> {
+          if (isReceived) {
+            whole.tryComplete(requireNonNullElseGet(waiting, Buffer::buffer));
+          } else if (isFull() || !forwarder.memory().hasRoom(ClientMemory.Use.LONG, 0)) {
+            whole.tryFail("there is no room for the answer");
           }
-        });
-    response.resume();
+        };
     return whole.future();
   }
 
-  /** Sends the head, whatever has been gathered, and then the rest. */
+  /** Sends the head, and then the body. */
   void start() {
     if (isClosed) {
       return;
     }
+    mayWait = WAITING_BYTES;
+    onArrival = () -> {};
     boolean upgrades = exchange.wantsWebSocket() && response.statusCode() == 200;
     if (upgrades && !isPlainJson()) {
       throw new StatusException(406, "NotAcceptable", "a watch over a WebSocket must accept JSON");
     }
+    hasStarted = true;
     Headers.passResponse(response.headers(), exchange.response().headers());
-    if (upgrades) {
-      Outlet.overWebSocket(exchange)
-          .onComplete(
-              this::flow,
-              failure ->
-                  exchange.fail(StatusException.badRequest("the WebSocket handshake failed")));
-    } else {
-      flow(Outlet.overHttp(exchange, response.statusCode()));
-    }
+    Future<Outlet> opening =
+        upgrades
+            ? Outlet.overWebSocket(exchange)
+            : Future.succeededFuture(Outlet.overHttp(exchange, response.statusCode()));
+    opening.onComplete(
+        opened -> {
+          outlet = opened;
+          pump();
+        },
+        failure -> exchange.fail(StatusException.badRequest("the WebSocket handshake failed")));
   }
 
-  private void flow(Outlet opened) {
-    outlet = opened;
-    List<Buffer> first = List.copyOf(gathered);
-    releaseGathered();
-    first.forEach(this::send);
-    if (isClosed) {
+  private void arrived(Buffer piece) {
+    if (isClosed || piece.length() == 0) {
       return;
     }
-    onReceived = this::end;
-    if (isReceived) {
-      end();
-    } else {
-      response.handler(this::send);
-      resumeIfTaken();
-    }
-  }
-
-  private void send(Buffer piece) {
-    int length = piece.length();
-    if (isClosed || length == 0) {
-      return;
-    }
-    isInLine = piece.getByte(length - 1) != '\n';
-    Future<Void> written =
-        forwarder.socket().track(exchange, length, () -> requireNonNull(outlet).write(piece));
-    if (written.isComplete()) {
-      return;
-    }
-    boolean lags = unsent > 0;
-    unsent += length;
-    written.onComplete(
-        taken -> {
-          unsent -= length;
-          resumeIfTaken();
-        });
-    if (unsent > UNSENT_BYTES && readAhead == null && !isReceived) {
-      response.pause();
-      readAhead = forwarder.buffers().reserve(READ_AHEAD_BYTES);
-    }
+    hasHeard = true;
+    boolean lags = waiting != null && isWriting;
+    // A piece may be a slice of a much larger buffer, and so is not kept.
+    setWaiting((waiting == null ? Buffer.buffer(piece.length()) : waiting).appendBuffer(piece));
+    onArrival.run();
+    pump();
     // The apiserver's bytes come unasked, so a crowd that lags cannot wait for the shedder's turn.
-    if (!forwarder.memory().hasRoom(ClientMemory.Use.SHORT, 0)
-        || (lags && !isReceived && forwarder.buffers().isFullForWatchers(true))) {
+    if (isWriting
+        && (!forwarder.memory().hasRoom(ClientMemory.Use.SHORT, 0)
+            || (lags && forwarder.buffers().isFullForWatchers(true)))) {
       forwarder.memory().countShed();
       exchange.abort();
     }
   }
 
-  private void resumeIfTaken() {
-    if (!isClosed && (unsent == 0 || readAhead == null)) {
-      releaseReadAhead();
-      response.resume();
+  /** Makes the next write or ends the response, if it can, and reads on if there is room. */
+  private void pump() {
+    if (isClosed) {
+      return;
+    }
+    Outlet open = outlet;
+    if (open != null && !isWriting) {
+      if ((isReceived && waiting == null) || (endsAfterLine && !isInLine)) {
+        close();
+        forwarder.socket().track(exchange, 0, open::end);
+        return;
+      }
+      if (waiting != null) {
+        write(open, waiting);
+      }
+    }
+    if (!isReceived && !isClosed) {
+      valve.setOpen(!isFull());
     }
   }
 
-  private void end() {
-    if (!isClosed) {
-      forwarder.socket().track(exchange, 0, requireNonNull(outlet)::end);
-    }
+  private void write(Outlet open, Buffer bytes) {
+    setWaiting(null);
+    // Only JSON shows where an event ends. A client of any other format can tell a part of one.
+    isInLine = isPlainJson() && bytes.getByte(bytes.length() - 1) != '\n';
+    isWriting = true;
+    forwarder
+        .socket()
+        .track(exchange, bytes.length(), () -> open.write(bytes))
+        .onSuccess(
+            taken -> {
+              isWriting = false;
+              pump();
+            });
   }
 
-  /** Ends a watch in good order, unless it has not begun or is known to be within an event. */
-  boolean endBetweenEvents() {
-    boolean ends = outlet != null && !(isInLine && isPlainJson());
-    if (ends) {
-      end();
-    }
-    return ends;
+  private void setWaiting(@Nullable Buffer bytes) {
+    waiting = bytes;
+    waitingMemory.release();
+    // A buffer that grows doubles.
+    waitingMemory = forwarder.buffers().reserve(bytes == null ? 0 : 2L * bytes.length());
   }
 
-  /** Sends no more, and then says whether the whole answer has come from the apiserver. */
-  void close(Consumer<Boolean> then) {
+  private boolean isFull() {
+    return waiting != null && waiting.length() > mayWait;
+  }
+
+  /** Whether it has been reading since the last call, and yet nothing has come. */
+  boolean wasStarved() {
+    boolean starved = !hasHeard && !isReceived && !isFull();
+    hasHeard = false;
+    return starved;
+  }
+
+  boolean hasStarted() {
+    return hasStarted;
+  }
+
+  /** Whether the whole answer has come from the apiserver. */
+  boolean isReceived() {
+    return isReceived;
+  }
+
+  /** Ends a watch in good order, once what has been sent ends with an event. */
+  void endBetweenEvents() {
+    endsAfterLine = true;
+    pump();
+  }
+
+  /** Sends no more. */
+  void close() {
     isClosed = true;
-    releaseGathered();
-    releaseReadAhead();
-    if (isReceived) {
-      then.accept(true);
-    } else {
-      // Its end may be among what has been read ahead.
-      onReceived = () -> {};
-      response.handler(null).resume();
-      exchange.execute(() -> then.accept(isReceived));
-    }
-  }
-
-  private void releaseGathered() {
-    gathered.clear();
-    reserved.forEach(Reservation::release);
-    reserved.clear();
-  }
-
-  private void releaseReadAhead() {
-    if (readAhead != null) {
-      readAhead.release();
-      readAhead = null;
-    }
+    setWaiting(null);
   }
 }

@@ -52,6 +52,9 @@ final class WriteGuard {
       return StatusException.notYet(what + "it is not known yet whether a wildcard caches it");
     }
     FleetStatus others = fleet.get();
+    if (others != null && others.replicas() == 0) {
+      return StatusException.notYet(what + "the Leases of skim.fleet have not been read");
+    }
     for (CachedResource resource : now.withSuccessors()) {
       if (!mayBe(resource, path)) {
         continue;
@@ -66,8 +69,8 @@ final class WriteGuard {
       if (hasUpstream && hasNeverHeardOfShape(resource)) {
         return StatusException.notYet(what + "the upstream has not said how it trims them");
       }
-      if (others != null && others.isInDoubt()) {
-        return StatusException.notYet(what + "the Leases of skim.fleet have not been read");
+      if (others != null && !others.failure().isEmpty()) {
+        return StatusException.notYet(what + "the Leases of skim.fleet cannot be read");
       }
     }
     if (others != null
@@ -76,6 +79,20 @@ final class WriteGuard {
           what + "another replica of skim.fleet trims it, by keep, drop or strip-bookkeeping");
     }
     return null;
+  }
+
+  /** Null unless the path's cache is trimmed, and another replica would still write it back. */
+  @Nullable StatusException refusalToServe(ResourcePath path) {
+    FleetStatus others = fleet.get();
+    if (others == null || others.writers().isEmpty()) {
+      return null;
+    }
+    CachedResource resource = catalog.find(path.group(), path.version(), path.resource());
+    return resource == null || others.mayServe(resource)
+        ? null
+        : StatusException.notYet(
+            "the other replicas of skim.fleet have yet to learn that this one trims "
+                + path.qualifiedName());
   }
 
   /** Whether it caches the path's resource, in any version, or may once discovery has answered. */

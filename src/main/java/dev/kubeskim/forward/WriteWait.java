@@ -4,6 +4,7 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.memory.BufferLimit;
+import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.query.Cost;
 import dev.kubeskim.response.ApiExchange;
 import io.vertx.core.Future;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** Holds the answer to a write until the caches have it, so that its client reads its own write. */
 final class WriteWait {
   private static final Duration LIMIT = Duration.ofSeconds(3);
+
+  /** Above the largest object that the apiserver stores. */
+  private static final int MOST_BYTES = 4 << 20;
 
   private final Forwarder forwarder;
   private final ApiExchange exchange;
@@ -44,29 +48,32 @@ final class WriteWait {
       answer("it did not wait, since the answer is not JSON");
       return;
     }
+    deadline =
+        vertx()
+            .setTimer(LIMIT.toMillis(), id -> answer("it has waited " + LIMIT.toSeconds() + "s"));
     relay
-        .gather()
+        .peek(MOST_BYTES)
         .compose(this::read)
         .onComplete(
             this::await,
             unread -> answer("it did not wait, since the answer is too large or cannot be read"));
   }
 
-  private Future<List<OwnWrite.Expectation>> read(List<Buffer> pieces) {
-    int length = pieces.stream().mapToInt(Buffer::length).sum();
-    return length <= 4 * BufferLimit.CHUNK_BYTES
-        ? Future.succeededFuture(parse(pieces, length))
-        : forwarder.workers().run(exchange, Cost.LOW, () -> parse(pieces, length));
+  private Future<List<OwnWrite.Expectation>> read(Buffer body) {
+    // The relay may send its buffer meanwhile, so this is a copy. Parsing makes another.
+    byte[] bytes = body.getBytes();
+    if (bytes.length <= 4 * BufferLimit.CHUNK_BYTES) {
+      return Future.succeededFuture(parse(bytes));
+    }
+    Reservation copies = forwarder.buffers().reserve(2L * bytes.length);
+    return forwarder
+        .workers()
+        .run(exchange, Cost.LOW, () -> parse(bytes))
+        .andThen(parsed -> copies.release());
   }
 
-  private List<OwnWrite.Expectation> parse(List<Buffer> pieces, int length) {
-    byte[] whole = new byte[length];
-    int at = 0;
-    for (Buffer piece : pieces) {
-      piece.getBytes(whole, at);
-      at += piece.length();
-    }
-    JsonValue answer = length == 0 ? JsonValue.MISSING : Json.parse(whole);
+  private List<OwnWrite.Expectation> parse(byte[] bytes) {
+    JsonValue answer = bytes.length == 0 ? JsonValue.MISSING : Json.parse(bytes);
     if (!answer.isObject()) {
       throw new IllegalArgumentException("the answer is no JSON object");
     }
@@ -80,9 +87,6 @@ final class WriteWait {
     unmet.addAll(expectations);
     watched = expectations.stream().map(OwnWrite.Expectation::store).distinct().toList();
     watched.forEach(store -> store.subscribe(listener));
-    deadline =
-        vertx()
-            .setTimer(LIMIT.toMillis(), id -> answer("it has waited " + LIMIT.toSeconds() + "s"));
     check();
   }
 

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * The requests that stay open: watches, followed logs, long polls and reads that wait for a
@@ -62,25 +63,35 @@ public final class OpenRequests {
     this.limit = settings.skim().limits().streams();
   }
 
+  /**
+   * What an open request is, and what it must keep to.
+   *
+   * @param headCount has it while it is open
+   */
+  private record Terms(
+      boolean isStream,
+      LongAdder headCount,
+      Runnable checkFreshness,
+      Supplier<Future<Void>> reauthorize) {}
+
   /** Admits a read of a cache, or refuses it. */
   Lease open(ReadExchange read, Client client) {
     CachedResource.Counters counters = read.scope().resource().counters();
     boolean isWatch = read.options().watch() != null;
     LongAdder headCount = isWatch ? counters.watchers : counters.heldRequests;
-    return open(read.exchange(), client, isWatch, headCount, read::checkFreshness);
+    ApiExchange exchange = read.exchange();
+    return open(
+        exchange,
+        client,
+        new Terms(isWatch, headCount, read::checkFreshness, exchange::reauthorize));
   }
 
-  /** The same for a stream that no cache serves. It is in the count while it is open. */
-  public Lease open(ApiExchange exchange, Client client, LongAdder headCount) {
-    return open(exchange, client, true, headCount, () -> {});
+  /** The same for a forwarded stream, of which the apiserver decides how long it may last. */
+  public Lease openForwarded(ApiExchange exchange, Client client, LongAdder headCount) {
+    return open(exchange, client, new Terms(true, headCount, () -> {}, Future::succeededFuture));
   }
 
-  private synchronized Lease open(
-      ApiExchange exchange,
-      Client client,
-      boolean isStream,
-      LongAdder headCount,
-      Runnable checkFreshness) {
+  private synchronized Lease open(ApiExchange exchange, Client client, Terms terms) {
     if (draining) {
       throw StatusException.notYet("kube-skim is stopping");
     }
@@ -93,7 +104,7 @@ public final class OpenRequests {
               .formatted(limit));
     }
     memory.checkRoom(ClientMemory.Use.LASTING);
-    Lease lease = new Lease(exchange, client, isStream, headCount, checkFreshness);
+    Lease lease = new Lease(exchange, client, terms);
     open.add(lease);
     exchange.response().closeHandler(unused -> lease.ifOpen(client::disconnected));
     return lease;
@@ -121,7 +132,7 @@ public final class OpenRequests {
   public synchronized CompletableFuture<Void> cutOffWatches() {
     return CompletableFuture.allOf(
         ending.stream()
-            .filter(lease -> lease.isStream)
+            .filter(lease -> lease.terms.isStream)
             .map(Lease::cutOff)
             .toArray(CompletableFuture<?>[]::new));
   }
@@ -134,9 +145,7 @@ public final class OpenRequests {
   /** One open request's place. */
   public final class Lease {
     private final ApiExchange exchange;
-    private final boolean isStream;
-    private final Runnable checkFreshness;
-    private final LongAdder headCount;
+    private final Terms terms;
     private final Client client;
     private final long ticker;
     private long deadline = -1;
@@ -144,17 +153,10 @@ public final class OpenRequests {
     private boolean finishing;
     private boolean closed;
 
-    private Lease(
-        ApiExchange exchange,
-        Client client,
-        boolean isStream,
-        LongAdder headCount,
-        Runnable checkFreshness) {
+    private Lease(ApiExchange exchange, Client client, Terms terms) {
       this.exchange = exchange;
-      this.isStream = isStream;
-      this.checkFreshness = checkFreshness;
-      this.headCount = headCount;
-      headCount.increment();
+      this.terms = terms;
+      terms.headCount.increment();
       memory.add(LEASE_BYTES);
       this.client = client;
       this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
@@ -167,7 +169,7 @@ public final class OpenRequests {
 
     private void tick() {
       try {
-        checkFreshness.run();
+        terms.checkFreshness.run();
         if (finishing) {
           client.finish();
         } else {
@@ -178,7 +180,7 @@ public final class OpenRequests {
       }
       if (!checking && !closed) {
         checking = true;
-        Future<Void> allowed = exchange.reauthorize();
+        Future<Void> allowed = terms.reauthorize.get();
         allowed.onComplete(yes -> checking = false, no -> ifOpen(() -> client.refuse(no)));
       }
     }
@@ -214,7 +216,7 @@ public final class OpenRequests {
         closed = true;
         remove(this);
         memory.add(-LEASE_BYTES);
-        headCount.decrement();
+        terms.headCount.decrement();
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);
         exchange.attempt(outcome);

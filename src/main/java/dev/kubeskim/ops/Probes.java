@@ -4,7 +4,6 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Store;
-import dev.kubeskim.config.Forwarding;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.fleet.Fleet;
 import dev.kubeskim.fleet.FleetStatus;
@@ -27,14 +26,14 @@ final class Probes {
   @Readiness
   HealthCheck resources(
       Catalog catalog, dev.kubeskim.cache.Readiness readiness, Settings settings, Fleet fleet) {
-    AtomicBoolean isAnnounced = new AtomicBoolean(settings.skim().forward() != Forwarding.ALL);
+    AtomicBoolean isAnnounced = new AtomicBoolean();
     return () -> {
       boolean isSynced = readiness.isReady(!settings.authenticates());
       HealthCheckResponseBuilder check = HealthCheckResponse.named("resources");
-      // A new replica hands out no trimmed object while another would still write it back.
+      // It would refuse reads of a trimmed cache until then. Once ready, it stays so.
       if (isSynced && !isAnnounced.get()) {
         FleetStatus status = fleet.status();
-        if (status == null || catalog.resources().stream().allMatch(status::hasAnnounced)) {
+        if (status == null || catalog.resources().stream().allMatch(status::mayServe)) {
           isAnnounced.set(true);
         } else {
           check.withData(

@@ -1,6 +1,7 @@
 package dev.kubeskim.transport;
 
 import static dev.kubeskim.transport.ConnectionAccount.NEVER;
+import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelDuplexHandler;
@@ -18,6 +19,7 @@ import io.netty.handler.codec.http.HttpStatusClass;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.websocketx.PingWebSocketFrame;
 import io.netty.handler.codec.http.websocketx.WebSocketFrame;
+import io.netty.handler.codec.http2.Http2CodecUtil;
 import java.util.ArrayDeque;
 
 /**
@@ -30,6 +32,9 @@ final class Http1Meter extends ChannelDuplexHandler {
 
   /** The footprints of the requests whose responses have not ended, oldest first. */
   private final ArrayDeque<Long> unanswered = new ArrayDeque<>(1);
+
+  /** What is counted for bodies. It matters only if the first request upgrades to HTTP/2. */
+  private long bodyBytes;
 
   private boolean inBody;
   private boolean switchedProtocols;
@@ -81,6 +86,7 @@ final class Http1Meter extends ChannelDuplexHandler {
       long before = unanswered.removeLast();
       long after = before + Footprint.ofUnfinished(length, 1);
       unanswered.add(after);
+      bodyBytes += after - before;
       account.resize(before, after);
     }
   }
@@ -89,6 +95,7 @@ final class Http1Meter extends ChannelDuplexHandler {
   void forget(long bytes) {
     if (!unanswered.isEmpty()) {
       unanswered.addFirst(unanswered.removeFirst() - bytes);
+      bodyBytes -= bytes;
       account.add(-bytes);
     }
   }
@@ -196,11 +203,14 @@ final class Http1Meter extends ChannelDuplexHandler {
       account.forgetRepliesIfSent();
     }
 
-    /** An upgrade to HTTP/2 removes every other handler. Its request's bytes stay counted. */
+    /** An upgrade to HTTP/2 removes every other handler. Its request's head stays counted. */
     @Override
     public void handlerRemoved(ChannelHandlerContext context) {
       if (context.channel().isOpen() && Http2Meter.installIfHttp2(context.pipeline(), account)) {
         account.addRequests(-1);
+        account.add(-bodyBytes);
+        requireNonNull(context.pipeline().get(Http2Meter.class))
+            .add(Http2CodecUtil.HTTP_UPGRADE_STREAM_ID, bodyBytes);
       }
     }
   }

@@ -16,19 +16,16 @@ public record RequestBody(Exchange exchange, Consumer<Buffer> observer)
     implements ReadStream<Buffer> {
   @Override
   public RequestBody handler(@Nullable Handler<Buffer> reader) {
-    exchange
-        .request()
-        .handler(
-            piece -> {
-              if (!exchange.hasEnded()) {
-                exchange.connection().forgetBody(exchange.request().streamId(), piece.length());
-              }
-              if (reader != null) {
-                observer.accept(piece);
-                reader.handle(piece);
-              }
-            });
+    exchange.request().handler(reader == null ? null : piece -> passOn(piece, reader));
     return this;
+  }
+
+  private void passOn(Buffer piece, Handler<Buffer> reader) {
+    if (!exchange.hasEnded()) {
+      exchange.connection().forgetBody(exchange.request().streamId(), piece.length());
+    }
+    observer.accept(piece);
+    reader.handle(piece);
   }
 
   @Override

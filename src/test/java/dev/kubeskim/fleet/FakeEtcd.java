@@ -43,7 +43,8 @@ final class FakeEtcd {
                 lease.duration(),
                 lease.stances(),
                 lease.checkpoints(),
-                lease.hazards());
+                lease.hazards(),
+                lease.forwardsWrites());
         leases.put(lease.name(), Lease.of(Json.parse(Json.encode(stored.toJson("fleet")))));
       }
 

@@ -270,7 +270,15 @@ class FleetTest {
     fleet.etcd.leases.put(
         "old",
         new Lease(
-            "old", "1", "", Instant.EPOCH, Duration.ofSeconds(35), Map.of(), Map.of(), Map.of()));
+            "old",
+            "1",
+            "",
+            Instant.EPOCH,
+            Duration.ofSeconds(35),
+            Map.of(),
+            Map.of(),
+            Map.of(),
+            false));
     fleet.run(700);
 
     fleet.start(NARROW);

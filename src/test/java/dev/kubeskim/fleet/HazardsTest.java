@@ -17,15 +17,15 @@ class HazardsTest {
   private static final Map<String, Set<Verb>> ALL = Map.of("widgets.example.com", Hazards.ALL);
 
   @Test
-  void everyReplicaKnowsOfANewOnesTrimmingBeforeThatOneCountsAsAnnounced() {
+  void everyReplicaKnowsOfANewOnesTrimmingBeforeThatOneServes() {
     Simulation fleet = new Simulation(1, 3, WHOLE, 0);
     fleet.run(100);
     List<Pod> old = List.copyOf(fleet.pods);
-    assertThat(old).allMatch(pod -> isAnnounced(pod) && pod.replica.status().hazards().isEmpty());
+    assertThat(old).allMatch(pod -> mayServe(pod) && pod.replica.status().hazards().isEmpty());
 
     Pod trimming = fleet.start("spec.size");
     int seconds = 0;
-    for (; !isAnnounced(trimming) && seconds < 60; seconds++) {
+    for (; !mayServe(trimming) && seconds < 60; seconds++) {
       fleet.run(1);
     }
 
@@ -34,12 +34,40 @@ class HazardsTest {
   }
 
   @Test
+  void theSameHoldsAfterAReload() {
+    Simulation fleet = new Simulation(4, 2, WHOLE, 0);
+    fleet.run(100);
+    Pod reloaded = fleet.pods.get(0);
+
+    reloaded.reload("spec.size");
+    assertThat(mayServe(reloaded)).isFalse();
+    for (int second = 0; second < 20 && !mayServe(reloaded); second++) {
+      fleet.run(1);
+    }
+
+    assertThat(mayServe(reloaded)).isTrue();
+    assertThat(fleet.pods.get(1).replica.status().hazards()).isEqualTo(ALL);
+  }
+
+  @Test
+  void leasesThatFailHoldReadsUpForOnePeriodAndNoLonger() {
+    Simulation fleet = new Simulation(5, 2, WHOLE, 0);
+    Pod cutOff = fleet.start("spec.size");
+    cutOff.reachesLeases = false;
+
+    fleet.run(15);
+    assertThat(mayServe(cutOff)).isFalse();
+    fleet.run(30);
+    assertThat(mayServe(cutOff)).isTrue();
+  }
+
+  @Test
   void aReplicaThatTrimsLikeTheOthersDoesNotWait() {
     Simulation fleet = new Simulation(2, 2, "spec.size", 0);
     Pod alike = fleet.start("spec.colour");
     fleet.run(3);
 
-    assertThat(isAnnounced(alike)).isTrue();
+    assertThat(mayServe(alike)).isTrue();
   }
 
   @Test
@@ -64,7 +92,8 @@ class HazardsTest {
         shape -> {
           var stances = Map.of("widgets.example.com/v1", Stance.first(shape));
           Lease earlier =
-              new Lease("a", "1", "", Instant.EPOCH, Duration.ZERO, stances, Map.of(), Map.of());
+              new Lease(
+                  "a", "1", "", Instant.EPOCH, Duration.ZERO, stances, Map.of(), Map.of(), false);
           return Hazards.of(List.of(earlier), ours, Map.of(), List.of());
         };
 
@@ -72,7 +101,7 @@ class HazardsTest {
     assertThat(besides.apply("other")).isEqualTo(ALL);
   }
 
-  private static boolean isAnnounced(Pod pod) {
-    return pod.replica.status().hasAnnounced(pod.store().resource());
+  private static boolean mayServe(Pod pod) {
+    return pod.replica.status().mayServe(pod.store().resource());
   }
 }

@@ -44,6 +44,7 @@ final class Pod implements Writer {
             leases,
             catalog,
             HEARTBEAT,
+            true,
             world,
             () -> Instant.EPOCH.plusNanos(world.read()));
     this.tickAt = world.read() + replica.tick().toNanos();

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * An outcome is {@code cache}, {@code document}, the reason for forwarding, or a refusal's code.
@@ -179,7 +180,7 @@ class DispatcherTest {
   }
 
   @Test
-  void ourOwnTokenIsNeverSentToTheApiserver() {
+  void aContinueTokenOfOursExpiresWhenItsListIsNoLongerCached() {
     String token =
         Base64.getUrlEncoder().encodeToString(("0".repeat(32) + "a/one").getBytes(UTF_8));
 
@@ -279,14 +280,41 @@ class DispatcherTest {
     Caches caches = caches("skim.forward=all").synced();
     var hazards = Map.of("widgets.example.com", Set.of(Verb.UPDATE), "nodes", Set.of(Verb.PATCH));
 
-    fleet = new FleetStatus(2, List.of(), "", hazards, Map.of());
+    fleet = new FleetStatus(2, List.of(), "", hazards, Set.of());
     assertThat(outcome(caches, "PUT ~/one")).isEqualTo("503");
     assertThat(outcome(caches, "PATCH ~/one")).isEqualTo("write");
     assertThat(outcome(caches, "PATCH /api/v1/nodes/one")).isEqualTo("503");
 
-    fleet = new FleetStatus(2, List.of(), "403", Map.of(), Map.of());
+    fleet = new FleetStatus(2, List.of(), "403", Map.of(), Set.of());
     assertThat(outcome(caches, "PATCH ~/one")).isEqualTo("503");
     assertThat(outcome(caches, "PATCH /api/v1/nodes/one")).isEqualTo("write");
+
+    fleet = new FleetStatus(0, List.of(), "403", Map.of(), Set.of());
+    assertThat(outcome(caches, "PATCH /api/v1/nodes/one")).isEqualTo("503");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"none", "all"})
+  void aTrimmedObjectIsNotServedWhileAnotherReplicaWouldWriteItBack(String mode) {
+    Caches caches = caches("w.keep=spec;skim.forward=" + mode).synced();
+    var known = Map.of("widgets.example.com/v1", Set.of(Verb.UPDATE, Verb.PATCH));
+
+    fleet = new FleetStatus(3, List.of(), "", Map.of(), Set.of(known, Map.of()));
+    assertThat(outcome(caches, "GET ~")).isEqualTo("503");
+    assertThat(outcome(caches, "GET ~?sortBy=spec.size")).isEqualTo("503");
+
+    fleet = new FleetStatus(3, List.of(), "", Map.of(), Set.of(known));
+    assertThat(outcome(caches, "GET ~")).isEqualTo("cache");
+  }
+
+  @Test
+  void aNamespaceThatHasYetToFindTheCrdIsForwardedAlone() {
+    Caches caches = caches("skim.forward=reads;w.namespaces=a,b").synced();
+    caches.resource.storeOf("b").drop(SyncState.ABSENT, "no CRD");
+
+    assertThat(outcome(caches, "GET ~/one")).isEqualTo("cache");
+    assertThat(outcome(caches, "GET /apis/example.com/v1/namespaces/b/widgets/one"))
+        .isEqualTo("uncached");
   }
 
   private Caches caches(String settings) {

@@ -47,13 +47,31 @@ class OwnWriteTest {
     assertThat(isSeen.getAsBoolean()).isTrue();
   }
 
-  @Test
-  void anEvictionOrABindingIsSeenWhenItsObjectChanges() {
-    BooleanSupplier isSeen = seeing("POST ~/one/eviction", Json.json("{'kind': 'Status'}"));
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "eviction | {'metadata': {'deletionTimestamp': 'now'}}",
+        "binding | {'spec': {'nodeName': 'n'}}"
+      })
+  void anEvictionOrABindingIsSeenByItsEffect(String subresource, String effect) {
+    BooleanSupplier isSeen = seeing("POST ~/one/" + subresource, Json.json("{'kind': 'Status'}"));
 
+    caches.arrives(caches.written("one", "{'status': {'conditions': []}}"));
     assertThat(isSeen.getAsBoolean()).isFalse();
-    caches.arrives(caches.written("one", "{}"));
+    caches.arrives(caches.written("one", effect));
     assertThat(isSeen.getAsBoolean()).isTrue();
+  }
+
+  @Test
+  void theScaleOfAnObjectOutsideTheCacheIsNotWaitedFor() {
+    caches = new Caches(folder, "skim.forward=all;w.label-selector=!tier").synced();
+
+    assertThat(
+            seeing("PUT ~/two/scale", caches.written("two", "{}").put("kind", "Scale"))
+                .getAsBoolean())
+        .isTrue();
   }
 
   @ParameterizedTest

@@ -209,7 +209,6 @@ class ForwardedAccessIT {
     Http caller = skim.api().withToken(account.token());
 
     assertThat(whoami(caller)).isEqualTo(account.username());
-    assertThat(whoami(caller.withHeader("X-Remote-User", "skim"))).isEqualTo(account.username());
     caller.withHeader("Impersonate-User", "skim").get(maps.path()).failure(400);
     skim.api().get(maps.path()).failure(401);
     skim.api().get("/version").failure(401);

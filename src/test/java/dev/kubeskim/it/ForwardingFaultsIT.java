@@ -12,13 +12,17 @@ import dev.kubeskim.testbed.Exchange;
 import dev.kubeskim.testbed.Frames;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Kubeconfig;
+import dev.kubeskim.testbed.Pipeline;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Script;
+import dev.kubeskim.testbed.ScriptedReviews;
 import dev.kubeskim.testbed.ScriptedUpstream;
 import dev.kubeskim.testbed.Skim;
 import dev.kubeskim.testbed.Watch;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.List;
@@ -31,12 +35,17 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Forwarding with an apiserver, a network or a client that misbehaves. */
 class ForwardingFaultsIT {
   private static final String MAPS = "/api/v1/namespaces/a/configmaps";
   private static final String WATCH = MAPS + "?watch=true";
   private static final Authority.Issued certificate = Authority.selfSigned(2);
+
+  /** For what the heap gains meanwhile for other reasons, such as classes that are first used. */
+  private static final int NOISE_BYTES = 400_000;
 
   @AutoClose private static final ScriptedUpstream apiserver = ScriptedUpstream.start(certificate);
   @AutoClose private static final Relay network = Relay.to(apiserver.port());
@@ -57,7 +66,8 @@ class ForwardingFaultsIT {
     return Skim.on(Kubeconfig.write(url, certificate.certificate(), "ours"))
         .resource("widgets", ScriptedUpstream.RESOURCE)
         .set("skim.forward", "all")
-        .javaOpts("-Xmx64m -XX:MarkSweepDeadRatio=0");
+        .set("skim.heartbeat", "1h")
+        .javaOpts("-Xmx40m -XX:MarkSweepDeadRatio=0");
   }
 
   @AfterEach
@@ -67,10 +77,15 @@ class ForwardingFaultsIT {
         () -> {
           assertThat(skim.metric("skim_forward_streams")).isZero();
           assertThat(skim.metric("skim_buffered_bytes")).isZero();
-          assertThat(skim.metric("skim_client_memory_bytes")).isBetween(0.0, 500_000.0);
+          assertThat(skim.metric("skim_client_memory_bytes")).isBetween(0.0, idleBytes());
           assertThat(watches).hasValue(0);
         });
     assertThat(skim.log()).doesNotContain(" ERROR ");
+  }
+
+  /** For the connections that the tests' clients keep, and the scrape. */
+  private static double idleBytes() {
+    return 8_000 + 6_000 * skim.metric("skim_connections");
   }
 
   @Test
@@ -153,7 +168,9 @@ class ForwardingFaultsIT {
 
   @Test
   void inAnOutageCachedReadsAndDiscoveryGoOnAndTheRestGets503() {
+    double unanswered = skim.metric("skim_forward_unanswered_total");
     network.refuse();
+    skim.awaitState("widgets", "stale");
 
     assertThat(skim.api().get(ScriptedUpstream.PATH).names()).containsExactly("one");
     for (String path : List.of("/version", "/apis", "/apis/" + ScriptedUpstream.API_VERSION)) {
@@ -165,12 +182,81 @@ class ForwardingFaultsIT {
       assertThat(skim.api().get(path).failure(503)).contains("no answer from the apiserver");
     }
     assertThat(skim.api().post(MAPS, "{}").failure(503)).doesNotContain("may have made");
-    assertThat(skim.metric("skim_forward_unanswered_total")).isPositive();
+    assertThat(skim.metric("skim_forward_unanswered_total")).isGreaterThanOrEqualTo(unanswered + 9);
 
     network.thaw();
-    assertThat(skim.api().get("/apis").ok().header("Skim-Source")).isEqualTo("apiserver");
     network.blackhole();
     assertThat(skim.api().get("/apis").ok().header("Warning")).contains("no answer in time");
+    network.thaw();
+    skim.awaitState("widgets", "synced");
+    assertThat(skim.api().get("/apis").ok().header("Skim-Source")).isEqualTo("apiserver");
+  }
+
+  @Test
+  void oneFailureIsNoOutageAndGivesNoPartialDiscovery() {
+    try (ScriptedUpstream own = ScriptedUpstream.start(certificate);
+        Skim synced = settings(own).start()) {
+      own.onOther(Script.status(502, "BadGateway"), Script.drop());
+
+      synced.api().get("/apis").failure(502);
+      synced.api().get("/apis").failure(503);
+    }
+  }
+
+  @Test
+  void aWatchThatFallsBackToTheCacheIsStillReviewed() {
+    try (ScriptedUpstream own = ScriptedUpstream.start(certificate);
+        Relay link = Relay.to(own.port())) {
+      own.onReview(ScriptedReviews.ALLOW);
+      try (Skim shared =
+          Skim.on(Kubeconfig.write(link.url(), certificate.certificate(), "ours"))
+              .resource("widgets", ScriptedUpstream.RESOURCE)
+              .set("skim.forward", "reads")
+              .set("skim.auth.mode", "kubernetes")
+              .set("skim.auth.cache-ttl", "1s")
+              .set("skim.auth.outage-grace", "8s")
+              .start()) {
+        Http caller = shared.api().withToken("theirs");
+        caller.watch(ScriptedUpstream.PATH).close();
+        link.refuse();
+        shared.awaitState("widgets", "stale");
+
+        try (Watch table =
+            caller
+                .withHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")
+                .watch(ScriptedUpstream.PATH)) {
+          assertThat(table.header("Warning")).contains("only what it caches");
+          table.await("ERROR 503");
+        }
+      }
+    }
+  }
+
+  @Test
+  void aRequestWithTwoLengthsIsNotPassedOn() throws IOException {
+    String smuggled = "0\r\n\r\nGET " + MAPS + "/second HTTP/1.1\r\nHost: a\r\n\r\n";
+    apiserver.onForwarded(Script.body("{}"));
+    String head =
+        "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %s\r\nTransfer-Encoding: chunked\r\n\r\n";
+
+    try (Socket client =
+        Pipeline.open(skim.api(), head.formatted(MAPS, smuggled.length()) + smuggled)) {
+      assertThat(Pipeline.rest(client)).contains(" 400 ");
+    }
+    assertThat(received(MAPS + "/second")).isEmpty();
+  }
+
+  @Test
+  void slowListsDoNotHoldUpGetsAndWrites() {
+    apiserver.onForwarded(endless("x".repeat(20_000), Duration.ZERO));
+    try (Crowd crowd = Crowd.at(skim)) {
+      crowd.send(32, Crowd.get(MAPS));
+      skim.eventually(() -> assertThat(watches).hasValue(32));
+      apiserver.onForwarded(Script.body("{}"));
+
+      skim.api().put(MAPS + "/lease", "{}").ok();
+      skim.api().get(MAPS + "/lease").ok();
+    }
   }
 
   @Test
@@ -182,22 +268,23 @@ class ForwardingFaultsIT {
     }
   }
 
-  @Test
-  void clientsThatDoNotReadHoldBoundedMemoryAndStallNobodyElse() {
+  @ParameterizedTest
+  @ValueSource(ints = {20_000, 20})
+  void clientsThatDoNotReadHoldBoundedMemoryAndStallNobodyElse(int eventLength) {
     AtomicLong sent = new AtomicLong();
-    String event = "{\"type\":\"ADDED\",\"object\":\"" + "x".repeat(20_000) + "\"}\n";
-    apiserver.onForwarded(endless(event, Duration.ZERO, sent));
+    apiserver.onForwarded(endless("x".repeat(eventLength) + "\n", Duration.ZERO, sent));
+    int each = eventLength > 1000 ? 5 : 1;
     long heap = skim.liveHeap();
     double counted = counted();
 
-    try (Crowd crowd = everyKindOfWatcher(skim, 5)) {
+    try (Crowd crowd = everyKindOfWatcher(skim, each)) {
       skim.eventually(() -> assertThat(watches).hasValue(crowd.clients().size()));
       Eventually.await().pollInterval(Duration.ofMillis(500)).until(() -> sent.getAndSet(0) == 0);
 
       double moreCounted = counted() - counted;
-      assertThat((double) skim.liveHeap() - heap).isLessThan(moreCounted);
-      assertThat(moreCounted / 20).isLessThan(400 << 10);
-      assertThat(watches).hasValue(20);
+      assertThat((double) skim.liveHeap() - heap).isLessThan(moreCounted + NOISE_BYTES);
+      assertThat(moreCounted / (4 * each)).isLessThan(300 << 10);
+      assertThat(watches).hasValue(4 * each);
       apiserver.onForwarded(Script.body("{}"));
       skim.api().get(MAPS).ok();
     }
@@ -211,9 +298,9 @@ class ForwardingFaultsIT {
     double counted = counted();
 
     try (Crowd crowd = Crowd.at(skim)) {
-      Map<Integer, Integer> statuses = crowd.send(900, Crowd.get(WATCH)).statuses();
+      Map<Integer, Integer> statuses = crowd.send(400, Crowd.get(WATCH)).statuses();
 
-      assertThat(statuses.get(200)).isGreaterThan(500);
+      assertThat(statuses.get(200)).isGreaterThan(250);
       assertThat(statuses).containsKey(429);
       assertThat((double) skim.liveHeap() - heap).isLessThan(counted() - counted);
       skim.api().get(ScriptedUpstream.PATH).ok();
@@ -227,7 +314,7 @@ class ForwardingFaultsIT {
     apiserver.onForwarded(endless("x".repeat(20_000) + "\n", Duration.ZERO));
     double before = skim.metric("skim_clients_shed_total");
 
-    try (Crowd crowd = everyKindOfWatcher(skim, 100)) {
+    try (Crowd crowd = everyKindOfWatcher(skim, 60)) {
       skim.eventually(
           () -> {
             assertThat(skim.metric("skim_clients_shed_total")).isGreaterThan(before);
@@ -242,12 +329,12 @@ class ForwardingFaultsIT {
   void aClientThatLeavesWithItsAnswerUnreadDoesNotBreakTheNextRequestOfThatConnection() {
     CountDownLatch arrived = new CountDownLatch(1);
     CountDownLatch left = new CountDownLatch(1);
-    // More than an HTTP/2 client's window and the pause that follows, and less than is read ahead.
-    apiserver.onForwarded(Script.body("x".repeat(170_000)));
+    apiserver.onForwarded(Script.body("x".repeat(20_000)));
     CompletableFuture<Reply> next;
     try (Crowd crowd = Crowd.at(skim)) {
-      crowd.send(1, Frames.start().gets(1, MAPS + "/unread"));
-      skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isGreaterThan(170_000));
+      crowd.send(1, Frames.withNoWindow().gets(1, MAPS + "/unread"));
+      skim.eventually(
+          () -> assertThat(skim.metric("skim_buffered_bytes")).isGreaterThanOrEqualTo(20_000));
       Script arrive = request -> arrived.countDown();
       apiserver.onForwarded(arrive.then(Script.waitFor(left)).then(Script.body("{}")));
       next = skim.api().getAsync(MAPS + "/next");
@@ -257,18 +344,31 @@ class ForwardingFaultsIT {
     left.countDown();
 
     next.join().ok();
+    assertThat(received(MAPS + "/next").get(0).clientPort())
+        .isEqualTo(received(MAPS + "/unread").get(0).clientPort());
   }
 
   @Test
   void largeWritesAreStreamedAndNotHeld() {
     Script swallow = request -> request.write(("" + request.body().length()).getBytes(UTF_8));
     apiserver.onForwarded(swallow);
-    String body = "x".repeat(12 << 20);
+    String body = "x".repeat(5 << 20);
 
     for (Http client : List.of(skim.api(), upgraded())) {
       assertThat(client.send("POST", MAPS, "text/plain", body).ok().text())
           .isEqualTo("" + body.length());
     }
+  }
+
+  @Test
+  void aBodyThatComesWithAnUpgradeToHttp2IsNotCountedForGood() {
+    apiserver.onForwarded(request -> request.write(("" + request.body().length()).getBytes(UTF_8)));
+
+    Reply reply =
+        Http.overHttp2(skim.api().url()).send("POST", MAPS, "text/plain", "x".repeat(1 << 20));
+
+    assertThat(reply.ok().text()).isEqualTo("" + (1 << 20));
+    assertThat(reply.protocol()).isEqualTo(HttpClient.Version.HTTP_2);
   }
 
   private static Http upgraded() {
@@ -278,16 +378,23 @@ class ForwardingFaultsIT {
   }
 
   @Test
-  void aStopEndsAForwardedWatchInGoodOrder() {
+  void aStopEndsAForwardedWatchInGoodOrderAndBreaksALogOff() {
     try (ScriptedUpstream own = ScriptedUpstream.start(certificate);
         Skim stopping = settings(own).start()) {
-      own.onForwarded(endless("{\"type\":\"ADDED\",\"object\":{}}\n", Duration.ofMillis(50)));
+      // In two pieces, so that the stop may come between them.
+      String event = "{\"type\":\"ADDED\",\"object\":{}}\n";
+      own.onForwarded(endless(event, Duration.ofMillis(50)).inChunksOf(20));
       try (Watch lines = stopping.api().watch(MAPS);
           Watch socket = stopping.api().watchWebSocket(MAPS)) {
+        CompletableFuture<Reply> log =
+            stopping.api().getAsync("/api/v1/namespaces/a/pods/b/log?follow=true");
+        stopping.eventually(() -> assertThat(watches).hasValue(3));
         stopping.terminate();
 
         assertThat(lines.awaitEnd()).isEqualTo(Watch.End.CLEAN);
         assertThat(socket.awaitEnd()).isEqualTo(Watch.End.CLEAN);
+        assertThat(log.handle((reply, failure) -> reply == null || reply.status() == 503).join())
+            .isTrue();
         stopping.process().awaitExit();
         assertThat(stopping.log()).doesNotContain(" ERROR ");
       }

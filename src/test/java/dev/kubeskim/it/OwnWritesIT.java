@@ -50,6 +50,7 @@ class OwnWritesIT {
             .set("skim.upstream", watches.url())
             .set("skim.upstream-ca", cluster.authority())
             .set("skim.forward", "all")
+            .set("quarkus.vertx.event-loops-pool-size", 2)
             .start();
   }
 
