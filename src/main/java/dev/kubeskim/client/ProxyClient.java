@@ -26,7 +26,7 @@ public final class ProxyClient {
   public enum Lane {
     /** For gets and writes, which must not queue behind callers that read slowly. */
     SHORT(64),
-    /** For lists and logs. */
+    /** For lists, logs, documents and large writes. */
     LONG(32),
     /** For a stream, which has a connection to itself. Its caller bounds their number. */
     LASTING(20_000);
@@ -47,6 +47,7 @@ public final class ProxyClient {
   /** Linux doubles it. The kernel holds that much of an answer whose caller does not read. */
   private static final int RECEIVE_BUFFER_BYTES = 128 << 10;
 
+  /** After a longer piece, Vert.x would resume the reading of a connection that we have paused. */
   private static final int CHUNK_BYTES = 32 << 10;
 
   /** A quiet watch on a dead connection ends after 45 s, as client-go's does. */

@@ -3,7 +3,6 @@ package dev.kubeskim.fleet;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.client.ClusterCredentials;
-import dev.kubeskim.config.Forwarding;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.meta.ObjectKey;
 import io.quarkus.runtime.ShutdownEvent;
@@ -52,14 +51,7 @@ public final class Fleet {
     Duration heartbeat = settings.skim().heartbeat();
     Replica member =
         new Replica(
-            name,
-            holder,
-            leases,
-            catalog,
-            heartbeat,
-            settings.skim().forward() == Forwarding.ALL,
-            clock,
-            calendar);
+            name, holder, leases, catalog, heartbeat, settings.skim().forward(), clock, calendar);
     Thread running = new Thread(() -> run(member, leases, heartbeat), "fleet");
     running.setDaemon(true);
     replica = member;

@@ -14,8 +14,7 @@ import java.util.Set;
  * @param unsettled the resources whose watchers may still hold another shape
  * @param failure why the Leases cannot be read or written; empty if they can
  * @param hazards those of the other replicas, by the resource's qualified name
- * @param writers for the replicas that forward writes, the hazards that each is sure to know of, by
- *     resource and version
+ * @param writers what each of the others that forward writes says that it refuses
  */
 public record FleetStatus(
     int replicas,
@@ -36,6 +35,7 @@ public record FleetStatus(
     return endangered.isEmpty()
         || writers.stream()
             .allMatch(
-                known -> known.getOrDefault(Replica.keyOf(type), Set.of()).containsAll(endangered));
+                known ->
+                    known.getOrDefault(type.qualifiedName(), Set.of()).containsAll(endangered));
   }
 }

@@ -1,12 +1,14 @@
 package dev.kubeskim.fleet;
 
 import dev.kubeskim.cache.CachedResource;
+import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.Verb;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * A cache's hazards are the writes that could lose fields, if they were made from an object that it
@@ -49,18 +51,28 @@ final class Hazards {
     return Map.copyOf(found);
   }
 
-  /** For each replica that forwards writes: its own, and those of ours that it must have read. */
-  static Set<Map<String, Set<Verb>>> knownToWriters(
-      List<Lease> peers, Map<String, Set<Verb>> announced) {
-    Set<Map<String, Set<Verb>>> all = new HashSet<>();
-    for (Lease peer : peers) {
-      if (peer.forwardsWrites()) {
-        Map<String, Set<Verb>> known = new HashMap<>(peer.hazards());
-        announced.forEach((key, writes) -> add(known, key, writes));
-        all.add(known);
+  /** What a replica with these caches refuses, once it knows the hazards of the others. */
+  static Map<String, Set<Verb>> refusedWith(
+      List<CachedResource> own, Map<String, Set<Verb>> ofPeers) {
+    Map<String, Set<Verb>> refused = new HashMap<>(ofPeers);
+    for (CachedResource resource : own) {
+      ResourceType type = resource.type();
+      if (type != null) {
+        add(refused, type.qualifiedName(), of(resource));
       }
     }
-    return all;
+    return refused;
+  }
+
+  static List<String> names(Set<Verb> writes) {
+    return writes.stream().map(Verb::toString).sorted().toList();
+  }
+
+  static Set<Verb> parse(JsonValue names) {
+    List<String> named = names.texts();
+    return ALL.stream()
+        .filter(write -> named.contains(write.toString()))
+        .collect(Collectors.toUnmodifiableSet());
   }
 
   private static void add(Map<String, Set<Verb>> found, String key, Set<Verb> writes) {

@@ -12,12 +12,11 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One replica's Lease. Replicas of different releases read each other's, so its form may only grow.
@@ -26,6 +25,7 @@ import java.util.stream.Collectors;
  * @param stances by resource, such as {@code releases.fleet.example.com/v1}
  * @param checkpoints by resource too, for those that have one store
  * @param hazards by resource too; see {@link Hazards}. Earlier releases tell none.
+ * @param refused the writes that it does not forward, by qualified name; null if it forwards none
  */
 record Lease(
     String name,
@@ -36,11 +36,11 @@ record Lease(
     Map<String, Stance> stances,
     Map<String, Checkpoint> checkpoints,
     Map<String, Set<Verb>> hazards,
-    boolean forwardsWrites) {
+    @Nullable Map<String, Set<Verb>> refused) {
   static final String FLEET_LABEL = "kube-skim/fleet";
 
   private static final String SHAPES_ANNOTATION = "kube-skim/shapes";
-  private static final String WRITES_ANNOTATION = "kube-skim/forwards-writes";
+  private static final String REFUSED_ANNOTATION = "kube-skim/refused-writes";
   private static final String HAZARDS = "unsafe";
   private static final DateTimeFormatter MICRO_TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'").withZone(ZoneOffset.UTC);
@@ -56,12 +56,7 @@ record Lease(
             (resource, entry) -> {
               stances.put(resource, Stance.of(entry));
               if (entry.get(HAZARDS).isArray()) {
-                List<String> named = entry.get(HAZARDS).texts();
-                hazards.put(
-                    resource,
-                    Hazards.ALL.stream()
-                        .filter(write -> named.contains(write.toString()))
-                        .collect(Collectors.toUnmodifiableSet()));
+                hazards.put(resource, Hazards.parse(entry.get(HAZARDS)));
               }
               BigDecimal version = entry.get("version").number();
               BigDecimal checksum = entry.get("checksum").number();
@@ -80,7 +75,17 @@ record Lease(
         stances,
         checkpoints,
         hazards,
-        metadata.get("annotations").get(WRITES_ANNOTATION).text().equals("true"));
+        refusedIn(metadata.get("annotations").get(REFUSED_ANNOTATION)));
+  }
+
+  private static @Nullable Map<String, Set<Verb>> refusedIn(JsonValue annotation) {
+    if (!annotation.exists()) {
+      return null;
+    }
+    Map<String, Set<Verb>> refused = new HashMap<>();
+    Json.parse(annotation.text().getBytes(UTF_8))
+        .forEachMember((resource, writes) -> refused.put(resource, Hazards.parse(writes)));
+    return refused;
   }
 
   boolean serves(String resource, String shape) {
@@ -100,10 +105,17 @@ record Lease(
           }
           Set<Verb> writes = hazards.get(resource);
           if (writes != null) {
-            entry.put(HAZARDS, writes.stream().map(Verb::toString).sorted().toList());
+            entry.put(HAZARDS, Hazards.names(writes));
           }
           shapes.put(resource, entry);
         });
+    Map<String, Object> annotations =
+        Json.object(SHAPES_ANNOTATION, new String(Json.encode(shapes), UTF_8));
+    if (refused != null) {
+      Map<String, Object> named = new TreeMap<>();
+      refused.forEach((resource, writes) -> named.put(resource, Hazards.names(writes)));
+      annotations.put(REFUSED_ANNOTATION, new String(Json.encode(named), UTF_8));
+    }
     return Json.object(
         "apiVersion",
         "coordination.k8s.io/v1",
@@ -118,11 +130,7 @@ record Lease(
             "labels",
             Map.of(FLEET_LABEL, fleet),
             "annotations",
-            Map.of(
-                SHAPES_ANNOTATION,
-                new String(Json.encode(shapes), UTF_8),
-                WRITES_ANNOTATION,
-                Boolean.toString(forwardsWrites))),
+            annotations),
         "spec",
         Json.object(
             "holderIdentity", holder,

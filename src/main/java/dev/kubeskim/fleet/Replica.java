@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.config.Forwarding;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.Verb;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -60,9 +62,6 @@ final class Replica {
   /** When a look last succeeded. */
   private long workedAt;
 
-  /** Since when its Lease has had each of its hazards. */
-  private final Map<Map.Entry<String, Set<Verb>>, Long> toldAt = new HashMap<>();
-
   /** A hash of what the Leases said at the last look, and when that last changed. */
   private int news;
 
@@ -74,7 +73,7 @@ final class Replica {
       Leases leases,
       Catalog catalog,
       Duration heartbeat,
-      boolean forwardsWrites,
+      Forwarding forwarding,
       Ticker clock,
       InstantSource calendar) {
     this.name = name;
@@ -84,10 +83,11 @@ final class Replica {
     this.period = Collections.min(List.of(heartbeat, LONGEST_PERIOD));
     this.clock = clock;
     this.calendar = calendar;
-    this.forwardsWrites = forwardsWrites;
+    this.forwardsWrites = forwarding == Forwarding.ALL;
     this.workedAt = clock.read();
-    // Until it has looked, a replica that forwards writes presumes another that does too.
-    Set<Map<String, Set<Verb>>> writers = forwardsWrites ? Set.of(Map.of()) : Set.of();
+    // Until it has looked, a replica that forwards anything presumes another that forwards writes.
+    Set<Map<String, Set<Verb>>> writers =
+        forwarding == Forwarding.NONE ? Set.of() : Set.of(Map.of());
     this.status = new FleetStatus(0, List.of(), "", Map.of(), writers);
     this.expiry = new Expiry(clock, calendar);
     this.lookedAt = this.newsAt = this.renewedAt = clock.read() - period.toNanos();
@@ -135,12 +135,16 @@ final class Replica {
     List<Lease> expired = expiry.expiredOf(peers);
     Map<String, CachedResource> served = served();
     Map<String, Stance> stances = step(served, peers);
-    Map<String, Set<Verb>> hazards = new HashMap<>();
-    served.forEach((key, resource) -> hazards.put(key, Hazards.of(resource)));
+    List<String> unsettled = unsettled();
+    Map<String, Set<Verb>> hazards = Hazards.of(peers, stances, status.hazards(), unsettled);
+    // It refuses those writes before its Lease says so.
+    status =
+        new FleetStatus(
+            status.replicas(), status.unsettled(), status.failure(), hazards, status.writers());
     renew(
         all.stream().filter(lease -> lease.name().equals(name)).findFirst().orElse(null),
-        stances,
-        hazards);
+        served,
+        stances);
     // Only now, so that a replica which never saw the dead learns from us that they were there.
     for (Lease dead : expired) {
       leases.deleteIfUnchanged(dead);
@@ -152,28 +156,9 @@ final class Replica {
       LOG.info("skim.fleet: the Leases work again");
     }
     workedAt = clock.read();
-    List<String> unsettled = unsettled();
-    status =
-        new FleetStatus(
-            peers.size() + 1,
-            unsettled,
-            "",
-            Hazards.of(peers, stances, status.hazards(), unsettled),
-            Hazards.knownToWriters(peers, announced(Map.copyOf(hazards))));
-  }
-
-  /**
-   * Those of the hazards in its Lease that the others have read: each looks three times a period.
-   */
-  private Map<String, Set<Verb>> announced(Map<String, Set<Verb>> told) {
-    toldAt.keySet().retainAll(told.entrySet());
-    Map<String, Set<Verb>> announced = new HashMap<>();
-    for (Map.Entry<String, Set<Verb>> hazard : told.entrySet()) {
-      if (hasPassed(toldAt.computeIfAbsent(hazard, first -> clock.read()), period.dividedBy(2))) {
-        announced.put(hazard.getKey(), hazard.getValue());
-      }
-    }
-    return announced;
+    Set<Map<String, Set<Verb>>> writers =
+        peers.stream().map(Lease::refused).filter(Objects::nonNull).collect(Collectors.toSet());
+    status = new FleetStatus(peers.size() + 1, unsettled, "", hazards, writers);
   }
 
   private Map<String, Stance> step(Map<String, CachedResource> served, List<Lease> peers) {
@@ -217,7 +202,7 @@ final class Replica {
     for (CachedResource resource : catalog.resources()) {
       ResourceType type = resource.type();
       if (type != null) {
-        String key = keyOf(type);
+        String key = type.qualifiedName() + "/" + type.version();
         if (agreements.containsKey(key) || !resource.snapshots().isEmpty()) {
           served.putIfAbsent(key, resource);
         }
@@ -226,15 +211,15 @@ final class Replica {
     return served;
   }
 
-  static String keyOf(ResourceType type) {
-    return type.qualifiedName() + "/" + type.version();
-  }
-
   private void renew(
-      @Nullable Lease own, Map<String, Stance> stances, Map<String, Set<Verb>> hazards)
+      @Nullable Lease own, Map<String, CachedResource> served, Map<String, Stance> stances)
       throws IOException {
+    Map<String, Set<Verb>> hazards = new HashMap<>();
+    served.forEach((key, resource) -> hazards.put(key, Hazards.of(resource)));
+    Map<String, Set<Verb>> refused =
+        forwardsWrites ? Hazards.refusedWith(catalog.resources(), status.hazards()) : null;
     if (own == null
-        || !own.hazards().equals(hazards)
+        || !Objects.equals(own.refused(), refused)
         || !own.stances().equals(stances)
         || hasPassed(renewedAt, period.dividedBy(4))) {
       String version = own == null ? "" : own.resourceVersion();
@@ -247,9 +232,9 @@ final class Replica {
               calendar.instant(),
               duration,
               stances,
-              Checkpoints.of(served()),
+              Checkpoints.of(served),
               hazards,
-              forwardsWrites));
+              refused));
       renewedAt = clock.read();
     }
   }

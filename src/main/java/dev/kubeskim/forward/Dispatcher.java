@@ -203,11 +203,15 @@ public final class Dispatcher {
     if (store != null && view == null && store.status().state() == SyncState.ABSENT) {
       return forward(read, Reason.UNCACHED, null);
     }
-    if (!hasAll(resource.extent(), options.query(), view)) {
+    // Whether it holds an object is not known until it has synced.
+    boolean mayHold = store != null && view == null && !options.query().name().isEmpty();
+    if (!mayHold && !hasAll(resource.extent(), options.query(), view)) {
       return forward(read, Reason.SCOPE, null);
     }
     String token = options.continueToken();
     if (!QueryValidator.accepts(resource.shape(), read.info().path(), options)
+        || (forwarding == Forwarding.ALL
+            && SelectableFields.mayBeTypo(read.info(), resource.spec()))
         || (!token.isEmpty() && !ContinueToken.isOurs(token))
         || (options.exactVersion() && view != null && view.version() != options.version())) {
       return forward(read, Reason.QUERY, null);

@@ -10,6 +10,7 @@ import dev.kubeskim.meta.Verb;
 import dev.kubeskim.request.Target;
 import dev.kubeskim.response.ApiExchange;
 import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
@@ -63,43 +64,57 @@ final class ForwardedRequest implements OpenRequests.Client {
           forwarder.open().openForwarded(exchange, this, forwarder.counts().streams());
       done.future().onComplete(ended -> lease.closeAnd(() -> {}));
     }
-    Reservation memory = reserveMemory();
-    watchdog = exchange.context().owner().setPeriodic(1000, id -> checkSilence());
-    client
-        .open(exchange.context(), target.uri(), lane(), done.future())
-        // A pool keeps its waiters, also those whose clients have gone.
-        .andThen(waited -> done.future().onComplete(ended -> memory.release()))
-        .onComplete(opened -> exchange.attempt(() -> send(opened)), this::unanswered);
+    OutgoingRequest.shortBody(exchange, target)
+        .onComplete(
+            body -> exchange.attempt(() -> connect(client, body)),
+            broken -> refuse(StatusException.badRequest("the request's body broke off")));
   }
 
-  private Reservation reserveMemory() {
-    long bytes = CONNECTION_BYTES + OutgoingRequest.heldBytes(exchange, target);
+  private void connect(ProxyClient client, @Nullable Buffer shortBody) {
+    if (done.future().isComplete()) {
+      return;
+    }
+    Reservation memory = reserveMemory(shortBody == null ? OutgoingRequest.QUEUED_BYTES : 0);
+    watchdog = exchange.context().owner().setPeriodic(1000, id -> checkSilence());
+    client
+        .open(exchange.context(), target.uri(), lane(shortBody == null), done.future())
+        // A pool keeps its waiters, also those whose clients have gone.
+        .andThen(waited -> done.future().onComplete(ended -> memory.release()))
+        .onComplete(opened -> exchange.attempt(() -> send(opened, shortBody)), this::unanswered);
+  }
+
+  private Reservation reserveMemory(int forBody) {
     ClientMemory.Use use = target.isLasting() ? ClientMemory.Use.LASTING : ClientMemory.Use.LONG;
-    Reservation reserved = forwarder.memory().reserveIfRoom(use, bytes);
+    Reservation reserved = forwarder.memory().reserveIfRoom(use, CONNECTION_BYTES + forBody);
     if (reserved == null) {
       throw forwarder.memory().overLimit();
     }
     return reserved;
   }
 
-  private ProxyClient.Lane lane() {
+  /** The short lane is for what a slow client can hardly hold up: a request about one object. */
+  private ProxyClient.Lane lane(boolean streamsBody) {
     if (target.isLasting()) {
       return ProxyClient.Lane.LASTING;
     }
-    return target.verb() == Verb.LIST || route.reason() == Route.Reason.SUBRESOURCE
-        ? ProxyClient.Lane.LONG
-        : ProxyClient.Lane.SHORT;
+    boolean isLong =
+        streamsBody
+            || target.verb() == Verb.LIST
+            || target.verb() == Verb.DELETECOLLECTION
+            || route.reason() == Route.Reason.SUBRESOURCE
+            || route.reason() == Route.Reason.DOCUMENT;
+    return isLong ? ProxyClient.Lane.LONG : ProxyClient.Lane.SHORT;
   }
 
-  private void send(HttpClientRequest opened) {
-    OutgoingRequest request = new OutgoingRequest(opened, target);
+  private void send(HttpClientRequest opened, @Nullable Buffer shortBody) {
+    OutgoingRequest request = new OutgoingRequest(opened, exchange, target);
     if (done.future().isComplete()) {
       request.close(false);
       return;
     }
     outgoing = request;
     opened.response().onComplete(head -> exchange.attempt(() -> answered(head)), this::unanswered);
-    request.send(exchange, write);
+    request.send(shortBody, write);
   }
 
   private void answered(HttpClientResponse response) {

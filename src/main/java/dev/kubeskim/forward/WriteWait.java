@@ -56,7 +56,8 @@ final class WriteWait {
         .compose(this::read)
         .onComplete(
             this::await,
-            unread -> answer("it did not wait, since the answer is too large or cannot be read"));
+            unread ->
+                answer("it did not wait, since it has no room for the answer or cannot read it"));
   }
 
   private Future<List<OwnWrite.Expectation>> read(Buffer body) {

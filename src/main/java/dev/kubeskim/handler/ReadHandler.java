@@ -15,7 +15,6 @@ import dev.kubeskim.response.ReadExchange;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** Finds the cache that a read is for, and answers it or passes it to the handler of its kind. */
 @Singleton
@@ -23,35 +22,33 @@ public record ReadHandler(
     Catalog catalog, ListHandler lists, WatchHandler watches, LongPolls polls, OpenRequests open) {
 
   /**
-   * Another way to an answer, for a read that a cache must answer in full or not at all.
+   * The way back to the decision that brought a read here. It is also taken when the read's cache
+   * has been replaced.
    *
-   * @param isNeeded says so of the very views that the answer would come from
+   * @param isNeeded says whether the very views that the answer would come from will not do
    */
   public record Detour(Predicate<List<View>> isNeeded, Runnable take) {}
 
-  public void handle(ApiExchange exchange, ApiRequest.Read request, @Nullable Detour detour) {
-    request.warnings().forEach(exchange::warn);
-    serve(exchange, request, detour, true);
-  }
-
-  /** A request that has been held by a cache since replaced is not held a second time. */
-  private void serve(
-      ApiExchange exchange, ApiRequest.Read request, @Nullable Detour detour, boolean mayHold) {
+  public void handle(ApiExchange exchange, ApiRequest.Read request, Detour detour) {
+    // A request that has been held by a cache since replaced is not held a second time.
+    boolean mayHold = !exchange.hasStartedOver();
+    if (mayHold) {
+      request.warnings().forEach(exchange::warn);
+    }
     ResourcePath path = request.info().path();
     CachedResource resource = ResourceFinder.find(catalog, path);
     exchange.setResource(resource);
     ResourceScope scope = ResourceScope.of(resource, request.info());
     QueryValidator.check(resource.shape(), path, request.options());
-    Runnable again = detour != null ? detour.take() : () -> serve(exchange, request, null, false);
-    ReadExchange read = new ReadExchange(exchange, scope, request, again);
+    ReadExchange read = new ReadExchange(exchange, scope, request, detour.take());
     exchange.describeCacheBy(read::describeCache);
     dispatch(read, detour, mayHold);
   }
 
-  private void dispatch(ReadExchange read, @Nullable Detour detour, boolean mayHold) {
+  private void dispatch(ReadExchange read, Detour detour, boolean mayHold) {
     try {
       List<View> views = read.scope().views();
-      if (detour != null && detour.isNeeded().test(views)) {
+      if (detour.isNeeded().test(views)) {
         read.startOver();
       } else {
         choose(read, views, mayHold, () -> dispatch(read, detour, mayHold));

@@ -39,7 +39,9 @@ public final class StatusException extends RuntimeException {
 
   /** Not 404, which clients would take to mean "deleted". */
   public static StatusException notCached(String message) {
-    return forbidden(message + "; skim.forward can pass such reads to the apiserver");
+    return forbidden(
+        message
+            + "; with skim.forward, a read that has none of kube-skim's own parameters goes to the apiserver");
   }
 
   public static StatusException methodNotAllowed(String message) {

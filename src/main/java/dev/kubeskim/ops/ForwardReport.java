@@ -19,11 +19,18 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What has been forwarded, as metrics and for the status page. */
 @Singleton
 final class ForwardReport extends Collector {
+  /** What has no name, cannot be watched, or must be read fresh. */
+  private static final Pattern UNFIT =
+      Pattern.compile(
+          ForwardCounts.OTHER
+              + "|componentstatuses\\.v1|.*\\.metrics\\.k8s\\.io|leases\\.\\w+\\.coordination\\.k8s\\.io");
+
   private final Settings settings;
   private final ForwardCounts counts;
 
@@ -85,7 +92,7 @@ final class ForwardReport extends Collector {
   /** The line that would have a cache answer these. Its NAME has the group, so no two collide. */
   private static @Nullable String settingFor(ForwardCounts.Kind kind) {
     String resource = kind.resource();
-    return kind.reason() == Route.Reason.UNCACHED && !resource.equals(ForwardCounts.OTHER)
+    return kind.reason() == Route.Reason.UNCACHED && !UNFIT.matcher(resource).matches()
         ? "skim.resources.%s.resource=%s".formatted(resource.replace('.', '-'), resource)
         : null;
   }

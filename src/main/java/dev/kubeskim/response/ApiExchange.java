@@ -31,6 +31,8 @@ public final class ApiExchange extends Exchange {
   /** The staleness of each view that a read has kept while it waits for a worker. */
   List<Supplier<Duration>> keptViews = List.of();
 
+  boolean hasStartedOver;
+
   public ApiExchange(RoutingContext routing, RequestMetrics metrics) {
     super(routing);
     this.counts = metrics.unmatched;
@@ -39,6 +41,11 @@ public final class ApiExchange extends Exchange {
   /** The count of requests has no verb of its own for any write. */
   public void setVerb(Verb verb) {
     this.verb = verb.isRead() ? verb : Verb.OTHER;
+  }
+
+  /** Whether a cache has had this read before, and has given it up. */
+  public boolean hasStartedOver() {
+    return hasStartedOver;
   }
 
   /** Whether the client is another kube-skim. */

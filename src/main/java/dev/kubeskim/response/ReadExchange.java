@@ -57,6 +57,7 @@ public record ReadExchange(
   /** Leaves the answer to whatever is served at its path now. */
   public void startOver() {
     exchange.describeCacheBy(() -> {});
+    exchange.hasStartedOver = true;
     exchange.attempt(again);
   }
 

@@ -137,8 +137,7 @@ record HandlerChain(
   private void follow(
       RoutingContext routing, ApiExchange exchange, ApiRequest request, Route route) {
     if (route instanceof Route.Cache cache) {
-      reads.handle(
-          exchange, cache.read(), cache.inFull() ? detour(routing, exchange, cache.read()) : null);
+      reads.handle(exchange, cache.read(), detour(routing, exchange, cache));
     } else if (route instanceof Route.Apiserver onward) {
       forwarder.forward(exchange, onward, instead -> follow(routing, exchange, request, instead));
     } else if (route instanceof Route.Document document) {
@@ -150,10 +149,11 @@ record HandlerChain(
 
   /** The cache may change between the decision and the answer, and then it is made again. */
   private ReadHandler.Detour detour(
-      RoutingContext routing, ApiExchange exchange, ApiRequest.Read read) {
+      RoutingContext routing, ApiExchange exchange, Route.Cache cache) {
+    ApiRequest.Read read = cache.read();
     return new ReadHandler.Detour(
-        views -> Dispatcher.wouldBePartial(read, views),
-        () -> follow(routing, exchange, read, dispatcher.route(read, false)));
+        views -> cache.inFull() && Dispatcher.wouldBePartial(read, views),
+        () -> follow(routing, exchange, read, dispatcher.route(read, exchange.isChained())));
   }
 
   private static void passToRestResource(

@@ -44,7 +44,7 @@ final class FakeEtcd {
                 lease.stances(),
                 lease.checkpoints(),
                 lease.hazards(),
-                lease.forwardsWrites());
+                lease.refused());
         leases.put(lease.name(), Lease.of(Json.parse(Json.encode(stored.toJson("fleet")))));
       }
 

@@ -278,7 +278,7 @@ class FleetTest {
             Map.of(),
             Map.of(),
             Map.of(),
-            false));
+            null));
     fleet.run(700);
 
     fleet.start(NARROW);

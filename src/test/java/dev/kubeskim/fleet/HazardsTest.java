@@ -29,7 +29,7 @@ class HazardsTest {
       fleet.run(1);
     }
 
-    assertThat(seconds).isBetween(10, 20);
+    assertThat(seconds).isBetween(1, 15);
     assertThat(old).allMatch(pod -> pod.replica.status().hazards().equals(ALL));
   }
 
@@ -70,6 +70,21 @@ class HazardsTest {
     assertThat(mayServe(alike)).isTrue();
   }
 
+  /** A pod's first Lease is written before it has any cache. */
+  @Test
+  void aReplicaThatStartsDoesNotStopThoseThatServe() {
+    Simulation fleet = new Simulation(6, 1, "spec.size", 0);
+    Pod serving = fleet.pods.get(0);
+
+    fleet.start("spec.size");
+    for (int second = 0; second < 30; second++) {
+      serving.replica.tick();
+      assertThat(mayServe(serving)).isTrue();
+      fleet.run(1);
+    }
+    assertThat(serving.replica.status().writers()).containsExactly(ALL);
+  }
+
   @Test
   void aHazardOutlastsItsReplicaUntilWatchersMustListAgain() {
     Simulation fleet = new Simulation(3, 2, "spec.size", 5);
@@ -93,7 +108,7 @@ class HazardsTest {
           var stances = Map.of("widgets.example.com/v1", Stance.first(shape));
           Lease earlier =
               new Lease(
-                  "a", "1", "", Instant.EPOCH, Duration.ZERO, stances, Map.of(), Map.of(), false);
+                  "a", "1", "", Instant.EPOCH, Duration.ZERO, stances, Map.of(), Map.of(), null);
           return Hazards.of(List.of(earlier), ours, Map.of(), List.of());
         };
 

@@ -13,6 +13,7 @@ import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.Widgets;
 import dev.kubeskim.cache.Writer;
+import dev.kubeskim.config.Forwarding;
 import dev.kubeskim.json.FieldPath;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,7 +45,7 @@ final class Pod implements Writer {
             leases,
             catalog,
             HEARTBEAT,
-            true,
+            Forwarding.ALL,
             world,
             () -> Instant.EPOCH.plusNanos(world.read()));
     this.tickAt = world.read() + replica.tick().toNanos();

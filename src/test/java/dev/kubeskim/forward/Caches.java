@@ -8,6 +8,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Relist;
+import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.UpstreamShape;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.Variables;
@@ -62,6 +63,12 @@ final class Caches {
             List.of(ResourceType.PrinterColumn.AGE));
     catalog.assign(resource, type);
     resource.stores().forEach(store -> new Relist(store).commit(type, version, false, upstream));
+    return this;
+  }
+
+  /** The type is known, and there is no content. */
+  Caches dropped() {
+    synced().resource.stores().forEach(store -> store.drop(SyncState.SYNCING, "listing"));
     return this;
   }
 

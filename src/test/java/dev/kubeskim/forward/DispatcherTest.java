@@ -48,6 +48,9 @@ class DispatcherTest {
           GET ~?resourceVersion=9&resourceVersionMatch=Exact  | cache | query    | query
           GET ~?continue=eyJ2IjoxfQ                     | cache    | query       | query
           GET ~?fieldSelector=metadata.managedFields.a=b | cache   | query       | query
+          GET ~?fieldSelector=status.phas!=Running      | cache    | cache       | query
+          GET ~?fieldSelector=status.phas=              | cache    | cache       | query
+          GET ~?fieldSelector=a=b,metadata.name!=c      | cache    | cache       | cache
           GET ~?limit=-1                                | 400      | query       | query
           GET ~?limit=-1&fields=spec                    | 400      | 400         | 400
           GET /api/v1/pods?fields=spec                  | cache    | 400         | 400
@@ -154,6 +157,8 @@ class DispatcherTest {
 
   @Test
   void aCacheThatIsSyncingOrHasFailedKeepsItsCrowdFromTheApiserver() {
+    assertThat(outcome(caches("skim.forward=reads;w.label-selector=a").dropped(), "GET ~/one"))
+        .isEqualTo("cache");
     Caches caches = caches("skim.forward=reads");
     assertThat(outcome(caches, "GET ~")).isEqualTo("cache");
     assertThat(outcome(caches, "GET /api/v1/pods")).isEqualTo("uncached");
@@ -297,7 +302,7 @@ class DispatcherTest {
   @ValueSource(strings = {"none", "all"})
   void aTrimmedObjectIsNotServedWhileAnotherReplicaWouldWriteItBack(String mode) {
     Caches caches = caches("w.keep=spec;skim.forward=" + mode).synced();
-    var known = Map.of("widgets.example.com/v1", Set.of(Verb.UPDATE, Verb.PATCH));
+    var known = Map.of("widgets.example.com", Set.of(Verb.UPDATE, Verb.PATCH));
 
     fleet = new FleetStatus(3, List.of(), "", Map.of(), Set.of(known, Map.of()));
     assertThat(outcome(caches, "GET ~")).isEqualTo("503");

@@ -7,12 +7,16 @@ import dev.kubeskim.testbed.Account;
 import dev.kubeskim.testbed.Authority;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
+import dev.kubeskim.testbed.Crowd;
 import dev.kubeskim.testbed.Http;
 import dev.kubeskim.testbed.Kubeconfig;
+import dev.kubeskim.testbed.Pipeline;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.ScriptedUpstream;
 import dev.kubeskim.testbed.Skim;
+import java.io.IOException;
+import java.net.Socket;
 import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -271,6 +275,22 @@ class ForwardedAccessIT {
     assertThat(admin.get(path).items()).hasSize(2);
     admin.send("POST", path, "application/json", body + " ".repeat(100_000)).failure(413);
     cluster.admin().delete(path).ok();
+  }
+
+  /** The apiserver refuses without reading the body, and the client reads only when it has sent. */
+  @Test
+  void anEarlyRefusalOfALargeWriteReachesItsClient() throws IOException {
+    try (Skim sidecar =
+        Skim.on(administrator).resource("widgets", widgets).set("skim.forward", "all").start()) {
+      String head =
+          "POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer wrong\r\nContent-Length: %s\r\n\r\n";
+      String write = head.formatted(maps.path(home), 8 << 20) + " ".repeat(8 << 20);
+
+      try (Socket client =
+          Pipeline.open(sidecar.api(), write + Crowd.get("/version", "Connection: close"))) {
+        assertThat(Pipeline.rest(client)).startsWith("HTTP/1.1 401").contains("gitVersion");
+      }
+    }
   }
 
   private static String whoami(Http caller) {

@@ -247,10 +247,11 @@ class ForwardingFaultsIT {
   }
 
   @Test
-  void slowListsDoNotHoldUpGetsAndWrites() {
+  void slowListsAndUploadsDoNotHoldUpGetsAndWrites() {
     apiserver.onForwarded(endless("x".repeat(20_000), Duration.ZERO));
     try (Crowd crowd = Crowd.at(skim)) {
       crowd.send(32, Crowd.get(MAPS));
+      crowd.send(70, Crowd.get(MAPS, "Content-Length: 9").replace("GET", "POST"));
       skim.eventually(() -> assertThat(watches).hasValue(32));
       apiserver.onForwarded(Script.body("{}"));
 

@@ -82,7 +82,7 @@ class ForwardingIT {
             skim.metrics()
                 .series("skim_forward_requests_total", "resource", "widgets.v1." + widgets.group()))
         .isNotEmpty()
-        .allMatch(series -> series.contains("reason=\"write\""));
+        .allMatch(series -> series.matches(".*reason=\"(write|query)\".*"));
   }
 
   /** The second apply drops a field, which it can only if it gets to see the first. */
@@ -110,6 +110,7 @@ class ForwardingIT {
         k auth whoami
         k get services -n default
         k delete "$WIDGETS" a --dry-run=server
+        k delete "$WIDGETS" --field-selector 'spec.sise!=2'
         echo "$SECOND" | k delete -f -
         k get "$WIDGETS" a
         """;
@@ -273,6 +274,7 @@ class ForwardingIT {
     skim.api().get(uncached.path()).ok();
     skim.api().get(uncached.path(home, "missing")).failure(404);
     skim.api().get("/apis/made.up/v1/things").expect(404);
+    skim.api().get("/apis/coordination.k8s.io/v1/leases").ok();
     String name = "widgets.v1." + uncached.group();
 
     assertThat(
@@ -292,7 +294,7 @@ class ForwardingIT {
     String key = "skim.resources." + name.replace('.', '-') + ".resource";
     assertThat(page)
         .contains("skim.forward=all", key + "=" + name)
-        .doesNotContain("undefined", "NaN");
+        .doesNotContain("undefined", "NaN", "=leases");
     Skim.on(cluster).set(key, name).run("check", "--cluster").ok();
   }
 }
