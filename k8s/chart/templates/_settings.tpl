@@ -35,6 +35,9 @@
     {{- $_ := set $file $key (hasPrefix "quarkus." $key | ternary (include "kube-skim.literal" $text) $text) }}
   {{- end }}
 {{- end }}
+{{- if and (has (get $file "skim.forward") (list "reads" "all")) (eq (get $file "skim.auth.mode") "none") }}
+  {{- fail "settings: skim.forward would give kube-skim's rights to everybody who can connect; use mode shared or sidecar" }}
+{{- end }}
 {{- toYaml $file }}
 {{- end }}
 

@@ -170,6 +170,7 @@ class ChartValuesIT {
           settings: {skim.heartbeet: 10s}                                           | skim.heartbeet
           settings: {skim.auth.mode: none}                                          | skim.auth.mode
           settings: {quarkus.http.port: 81}                                         | derives quarkus.http.port
+          settings: {skim.forward: reads}                                           | use mode shared or sidecar
           certificate: {enabled: true}                                              | only mode shared
           node: {enabled: true, resources: {b: {optional: true}}}                   | no entry b
           {mode: sidecar, node: {enabled: true}}                                    | deploys no server

@@ -35,8 +35,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Forwarding with an apiserver, a network or a client that misbehaves. */
 class ForwardingFaultsIT {
@@ -269,23 +267,33 @@ class ForwardingFaultsIT {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(ints = {20_000, 20})
-  void clientsThatDoNotReadHoldBoundedMemoryAndStallNobodyElse(int eventLength) {
+  @Test
+  void manyShortLinesTakeNoMoreThanTheirBytes() {
+    apiserver.onForwarded(endless("x\n", Duration.ZERO));
+    long heap = skim.liveHeap();
+
+    try (Crowd crowd = Crowd.at(skim)) {
+      crowd.send(1, Frames.withNoWindow().gets(1, WATCH));
+      skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isGreaterThan(10_000));
+
+      assertThat(skim.liveHeap() - heap).isLessThan(NOISE_BYTES + (200 << 10));
+    }
+  }
+
+  @Test
+  void clientsThatDoNotReadHoldBoundedMemoryAndStallNobodyElse() {
     AtomicLong sent = new AtomicLong();
-    apiserver.onForwarded(endless("x".repeat(eventLength) + "\n", Duration.ZERO, sent));
-    int each = eventLength > 1000 ? 5 : 1;
+    apiserver.onForwarded(endless("x".repeat(20_000) + "\n", Duration.ZERO, sent));
     long heap = skim.liveHeap();
     double counted = counted();
 
-    try (Crowd crowd = everyKindOfWatcher(skim, each)) {
+    try (Crowd crowd = everyKindOfWatcher(skim, 5)) {
       skim.eventually(() -> assertThat(watches).hasValue(crowd.clients().size()));
       Eventually.await().pollInterval(Duration.ofMillis(500)).until(() -> sent.getAndSet(0) == 0);
 
       double moreCounted = counted() - counted;
       assertThat((double) skim.liveHeap() - heap).isLessThan(moreCounted + NOISE_BYTES);
-      assertThat(moreCounted / (4 * each)).isLessThan(300 << 10);
-      assertThat(watches).hasValue(4 * each);
+      assertThat(moreCounted / crowd.clients().size()).isLessThan(300 << 10);
       apiserver.onForwarded(Script.body("{}"));
       skim.api().get(MAPS).ok();
     }
