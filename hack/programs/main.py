@@ -79,7 +79,7 @@ def controller_manager(cluster: Path, folder: Path) -> None:
         }
 
     def pods_by_image() -> list[str]:
-        """From kube-skim, so as to add no list. Nothing runs them, so they end at once."""
+        """From kube-skim, so as to add no list."""
         listed = skim.api.json("/api/v1/namespaces/default/pods")["items"]
         return sorted(pod["spec"]["containers"][0]["image"] for pod in listed)
 

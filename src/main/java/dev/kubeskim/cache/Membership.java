@@ -53,9 +53,12 @@ public record Membership(
 
   /** Whether a covered group may have resources that are not known here. */
   public boolean isInDoubt(String group) {
-    return !failure.isEmpty()
-        || unanswered.contains(group)
-        || unknown.stream().anyMatch(wildcard -> wildcard.covers(group));
+    return !failure.isEmpty() || unanswered.contains(group) || awaitsDiscovery(group);
+  }
+
+  /** Whether a wildcard that covers the group has had no answer from discovery yet. */
+  public boolean awaitsDiscovery(String group) {
+    return unknown.stream().anyMatch(wildcard -> wildcard.covers(group));
   }
 
   public boolean isAnyInDoubt() {

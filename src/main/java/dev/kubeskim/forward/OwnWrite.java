@@ -71,7 +71,7 @@ final class OwnWrite {
     OwnWrite write = new OwnWrite(target.verb(), path);
     for (CachedResource resource : catalog.resources()) {
       ResourceType type = resource.type();
-      boolean isIt = type != null && type.isServedAt(path.group(), type.version(), path.resource());
+      boolean isIt = type != null && type.isVersionOf(path.group(), path.resource());
       Store store = isIt ? resource.storeOf(path.namespace()) : null;
       if (store != null) {
         View view = store.view();

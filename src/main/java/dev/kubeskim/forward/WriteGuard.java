@@ -48,7 +48,7 @@ final class WriteGuard {
     String danger = "kube-skim does not forward %s on %s, which could erase fields: ";
     String what = danger.formatted(verb == Verb.UPDATE ? "PUT" : "PATCH", path.qualifiedName());
     Catalog.Edition now = catalog.edition();
-    if (now.membership().unknown().stream().anyMatch(each -> each.covers(path.group()))) {
+    if (now.membership().awaitsDiscovery(path.group())) {
       return StatusException.notYet(what + "it is not known yet whether a wildcard caches it");
     }
     FleetStatus others = fleet.get();
@@ -111,7 +111,7 @@ final class WriteGuard {
     ResourceType type = resource.type();
     return type == null
         ? resource.spec().resource().name().equals(path.resource())
-        : type.isServedAt(path.group(), type.version(), path.resource());
+        : type.isVersionOf(path.group(), path.resource());
   }
 
   private static boolean hasNeverHeardOfShape(CachedResource resource) {

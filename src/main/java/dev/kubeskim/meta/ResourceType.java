@@ -41,6 +41,11 @@ public record ResourceType(
     return plural.equals(otherPlural) && group.equals(otherGroup) && version.equals(otherVersion);
   }
 
+  /** Whether it is that resource, in whichever version. */
+  public boolean isVersionOf(String otherGroup, String otherPlural) {
+    return isServedAt(otherGroup, version, otherPlural);
+  }
+
   public boolean isServedAs(ResourceType other) {
     return isServedAt(other.group, other.version, other.plural);
   }

@@ -35,7 +35,7 @@ public final class ResourceFinder {
   /** Whether a resource that is not served now may be, once a start or a reload has synced. */
   public static boolean isAwaited(Catalog.Edition now, ResourcePath path) {
     Membership membership = now.membership();
-    return membership.unknown().stream().anyMatch(wildcard -> wildcard.covers(path.group()))
+    return membership.awaitsDiscovery(path.group())
         || now.withSuccessors().stream()
             .anyMatch(
                 resource ->
@@ -61,7 +61,7 @@ public final class ResourceFinder {
       CachedResource resource, ResourcePath path, Membership membership) {
     ResourceType type = resource.type();
     if (type != null) {
-      return type.isServedAt(path.group(), type.version(), path.resource()) ? type.version() : null;
+      return type.isVersionOf(path.group(), path.resource()) ? type.version() : null;
     }
     ResourceName name = resource.spec().resource();
     if (!name.name().equals(path.resource()) || !membership.covers(path.group())) {

@@ -53,13 +53,12 @@ public record ResourceScope(
       return new ResourceScope(resource, resource.attendance(), namespace);
     }
     if (namespace != null) {
-      int index = spec.namespaces().indexOf(namespace);
-      if (index < 0) {
+      Store store = resource.storeOf(namespace);
+      if (store == null) {
         throw StatusException.notCached(
             "namespace %s is not cached: it is not in %s"
                 .formatted(Json.cite(namespace), spec.key("namespaces")));
       }
-      Store store = resource.stores().get(index);
       return new ResourceScope(resource, Attendance.ofAll(List.of(store)), null);
     }
     if (info.verb() == Verb.WATCH && resource.stores().size() > 1) {

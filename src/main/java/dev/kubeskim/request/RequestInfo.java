@@ -12,12 +12,16 @@ import dev.kubeskim.selector.FieldSelector;
  * @param fields the field selector of a list or watch, which may name the one object wanted
  */
 public record RequestInfo(ResourcePath path, Verb verb, FieldSelector fields) {
-  static RequestInfo of(ResourcePath path, QueryParameters parameters) {
-    boolean named = !path.name().isEmpty();
-    if (named && !path.watch()) {
-      return new RequestInfo(path, Verb.GET, FieldSelector.EVERYTHING);
+  /** For a read, with the verb that its {@link Target} has. */
+  static RequestInfo of(ResourcePath path, Verb verb, QueryParameters parameters) {
+    if (verb == Verb.GET) {
+      return new RequestInfo(path, verb, FieldSelector.EVERYTHING);
     }
-    Verb verb = path.watch() || parameters.flag("watch") ? Verb.WATCH : Verb.LIST;
+    if (!path.watch()) {
+      // Unlike the apiserver, a cache refuses a value that is neither true nor false.
+      parameters.flag("watch");
+    }
+    boolean named = !path.name().isEmpty();
     FieldSelector given =
         parameters.parsed("fieldSelector", FieldSelector::parse, FieldSelector.EVERYTHING);
     return new RequestInfo(path, verb, named ? given.and(ObjectMeta.NAME, path.name()) : given);

@@ -65,7 +65,7 @@ public final class RequestParser {
       if (resource == null) {
         return new ApiRequest.NonResource(path, target);
       }
-      info = RequestInfo.of(resource, parameters);
+      info = RequestInfo.of(resource, target.verb(), parameters);
       ReadOptions options = new ReadOptionsParser(info, info.verb(), parameters).parse(accept);
       return new ApiRequest.Read(info, options, parameters.warnings(), target);
     } catch (StatusException e) {
