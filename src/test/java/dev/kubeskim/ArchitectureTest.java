@@ -39,7 +39,7 @@ class ArchitectureTest {
       query     json selector meta memory cache config request encode
       transport json memory
       response  json meta memory cache request encode query transport
-      handler   json meta memory cache config request encode query transport response
+      handler   json meta memory cache config auth request encode query transport response
       forward   json selector meta memory cache config kubeconfig client fleet request query transport response handler
       server    meta memory cache config auth request query transport response handler forward
       ops       json meta cache config upstream fleet forward

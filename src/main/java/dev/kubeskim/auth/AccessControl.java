@@ -12,6 +12,7 @@ import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.Verb;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -23,14 +24,13 @@ import org.jspecify.annotations.Nullable;
 public final class AccessControl {
   private static final String BEARER = "Bearer ";
 
-  private record Attempt(User user, Digest action) {}
-
   private final Reviewer reviewer;
 
   /** Keyed by the token's SHA-256, so that no token is kept. */
   private final ReviewCache<Digest, User> tokens;
 
   private final ReviewCache<Attempt, User> rights;
+  private final BulkReviews bulk;
   private final Duration streamRecheck;
   private final Ticker clock;
   private final WaitingRoom room = WaitingRoom.inRealTime();
@@ -44,6 +44,15 @@ public final class AccessControl {
     this.tokens = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.rights = new ReviewCache<>(auth.cacheTtl(), auth.outageGrace(), clock);
     this.streamRecheck = auth.streamRecheck().orElse(auth.cacheTtl());
+    this.bulk =
+        new BulkReviews(
+            reviewer::authorize,
+            new ReviewBudget(settings.skim().limits().reviews(), clock),
+            new ReviewCache<>(
+                Collections.min(List.of(auth.cacheTtl(), streamRecheck)),
+                auth.outageGrace(),
+                clock),
+            streamRecheck);
     this.clock = clock;
     this.unknownTokens = new Throttle(clock, room);
   }
@@ -134,21 +143,32 @@ public final class AccessControl {
                   ofWatch.outcome() == Decision.Outcome.ALLOWED ? ofOpenRequest() : ofNewRequest());
     }
 
+    /**
+     * For a request that needs many rights. It fails with the refusal of a token that is no good.
+     */
+    public CompletableFuture<Caller> caller() {
+      return authenticate(null).thenApply(verdict -> new Caller(verdict.orThrow(), bulk));
+    }
+
     private CompletableFuture<Decision> decide(@Nullable Duration maxAge) {
-      if (tokenKey == null) {
-        return CompletableFuture.completedFuture(
-            new Decision(Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
-      }
-      return tokens
-          .get(
-              tokenKey,
-              maxAge,
-              bytes,
-              () -> unknownTokens,
-              () -> reviewer.authenticate(tokenIn(authorization)))
+      return authenticate(maxAge)
           .thenCompose(verdict -> authorize(verdict, maxAge))
           .thenApply(
               last -> last instanceof Verdict.Refused<User> no ? no.decision() : Decision.ALLOWED);
+    }
+
+    private CompletableFuture<Verdict<User>> authenticate(@Nullable Duration maxAge) {
+      if (tokenKey == null) {
+        return CompletableFuture.completedFuture(
+            new Verdict.Refused<>(
+                Decision.Outcome.UNAUTHENTICATED, "Unauthorized: send a bearer token"));
+      }
+      return tokens.get(
+          tokenKey,
+          maxAge,
+          bytes,
+          () -> unknownTokens,
+          () -> reviewer.authenticate(tokenIn(authorization)));
     }
 
     private CompletableFuture<Verdict<User>> authorize(

@@ -7,6 +7,8 @@ import com.github.benmanes.caffeine.cache.Expiry;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.auth.Decision.Outcome;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +82,19 @@ final class ReviewCache<K, T> {
       int bytes,
       Supplier<Throttle> throttle,
       Supplier<CompletableFuture<Verdict<T>>> review) {
+    return get(key, interval, review, () -> startThrottled(key, bytes, throttle.get(), review));
+  }
+
+  /** The same for a new request whose reviews have a limit of their own. */
+  CompletableFuture<Verdict<T>> get(K key, Supplier<CompletableFuture<Verdict<T>>> review) {
+    return get(key, null, review, () -> start(key, review));
+  }
+
+  private CompletableFuture<Verdict<T>> get(
+      K key,
+      @Nullable Duration interval,
+      Supplier<CompletableFuture<Verdict<T>>> review,
+      Supplier<CompletableFuture<Verdict<T>>> startWithNoGrant) {
     Duration maxAge = interval == null ? ttl : interval;
     Grant<T> grant = grantFor(key, maxAge);
     if (grant != null && holds(grant, maxAge)) {
@@ -99,7 +114,7 @@ final class ReviewCache<K, T> {
         return ours;
       }
       // Not inside the cache's own lock: the end of this review may start those of other keys.
-      (grant == null ? startThrottled(key, bytes, throttle.get(), review) : start(key, review))
+      (grant == null ? startWithNoGrant.get() : start(key, review))
           .thenApply(ours::complete)
           .exceptionally(ours::completeExceptionally);
     }
@@ -112,6 +127,27 @@ final class ReviewCache<K, T> {
             verdict.isRefusedAs(Outcome.UNAVAILABLE) && grant != null && isInGrace(grant)
                 ? grant.verdict()
                 : verdict);
+  }
+
+  /** Whether a new request would cause a review. */
+  boolean needsReview(K key) {
+    Grant<T> grant = grants.getIfPresent(key);
+    return (grant == null || !holds(grant, ttl)) && recent.getIfPresent(key) == null;
+  }
+
+  /** How long an open request with this interval may go on relying on the key's grant. */
+  Duration dueIn(K key, Duration interval) {
+    Grant<T> grant = grants.getIfPresent(key);
+    if (grant == null) {
+      return Duration.ZERO;
+    }
+    long now = ticker.read();
+    Long failedAt = grant.failedAt();
+    if (failedAt == null) {
+      return interval.minusNanos(now - grant.grantedAt());
+    }
+    Duration ofGrace = grant.term().plus(outageGrace).minusNanos(now - grant.grantedAt());
+    return Collections.min(List.of(ofGrace, interval.minusNanos(now - failedAt)));
   }
 
   /** The grant on record, whose term is now no shorter than this caller's. */

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.partitioningBy;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Which of a resource's stores count at one moment. Under {@code optional-namespaces}, those that
@@ -25,6 +27,15 @@ public record Attendance(List<Store> present, List<Store> leftOut) {
     return present.isEmpty()
         ? ofAll(stores)
         : new Attendance(present, requireNonNull(fails.get(true)));
+  }
+
+  /** The same for some namespaces alone, as if there were no stores for the others. */
+  public Attendance within(Set<String> namespaces) {
+    Predicate<Store> isWanted =
+        store -> store.namespace() == null || namespaces.contains(store.namespace());
+    List<Store> here = present.stream().filter(isWanted).toList();
+    List<Store> away = leftOut.stream().filter(isWanted).toList();
+    return here.isEmpty() ? ofAll(away) : new Attendance(here, away);
   }
 
   private static boolean cannotBeListed(Store store) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -69,14 +70,21 @@ public record CacheShape(
     if (above.isEmpty()) {
       return this;
     }
-    String kinds = trimmed + above.stream().map(UpstreamShape::trimmed).toList();
+    Stream<String> kinds =
+        Stream.concat(Stream.of(trimmed), above.stream().map(UpstreamShape::trimmed));
     List<Long> digests = above.stream().map(UpstreamShape::digest).sorted().toList();
     return new CacheShape(
-        Stream.of("bookkeeping", "keep", "drop").filter(kinds::contains).collect(joining(",")),
+        allTrimming(kinds),
         above.stream().map(UpstreamShape::scope).reduce(scope, CacheShape::narrowed),
         Fingerprint.of(Json.encode(List.of(digest, digests))),
         spec,
         above);
+  }
+
+  /** Several values of {@link #trimmed} as one. */
+  public static String allTrimming(Stream<String> each) {
+    String kinds = each.distinct().collect(joining(","));
+    return Stream.of("bookkeeping", "keep", "drop").filter(kinds::contains).collect(joining(","));
   }
 
   /** Our namespaces are among the upstream's. Of two selectors, both must hold. */
@@ -89,7 +97,23 @@ public record CacheShape(
                     name,
                     value,
                     (a, b) -> name.equals(NAMESPACES) || a.equals(b) ? a : b + "," + a));
-    return both.entrySet().stream()
+    return encoded(both);
+  }
+
+  /** The {@link #scope} for a caller who must hear of no namespaces but these. */
+  public String scopeWithin(Set<String> allowed) {
+    Map<String, String> told = parameters(scope);
+    String listed = told.get(NAMESPACES);
+    if (told.remove(NAMESPACE_SELECTOR) != null || listed != null) {
+      Stream<String> cached =
+          listed == null ? allowed.stream().sorted() : Stream.of(listed.split(",", -1));
+      told.put(NAMESPACES, cached.filter(allowed::contains).collect(joining(",")));
+    }
+    return encoded(told);
+  }
+
+  private static String encoded(Map<String, String> scope) {
+    return scope.entrySet().stream()
         .map(each -> parameter(each.getKey(), each.getValue()))
         .collect(joining("&"));
   }

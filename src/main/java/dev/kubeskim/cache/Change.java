@@ -22,6 +22,11 @@ public record Change(
     boolean versionOnly,
     boolean relisted) {
 
+  /** That of its object, or empty if it has none. */
+  public String namespace() {
+    return next != null ? next.namespace() : previous != null ? previous.namespace() : "";
+  }
+
   public boolean endsRelist() {
     return previous == null && next == null;
   }

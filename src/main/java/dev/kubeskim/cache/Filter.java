@@ -3,6 +3,7 @@ package dev.kubeskim.cache;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.FieldSelector;
 import dev.kubeskim.selector.LabelSelector;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** Which objects a read wants: those of one namespace or of all, that match both selectors. */
@@ -18,6 +19,11 @@ public record Filter(@Nullable String namespace, LabelSelector labels, FieldSele
 
   boolean matchesApartFromFields(StoredObject object) {
     return (namespace == null || namespace.equals(object.namespace())) && labels.matches(object);
+  }
+
+  /** The filter as it is at one moment. */
+  public Filter at(Instant now) {
+    return fields.dependsOnTime() ? new Filter(namespace, labels, fields.at(now)) : this;
   }
 
   public boolean hasSelectors() {

@@ -1,21 +1,42 @@
 package dev.kubeskim.cache;
 
 import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.selector.Condition;
+import dev.kubeskim.selector.FieldSelector;
+import dev.kubeskim.selector.LabelSelector;
 import java.util.List;
+import java.util.Set;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The objects that a list needs the right to: those of its namespace, and of the name that it asks
  * for. Its other selectors are no part of an access review. Null stands for any.
+ *
+ * @param allowed the only namespaces that the caller may list, under {@code allowedOnly}
  */
-public record Reach(@Nullable String namespace, @Nullable String name) {
-  public static Reach of(Filter filter) {
-    return new Reach(filter.namespace(), filter.fields().required(ObjectMeta.NAME));
+public record Reach(
+    @Nullable String namespace, @Nullable String name, @Nullable Set<String> allowed) {
+  public Reach(@Nullable String namespace, @Nullable String name) {
+    this(namespace, name, null);
   }
 
-  boolean contains(StoredObject object) {
-    return side(object) == 0;
+  public static Reach of(Filter filter, @Nullable Set<String> allowed) {
+    return new Reach(filter.namespace(), filter.fields().required(ObjectMeta.NAME), allowed);
+  }
+
+  public boolean contains(StoredObject object) {
+    return side(object) == 0 && (allowed == null || allowed.contains(object.namespace()));
+  }
+
+  /** These objects of the view, in key order. */
+  public Iterable<StoredObject> objectsOf(View view) {
+    FieldSelector fields =
+        name == null
+            ? FieldSelector.EVERYTHING
+            : FieldSelector.EVERYTHING.and(new Condition.Equality(ObjectMeta.NAME, name, false));
+    Filter filter = new Filter(namespace, LabelSelector.EVERYTHING, fields);
+    return new Selection(List.of(view), filter, null, unused -> allowed);
   }
 
   /**
@@ -23,6 +44,12 @@ public record Reach(@Nullable String namespace, @Nullable String name) {
    * two processes that hold the same ones, and tells nothing of any other object.
    */
   public long checksum(List<View> views) {
+    if (allowed != null) {
+      return allowed.stream()
+          .filter(each -> namespace == null || namespace.equals(each))
+          .mapToLong(each -> new Reach(each, name).checksum(views))
+          .sum();
+    }
     ToIntFunction<StoredObject> before = object -> side(object) < 0 ? -1 : 1;
     long sum = 0;
     for (View view : views) {

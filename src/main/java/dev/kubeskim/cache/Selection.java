@@ -3,18 +3,22 @@ package dev.kubeskim.cache;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The objects of some snapshots that match a filter, in key order and found lazily. Making one only
- * plans: for each snapshot it takes the index that leaves the fewest candidates to be tested.
+ * The objects of some snapshots that match a filter, in key order and found lazily. Those of
+ * several resources come one resource after another. Making one only plans: for each snapshot it
+ * takes the index that leaves the fewest candidates to be tested.
  */
 public final class Selection implements Iterable<StoredObject> {
   /** A union of more index entries than this is not worth merging, and would slow planning. */
@@ -25,16 +29,45 @@ public final class Selection implements Iterable<StoredObject> {
   /** The part of a tree between two positions, in key order. */
   private record Run(SortedTree<StoredObject> tree, int from, int to) {}
 
+  /**
+   * The runs of one resource, which have no object in common.
+   *
+   * @param allowed null for all namespaces
+   */
+  private record Source(ResourceType type, @Nullable Set<String> allowed, List<Run> runs) {}
+
   private final Filter filter;
   private final @Nullable ObjectKey after;
+  private final List<Source> sources = new ArrayList<>(1);
   private final List<Run> runs = new ArrayList<>();
 
-  /** Selects from snapshots with no key in common, leaving out keys up to {@code after}. */
+  /** Selects from all namespaces. */
   public Selection(List<View> views, Filter filter, @Nullable ObjectKey after) {
+    this(views, filter, after, view -> null);
+  }
+
+  /**
+   * Selects from snapshots, leaving out keys up to {@code after}.
+   *
+   * @param views those of one resource are together, and have no key in common
+   * @param allowedIn the only namespaces to select from in a view's resource, or null for all
+   */
+  public Selection(
+      List<View> views,
+      Filter filter,
+      @Nullable ObjectKey after,
+      Function<View, @Nullable Set<String>> allowedIn) {
     this.filter = filter;
     this.after = after;
+    Source source = null;
     for (View view : views) {
-      runs.addAll(plan(view.snapshot()));
+      if (source == null || !source.type().isServedAs(view.type())) {
+        source = new Source(view.type(), allowedIn.apply(view), new ArrayList<>());
+        sources.add(source);
+      }
+      List<Run> planned = plan(view, source.allowed());
+      source.runs().addAll(planned);
+      runs.addAll(planned);
     }
   }
 
@@ -68,10 +101,25 @@ public final class Selection implements Iterable<StoredObject> {
     return bytes / Math.max(1, count);
   }
 
+  private List<Run> plan(View view, @Nullable Set<String> allowed) {
+    List<Run> indexed = plan(view.snapshot());
+    String only = view.store().namespace();
+    if (allowed == null || (only != null && allowed.contains(only))) {
+      return indexed;
+    }
+    List<Run> byNamespace =
+        allowed.stream()
+            .filter(each -> filter.namespace() == null || each.equals(filter.namespace()))
+            .map(each -> window(view.snapshot().byKey, each, object -> 0))
+            .toList();
+    return count(byNamespace) < count(indexed) ? byNamespace : indexed;
+  }
+
   private List<Run> plan(Snapshot snapshot) {
     String name = filter.fields().required(ObjectMeta.NAME);
     if (name != null) {
-      return List.of(window(snapshot.byName, object -> object.name().compareTo(name)));
+      return List.of(
+          window(snapshot.byName, filter.namespace(), object -> object.name().compareTo(name)));
     }
     List<Run> best = windows(List.of(snapshot.byKey));
     for (LabelSelector.Requirement requirement : filter.labels().requirements()) {
@@ -122,14 +170,16 @@ public final class Selection implements Iterable<StoredObject> {
       windows.add(
           filter.namespace() == null && after == null
               ? new Run(tree, 0, tree.size())
-              : window(tree, object -> 0));
+              : window(tree, filter.namespace(), object -> 0));
     }
     return windows;
   }
 
   /** The run that the probe is zero for, narrowed to the namespace and to the keys wanted. */
-  private Run window(SortedTree<StoredObject> tree, ToIntFunction<StoredObject> probe) {
-    String namespace = filter.namespace();
+  private Run window(
+      SortedTree<StoredObject> tree,
+      @Nullable String namespace,
+      ToIntFunction<StoredObject> probe) {
     ToIntFunction<StoredObject> side =
         object -> {
           int result = probe.applyAsInt(object);
@@ -159,19 +209,25 @@ public final class Selection implements Iterable<StoredObject> {
     return new Merge();
   }
 
-  /** Merges the runs, which have no object in common, and passes on the matches. */
+  /** Merges the runs of each resource in turn, and passes on the matches. */
   private final class Merge implements Iterator<StoredObject> {
+    private final Iterator<Source> later = sources.iterator();
     private final PriorityQueue<Head> waiting = new PriorityQueue<>(Math.max(1, runs.size()));
-    private @Nullable Head current;
+    private @Nullable Set<String> allowed;
+    private @Nullable Head current = nextHead();
     private @Nullable StoredObject match;
 
-    Merge() {
-      for (Run run : runs) {
-        if (run.from() < run.to()) {
-          waiting.add(new Head(run.tree().iterator(run.from(), run.to())));
+    private @Nullable Head nextHead() {
+      while (waiting.isEmpty() && later.hasNext()) {
+        Source source = later.next();
+        allowed = source.allowed();
+        for (Run run : source.runs()) {
+          if (run.from() < run.to()) {
+            waiting.add(new Head(run.tree().iterator(run.from(), run.to())));
+          }
         }
       }
-      current = waiting.poll();
+      return waiting.poll();
     }
 
     @Override
@@ -179,9 +235,10 @@ public final class Selection implements Iterable<StoredObject> {
       while (match == null && current != null) {
         Interruption.check();
         Head head = current;
-        match = filter.matches(head.object) ? head.object : null;
+        boolean isAllowed = allowed == null || allowed.contains(head.object.namespace());
+        match = isAllowed && filter.matches(head.object) ? head.object : null;
         if (!head.rest.hasNext()) {
-          current = waiting.poll();
+          current = nextHead();
         } else {
           head.object = head.rest.next();
           if (!waiting.isEmpty() && head.compareTo(waiting.element()) > 0) {

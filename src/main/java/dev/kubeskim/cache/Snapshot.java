@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable set of objects with its indexes. A write makes a new one in O(log n). */
@@ -95,9 +96,8 @@ public final class Snapshot {
   Snapshot within(Coverage coverage) {
     Snapshot result = this;
     for (int from = 0; from < size(); ) {
-      String namespace = byKey.iterator(from, size()).next().namespace();
-      int to =
-          byKey.countUpTo(object -> StoredObject.compareNamespaces(object.namespace(), namespace));
+      String namespace = namespaceAt(from);
+      int to = endOf(namespace);
       if (!coverage.admits(namespace)) {
         for (Iterator<StoredObject> left = byKey.iterator(from, to); left.hasNext(); ) {
           result = new Snapshot(result, left.next(), null);
@@ -175,6 +175,21 @@ public final class Snapshot {
   public boolean hasObjectsIn(String namespace) {
     StoredObject first = after(new ObjectKey(namespace, ""));
     return first != null && first.namespace().equals(namespace);
+  }
+
+  /** The namespaces that have objects, in key order. It looks at one object of each. */
+  public Stream<String> namespaces() {
+    return Stream.iterate(0, from -> from < size(), from -> endOf(namespaceAt(from)))
+        .map(this::namespaceAt);
+  }
+
+  private String namespaceAt(int index) {
+    return byKey.iterator(index, size()).next().namespace();
+  }
+
+  /** The index after the namespace's last object. */
+  private int endOf(String namespace) {
+    return byKey.countUpTo(object -> StoredObject.compareNamespaces(object.namespace(), namespace));
   }
 
   /** The objects that were written last, newest first. It reads every object's version. */

@@ -1,5 +1,6 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.json.Document;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
@@ -30,7 +31,7 @@ public record StoredObject(
     int versionBits,
     int receivedSize,
     int indexedValues)
-    implements Labels {
+    implements Labels, Document {
   /** The apiserver's order, which is that of {@code namespace/name}. */
   static final Comparator<StoredObject> KEY_ORDER = (a, b) -> a.compareKey(b.namespace, b.name);
 

@@ -20,7 +20,7 @@ public record SyncStatus(SyncState state, String reason, @Nullable Duration stal
   }
 
   /** The worse state and the higher staleness. */
-  SyncStatus and(SyncStatus other) {
+  public SyncStatus and(SyncStatus other) {
     int order = other.state.compareTo(state);
     SyncStatus worse = order > 0 || (order == 0 && reason.isEmpty()) ? other : this;
     Duration a = staleness;

@@ -6,6 +6,7 @@ import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.SyntaxException;
 import dev.kubeskim.meta.ObjectKey;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.FieldSelector;
 import io.quarkus.runtime.configuration.DurationConverter;
 import java.net.InetAddress;
@@ -21,7 +22,6 @@ import java.util.stream.Stream;
 
 /** The forms that settings' values take. A parser's {@link SyntaxException} has the mend. */
 final class SettingValues {
-  private static final Pattern NAMESPACE = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
   private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,12})\\s*(?:([KMG])i?)?B?");
   private static final Pattern TIME = Pattern.compile("(?i)(\\d{1,9})\\s*(ms|s|m|h)?");
 
@@ -58,7 +58,7 @@ final class SettingValues {
 
   static List<String> namespaces(String text) {
     List<String> namespaces = SettingsSource.split(text);
-    if (namespaces.isEmpty() || !namespaces.stream().allMatch(NAMESPACE.asMatchPredicate())) {
+    if (namespaces.isEmpty() || !namespaces.stream().allMatch(ObjectMeta::isNamespace)) {
       String hint = text.contains("*") ? " (for more, use namespace-selector)" : "";
       throw expected("namespace names with commas between them" + hint, text);
     }
@@ -68,7 +68,7 @@ final class SettingValues {
   /** {@code NAMESPACE/NAME}, where the name could be that of a namespace too. */
   static ObjectKey key(String text) {
     String[] parts = text.split("/", -1);
-    if (parts.length != 2 || !Stream.of(parts).allMatch(NAMESPACE.asMatchPredicate())) {
+    if (parts.length != 2 || !Stream.of(parts).allMatch(ObjectMeta::isNamespace)) {
       throw expected(
           "NAMESPACE/NAME, each of up to 63 lower-case letters, digits and dashes", text);
     }

@@ -102,6 +102,9 @@ public interface SkimConfig {
     @WithDefault("1024")
     int snapshots();
 
+    @WithDefault("2000")
+    int reviews();
+
     @WithDefault("32M")
     long bufferedBytes();
   }

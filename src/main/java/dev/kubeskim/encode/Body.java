@@ -1,8 +1,9 @@
 package dev.kubeskim.encode;
 
-import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.meta.ListMeta;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -11,13 +12,19 @@ import java.util.List;
  * @param views what the objects are from
  * @param objects beginning to iterate may sort, which is not for an event loop
  * @param workingBytes about how much each iterator keeps in memory, apart from the stored objects
- * @param sharedBytes what all iterators share: a sorted list, or a snapshot that was rewound
+ * @param sharedBytes what all iterators share: a sorted list, groups, or a snapshot that was
+ *     rewound
  */
 public record Body(
     Encoder encoder,
     ListMeta meta,
     List<View> views,
-    Iterable<StoredObject> objects,
+    Rows objects,
     long count,
     long workingBytes,
-    long sharedBytes) {}
+    long sharedBytes) {
+  /** The objects, or the rows of groups, which can be gone through any number of times. */
+  public interface Rows {
+    Iterator<? extends Document> iterator();
+  }
+}

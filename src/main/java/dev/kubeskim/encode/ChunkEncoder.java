@@ -1,6 +1,6 @@
 package dev.kubeskim.encode;
 
-import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Indenter;
 import dev.kubeskim.memory.BufferLimit;
 import io.netty.buffer.ByteBuf;
@@ -28,7 +28,7 @@ public final class ChunkEncoder implements AutoCloseable {
   private final long heldBytes;
   private byte[] piece = Encoder.NOTHING;
   private int offset;
-  private @Nullable Iterator<StoredObject> objects;
+  private @Nullable Iterator<? extends Document> objects;
 
   /** Counts the pieces begun. Even ones are the head, separators and tail; odd ones are items. */
   private long pieces;

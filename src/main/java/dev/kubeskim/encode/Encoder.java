@@ -1,24 +1,37 @@
 package dev.kubeskim.encode;
 
 import dev.kubeskim.cache.CacheShape;
-import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.request.OutputFormat;
 import dev.kubeskim.request.Query;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How objects are written out: each as an item, and the items between a head and a tail. */
-public sealed interface Encoder permits ObjectEncoder, RowEncoder, TableEncoder {
+public sealed interface Encoder permits GaugeEncoder, ObjectEncoder, RowEncoder, TableEncoder {
   byte[] NOTHING = {};
 
   static Encoder of(Query query, CacheShape shape, ResourceType type) {
-    return switch (query.format()) {
-      case OBJECTS, METADATA, METADATA_LIST -> new ObjectEncoder(query, type);
-      case ROWS, TSV -> new RowEncoder(query.columns(), query.format() == OutputFormat.TSV);
-      case TABLE -> new TableEncoder(query, shape, type);
-    };
+    return query.format() == OutputFormat.TABLE
+        ? new TableEncoder(query, shape, type)
+        : ofAny(query, type);
+  }
+
+  /** For a list over several resources. */
+  static Encoder ofManyKinds(Query query) {
+    return ofAny(query, null);
+  }
+
+  private static Encoder ofAny(Query query, @Nullable ResourceType type) {
+    if (query.gauge() != null) {
+      return new GaugeEncoder(query.gauge(), query.columns(), query.grouping() != null);
+    }
+    return query.format().isFlat()
+        ? new RowEncoder(query.columns(), query.format() == OutputFormat.TSV)
+        : new ObjectEncoder(query, type);
   }
 
   byte[] head(ListMeta meta);
@@ -38,12 +51,15 @@ public sealed interface Encoder permits ObjectEncoder, RowEncoder, TableEncoder 
   }
 
   /** A hash of the object's item, apart from its version. */
-  default long fingerprint(StoredObject object, byte[] item) {
+  default long fingerprint(Document object, byte[] item) {
     return Fingerprint.of(item);
   }
 
   /** About how many times dearer an item is to make than its stored bytes are to copy. */
   int effort();
+
+  /** Refuses a response of so many items, if that is too many for the format. */
+  default void checkCount(long items) {}
 
   /** What the client should know about responses in this format. */
   default List<String> warnings() {

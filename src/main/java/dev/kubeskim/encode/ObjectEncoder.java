@@ -2,7 +2,7 @@ package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.PathSet;
 import dev.kubeskim.meta.ListMeta;
@@ -18,16 +18,24 @@ final class ObjectEncoder implements Encoder {
   private static final PathSet IDENTITY = PathSet.of(ObjectMeta.IDENTITY);
   private static final byte[] END_OF_OBJECT = {'\n'};
   private static final byte[] END_OF_LIST = "]}\n".getBytes(UTF_8);
+
+  /** As kubectl prints several kinds. */
+  private static final byte[] MIXED_HEAD =
+      "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"metadata\":{\"resourceVersion\":\"\"},\"items\":["
+          .getBytes(UTF_8);
+
   private static final byte[] METADATA_HEAD =
       "{\"apiVersion\":\"meta.k8s.io/v1\",\"kind\":\"PartialObjectMetadata\",\"metadata\":"
           .getBytes(UTF_8);
 
-  private final ResourceType type;
+  /** Null for a list over several resources. */
+  private final @Nullable ResourceType type;
+
   private final boolean one;
   private final boolean metadataOnly;
   private final @Nullable PathSet fields;
 
-  ObjectEncoder(Query query, ResourceType type) {
+  ObjectEncoder(Query query, @Nullable ResourceType type) {
     this.type = type;
     this.one = query.isForOneObject();
     this.metadataOnly = query.format() != OutputFormat.OBJECTS;
@@ -46,6 +54,9 @@ final class ObjectEncoder implements Encoder {
     if (one) {
       return NOTHING;
     }
+    if (type == null) {
+      return MIXED_HEAD;
+    }
     String apiVersion = Json.quote(metadataOnly ? "meta.k8s.io/v1" : type.apiVersion());
     String kind = Json.quote(metadataOnly ? "PartialObjectMetadataList" : type.listKind());
     String type = "{\"apiVersion\":" + apiVersion + ",\"kind\":" + kind;
@@ -63,7 +74,7 @@ final class ObjectEncoder implements Encoder {
   }
 
   @Override
-  public long fingerprint(StoredObject object, byte[] item) {
+  public long fingerprint(Document object, byte[] item) {
     return isVerbatim() ? object.fingerprint() : ObjectMeta.fingerprint(item);
   }
 

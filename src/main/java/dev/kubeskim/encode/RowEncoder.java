@@ -2,7 +2,6 @@ package dev.kubeskim.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ListMeta;
@@ -25,23 +24,19 @@ record RowEncoder(List<Column> columns, boolean tsv) implements Encoder {
   public byte[] item(byte[] object) {
     StringJoiner row = tsv ? new StringJoiner("\t", "", "\n") : new StringJoiner(",", "{", "}");
     for (Column column : columns) {
-      JsonValue cell = cell(column.path().find(JsonValue.of(object)));
+      JsonValue cell = column.path().cell(JsonValue.of(object));
       row.add(tsv ? escape(cell.text()) : Json.quote(column.key()) + ":" + cell);
-      if (row.length() > 2L * object.length + MAX_GROWTH) {
-        throw StatusException.badParameter(
-            "fields", "a row is over the limit of twice its object's size plus 1 MiB");
-      }
+      checkLength(row.length(), object);
     }
     return row.toString().getBytes(UTF_8);
   }
 
-  /** An array if the path fanned out or picked several elements, and else the one value. */
-  private static JsonValue cell(FieldPath.Found found) {
-    List<JsonValue> values = found.values();
-    if (found.fannedOut() || values.size() > 1) {
-      return JsonValue.of(Json.encode(values));
+  /** Refuses a row, or a series, that has grown too long. */
+  static void checkLength(int length, byte[] object) {
+    if (length > 2L * object.length + MAX_GROWTH) {
+      throw StatusException.badParameter(
+          "fields", "a row is over the limit of twice its object's size plus 1 MiB");
     }
-    return values.isEmpty() ? JsonValue.MISSING : values.get(0);
   }
 
   private static String escape(String text) {

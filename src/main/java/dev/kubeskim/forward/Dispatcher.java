@@ -40,7 +40,7 @@ public final class Dispatcher {
           "selfsubjectreviews.authentication.k8s.io");
 
   /** The first segments of paths that are never the apiserver's. */
-  private static final Set<String> OWN_PATHS = Set.of("openapi.yaml", "q");
+  private static final Set<String> OWN_PATHS = Set.of("openapi.yaml", "q", "skim");
 
   private final Forwarding forwarding;
   private final Catalog catalog;
@@ -115,7 +115,7 @@ public final class Dispatcher {
   }
 
   private Route cache(ApiRequest.Read read, boolean inFull) {
-    StatusException tooEarly = guard.refusalToServe(read.info().path());
+    StatusException tooEarly = guard.refusalToServe(read);
     return tooEarly != null ? refusal(read, tooEarly) : new Route.Cache(read, inFull);
   }
 
@@ -209,7 +209,7 @@ public final class Dispatcher {
       return forward(read, Reason.SCOPE, null);
     }
     String token = options.continueToken();
-    if (!QueryValidator.accepts(resource.shape(), read.info().path(), options)
+    if (!QueryValidator.accepts(resource, options)
         || (forwarding == Forwarding.ALL
             && SelectableFields.mayBeTypo(read.info(), resource.spec()))
         || (!token.isEmpty() && !ContinueToken.isOurs(token))
@@ -263,6 +263,6 @@ public final class Dispatcher {
   }
 
   private static Route refusal(ApiRequest request, StatusException reason) {
-    return new Route.Refusal(request.info(), reason);
+    return new Route.Refusal(request.reviewed(), reason);
   }
 }

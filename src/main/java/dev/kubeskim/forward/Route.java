@@ -19,8 +19,8 @@ public sealed interface Route {
    */
   record Cache(ApiRequest.Read read, boolean inFull) implements Route {
     @Override
-    public RequestInfo reviewed() {
-      return read.info();
+    public @Nullable RequestInfo reviewed() {
+      return read.reviewed();
     }
   }
 

@@ -4,6 +4,7 @@ import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.request.RequestInfo;
+import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.FieldSelector;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +30,7 @@ final class SelectableFields {
 
   /** Whether a term would match objects that lack its field, and that field is not known to be. */
   static boolean mayBeTypo(RequestInfo read, ResourceSpec cache) {
-    for (FieldSelector.Condition term : read.fields().conditions()) {
+    for (Condition term : read.fields().conditions()) {
       if (term.holds(List.of(JsonValue.MISSING))
           && !List.of(ObjectMeta.NAME, ObjectMeta.NAMESPACE).contains(term.path())
           && !BUILT_IN.contains(read.path().qualifiedName() + " " + term.path())

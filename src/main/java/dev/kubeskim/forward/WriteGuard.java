@@ -1,5 +1,7 @@
 package dev.kubeskim.forward;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.SyncState;
@@ -10,11 +12,14 @@ import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
+import dev.kubeskim.request.ApiRequest;
 import dev.kubeskim.request.ResourcePath;
+import dev.kubeskim.request.ResourceSet;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,18 +86,29 @@ final class WriteGuard {
     return null;
   }
 
-  /** Null unless the path's cache is trimmed, and another replica would still write it back. */
-  @Nullable StatusException refusalToServe(ResourcePath path) {
+  /** Null unless a cache of the read is trimmed, and another replica would still write it back. */
+  @Nullable StatusException refusalToServe(ApiRequest.Read read) {
     FleetStatus others = fleet.get();
     if (others == null || others.writers().isEmpty()) {
       return null;
     }
-    CachedResource resource = catalog.find(path.group(), path.version(), path.resource());
-    return resource == null || others.mayServe(resource)
-        ? null
-        : StatusException.notYet(
-            "the other replicas of skim.fleet have yet to learn that this one trims "
-                + path.qualifiedName());
+    ResourcePath path = read.info().path();
+    ResourceSet several = read.options().resources();
+    Stream<CachedResource> resources =
+        several == null
+            ? Stream.ofNullable(catalog.find(path.group(), path.version(), path.resource()))
+            : catalog.resources().stream()
+                .filter(each -> each.type() != null && several.has(each.type()));
+    return resources
+        .filter(resource -> !others.mayServe(resource))
+        .findFirst()
+        .map(resource -> requireNonNull(resource.type()).qualifiedName())
+        .map(
+            name ->
+                StatusException.notYet(
+                    "the other replicas of skim.fleet have yet to learn that this one trims "
+                        + name))
+        .orElse(null);
   }
 
   /** Whether it caches the path's resource, in any version, or may once discovery has answered. */

@@ -32,12 +32,21 @@ record ListHandler(
   /** Answers with a later page, or waits for the cache to catch up and then has it begin again. */
   void continueList(ReadExchange read, List<View> views, Runnable again) {
     Query query = read.query();
+    if (views.isEmpty()) {
+      throw StatusException.expired(
+          "the caller may no longer list any of it: list again without the token");
+    }
     try {
       ContinueToken token =
-          ContinueToken.parse(read.options().continueToken(), read.scope(), query, engine.peers());
-      if (engine.isBehind(query, views, token)) {
+          ContinueToken.parse(
+              read.options().continueToken(), read.scope().only(), query, engine.peers());
+      if (engine.isBehind(read.scope(), query, views, token)) {
         VersionWait.start(
-            read, open, token.reached(), now -> !engine.isBehind(query, now, token), again);
+            read,
+            open,
+            token.reached(),
+            now -> !engine.isBehind(read.scope(), query, now, token),
+            again);
       } else {
         answer(read, engine.next(read.scope(), query, views, token));
       }
@@ -91,7 +100,7 @@ record ListHandler(
   }
 
   private void send(ReadExchange read, Result result) {
-    if (read.options().waitSeconds() > 0 && result.etag() == null) {
+    if (read.options().waitSeconds() > 0 && result.summary().etag() == null) {
       throw LongPolls.nothingToWaitOn();
     }
     writer.send(read, result);

@@ -1,13 +1,20 @@
 package dev.kubeskim.handler;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.AbsentPaths;
+import dev.kubeskim.query.Clearance;
 import dev.kubeskim.query.Cost;
 import dev.kubeskim.query.LogPositions;
 import dev.kubeskim.query.QueryEngine;
-import dev.kubeskim.query.ResourceScope;
+import dev.kubeskim.query.ReadScope;
 import dev.kubeskim.query.Result;
+import dev.kubeskim.query.Summary;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.response.ReadExchange;
 import io.micrometer.core.instrument.Counter;
@@ -17,28 +24,35 @@ import io.vertx.core.Promise;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Holds requests that have {@code waitSeconds}. Those with one query form a group, which runs it
- * once for all of them, and only after a change to an object that it selects. No thread waits.
+ * once for all of them, and only after a change to an object that it selects, or when time alone
+ * may have changed the result. No thread waits.
  */
 @Singleton
 final class LongPolls {
-  private record GroupKey(ResourceScope scope, Query query) {}
+  private record GroupKey(
+      ReadScope scope, Map<CachedResource, Clearance.Verdicts> limited, Query query) {}
 
   private final ConcurrentMap<GroupKey, Group> groups = new ConcurrentHashMap<>();
   private final OpenRequests openRequests;
   private final ListHandler lists;
+  private final AbsentPaths paths;
   private final Counter evaluations;
 
-  LongPolls(OpenRequests openRequests, ListHandler lists, MeterRegistry registry) {
+  LongPolls(
+      OpenRequests openRequests, ListHandler lists, AbsentPaths paths, MeterRegistry registry) {
+    this.paths = paths;
     this.openRequests = openRequests;
     this.lists = lists;
     this.evaluations =
@@ -55,12 +69,14 @@ final class LongPolls {
   void hold(ReadExchange read, String ifNoneMatch) {
     Cost cost = lists.engine().cost(read.scope(), read.query(), read.scope().views());
     Waiter waiter = new Waiter(read, ifNoneMatch);
-    waiter.lease.after(Duration.ofSeconds(read.options().waitSeconds()), waiter::finish);
+    waiter.lease.after(
+        Collections.max(List.of(read.timeToWait(), Duration.ofMillis(1))), waiter::finish);
     groups.compute(waiter.key, (key, group) -> join(waiter, group, cost)).wake();
   }
 
   private Group join(Waiter waiter, @Nullable Group existing, Cost cost) {
-    Group group = existing != null ? existing : new Group(waiter.key, cost);
+    Group group =
+        existing != null ? existing : new Group(waiter.key, waiter.read.clearance(), cost);
     group.waiters.add(waiter);
     waiter.key.scope().subscribe(group.listener);
     return group;
@@ -90,7 +106,7 @@ final class LongPolls {
     Waiter(ReadExchange read, String ifNoneMatch) {
       this.read = read;
       this.ifNoneMatch = ifNoneMatch;
-      this.key = new GroupKey(read.scope(), read.query());
+      this.key = new GroupKey(read.scope(), read.clearance().limited(), read.query());
       this.lease = openRequests.open(read, this);
     }
 
@@ -107,13 +123,28 @@ final class LongPolls {
       return arrived.future();
     }
 
-    /** An optional namespace has come or gone, which even a 304 must tell. */
-    void answerAnew() {
-      end(
+    /** Has its resources found and its rights reviewed anew, and is then held again. */
+    void carryOver() {
+      end(due ? read::startOver : read::carryOver);
+    }
+
+    /** Ends the wait with an answer, which warns of these paths. */
+    Future<Void> answer(List<FieldPath> absent, Runnable send) {
+      return end(
           () -> {
-            ReadExchange renewed = read.renewed();
-            renewed.exchange().attempt(() -> lists.handle(renewed, renewed.scope().views()));
+            read.setAbsentPaths(absent);
+            send.run();
           });
+    }
+
+    @Override
+    public void tick() {
+      Group group = groups.get(key);
+      if (read.clearance().isDue().getAsBoolean() || read.hasOtherResources().getAsBoolean()) {
+        carryOver();
+      } else if (group != null && group.hasExpired()) {
+        group.wake();
+      }
     }
 
     @Override
@@ -141,25 +172,36 @@ final class LongPolls {
     final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
     final Runnable listener = this::wake;
     private final GroupKey key;
-    private final Predicate<Change> matters;
+    private final Clearance clearance;
+    private final BiPredicate<View, Change> matters;
 
     /** Above zero while a worker has the group, which keeps the fields below to one thread. */
     private final AtomicInteger wakes = new AtomicInteger();
 
     private @Nullable LogPositions seen;
-    private @Nullable String etag;
-    private @Nullable Long remaining;
+    private volatile @Nullable Summary latest;
 
     private volatile Cost cost;
 
     /** Stops the latest run, once nobody is waiting for it. */
     volatile Runnable cancel = () -> {};
 
-    Group(GroupKey key, Cost cost) {
+    Group(GroupKey key, Clearance clearance, Cost cost) {
+      this.key = key;
+      this.clearance = clearance;
       this.cost = cost;
       boolean readsVersions = key.query().readsVersions();
-      this.key = key;
-      this.matters = write -> (readsVersions || !write.versionOnly()) && key.query().selects(write);
+      this.matters =
+          (view, write) ->
+              (readsVersions || !write.versionOnly())
+                  && !clearance.denies(view, write)
+                  && key.query().selects(write);
+    }
+
+    /** Whether time alone may have changed the result. */
+    boolean hasExpired() {
+      Summary summary = latest;
+      return summary != null && !summary.lifetime().includes(lists.engine().now());
     }
 
     void wake() {
@@ -178,12 +220,13 @@ final class LongPolls {
       List<Waiter> present = new ArrayList<>(waiters);
       try {
         if (!key.scope().renewed().equals(key.scope())) {
-          present.forEach(Waiter::answerAnew);
+          // An optional namespace has come or gone, which even a 304 must tell.
+          present.forEach(waiter -> waiter.end(waiter.read::startOver));
         } else if (!present.isEmpty()) {
           answer(present, key.scope().views());
         }
       } catch (RuntimeException e) {
-        etag = null;
+        latest = null;
         StatusException refusal = StatusException.of(e);
         present.forEach(waiter -> waiter.refuse(refusal));
       }
@@ -196,22 +239,30 @@ final class LongPolls {
     private void answer(List<Waiter> present, List<View> views) {
       boolean unchanged =
           seen != null
+              && !hasExpired()
               && present.stream().allMatch(this::isCurrent)
               && seen.isUntouched(views, matters, Long.MAX_VALUE);
+      if (!unchanged && !clearance.covers(views)) {
+        present.forEach(Waiter::carryOver);
+        return;
+      }
       if (!unchanged) {
         evaluate(present, views);
       }
       seen = new LogPositions(views);
-      String tag = etag;
-      Long left = remaining;
-      if (tag == null) {
+      Summary summary = requireNonNull(latest);
+      if (summary.etag() == null) {
         throw nothingToWaitOn();
       }
-      for (Waiter waiter : present) {
-        if (waiter.due && isCurrent(waiter)) {
-          waiter.end(() -> lists.writer().notModified(waiter.read, tag, left));
-        }
-      }
+      List<Waiter> due =
+          present.stream().filter(waiter -> waiter.due && isCurrent(waiter)).toList();
+      List<FieldPath> absent = absentPaths(due, views);
+      due.forEach(
+          waiter -> waiter.answer(absent, () -> lists.writer().notModified(waiter.read, summary)));
+    }
+
+    private List<FieldPath> absentPaths(List<Waiter> toBeTold, List<View> views) {
+      return toBeTold.isEmpty() ? List.of() : paths.find(key.scope(), key.query(), views);
     }
 
     /** Runs the query, and sends the result to those who have another. */
@@ -219,21 +270,25 @@ final class LongPolls {
       evaluations.increment();
       QueryEngine.Work work = lists.engine().first(key.scope(), key.query(), views, false);
       cost = work.cost() == Cost.TRIVIAL ? cost : work.cost();
-      Result.Reserved reserved = work.run().get().reserve(lists.buffers());
+      Result made = work.run().get();
+      latest = made.summary();
+      List<Waiter> behind =
+          present.stream()
+              .filter(waiter -> made.summary().etag() != null && !isCurrent(waiter))
+              .toList();
+      List<FieldPath> absent = absentPaths(behind, views);
+      Result.Reserved reserved = made.reserve(lists.buffers());
       Result result = reserved.result();
-      etag = result.etag();
-      remaining = result.remaining();
       List<Future<Void>> arrivals = new ArrayList<>();
-      for (Waiter waiter : present) {
-        if (etag != null && !isCurrent(waiter)) {
-          arrivals.add(waiter.end(() -> lists.writer().send(waiter.read, result)));
-        }
+      for (Waiter waiter : behind) {
+        arrivals.add(waiter.answer(absent, () -> lists.writer().send(waiter.read, result)));
       }
       Future.join(arrivals).onComplete(all -> reserved.memory().release());
     }
 
     private boolean isCurrent(Waiter waiter) {
-      return Result.names(waiter.ifNoneMatch, etag);
+      Summary summary = latest;
+      return summary != null && summary.isNamedBy(waiter.ifNoneMatch);
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.kubeskim.handler;
 
-import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
@@ -13,6 +12,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
@@ -66,29 +66,39 @@ public final class OpenRequests {
   /**
    * What an open request is, and what it must keep to.
    *
-   * @param headCount has it while it is open
+   * @param bytes what it keeps beyond what every open request does
+   * @param headCounts have it while it is open
    */
   private record Terms(
       boolean isStream,
-      LongAdder headCount,
+      int bytes,
+      List<LongAdder> headCounts,
       Runnable checkFreshness,
       Supplier<Future<Void>> reauthorize) {}
 
   /** Admits a read of a cache, or refuses it. */
   Lease open(ReadExchange read, Client client) {
-    CachedResource.Counters counters = read.scope().resource().counters();
     boolean isWatch = read.options().watch() != null;
-    LongAdder headCount = isWatch ? counters.watchers : counters.heldRequests;
+    List<LongAdder> headCounts =
+        read.scope().resources().stream()
+            .map(each -> each.resource().counters())
+            .map(counters -> isWatch ? counters.watchers : counters.heldRequests)
+            .toList();
+    int bytes =
+        read.request().needsManyRights() ? 2 * read.scope().bytes() + read.clearance().bytes() : 0;
     ApiExchange exchange = read.exchange();
     return open(
         exchange,
         client,
-        new Terms(isWatch, headCount, read::checkFreshness, exchange::reauthorize));
+        new Terms(isWatch, bytes, headCounts, read::checkFreshness, exchange::reauthorize));
   }
 
   /** The same for a forwarded stream, of which the apiserver decides how long it may last. */
   public Lease openForwarded(ApiExchange exchange, Client client, LongAdder headCount) {
-    return open(exchange, client, new Terms(true, headCount, () -> {}, Future::succeededFuture));
+    return open(
+        exchange,
+        client,
+        new Terms(true, 0, List.of(headCount), () -> {}, Future::succeededFuture));
   }
 
   private synchronized Lease open(ApiExchange exchange, Client client, Terms terms) {
@@ -156,8 +166,8 @@ public final class OpenRequests {
     private Lease(ApiExchange exchange, Client client, Terms terms) {
       this.exchange = exchange;
       this.terms = terms;
-      terms.headCount.increment();
-      memory.add(LEASE_BYTES);
+      terms.headCounts.forEach(LongAdder::increment);
+      memory.add(LEASE_BYTES + terms.bytes);
       this.client = client;
       this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
     }
@@ -215,8 +225,8 @@ public final class OpenRequests {
       if (!closed) {
         closed = true;
         remove(this);
-        memory.add(-LEASE_BYTES);
-        terms.headCount.decrement();
+        memory.add(-LEASE_BYTES - terms.bytes);
+        terms.headCounts.forEach(LongAdder::decrement);
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);
         exchange.attempt(outcome);

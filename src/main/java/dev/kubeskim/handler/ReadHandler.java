@@ -5,21 +5,28 @@ import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.QueryValidator;
+import dev.kubeskim.query.ReadScope;
 import dev.kubeskim.query.ResourceFinder;
-import dev.kubeskim.query.ResourceScope;
+import dev.kubeskim.query.ResourceSetFinder;
 import dev.kubeskim.request.ApiRequest;
 import dev.kubeskim.request.ReadOptions;
-import dev.kubeskim.request.ResourcePath;
+import dev.kubeskim.request.ResourceSet;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Finds the cache that a read is for, and answers it or passes it to the handler of its kind. */
+/** Finds the caches that a read is for, and answers it or passes it to the handler of its kind. */
 @Singleton
 public record ReadHandler(
-    Catalog catalog, ListHandler lists, WatchHandler watches, LongPolls polls, OpenRequests open) {
+    Catalog catalog,
+    AccessSurveys surveys,
+    PathCheck paths,
+    ListHandler lists,
+    WatchHandler watches,
+    LongPolls polls,
+    OpenRequests open) {
 
   /**
    * The way back to the decision that brought a read here. It is also taken when the read's cache
@@ -30,54 +37,100 @@ public record ReadHandler(
   public record Detour(Predicate<List<View>> isNeeded, Runnable take) {}
 
   public void handle(ApiExchange exchange, ApiRequest.Read request, Detour detour) {
-    // A request that has been held by a cache since replaced is not held a second time.
-    boolean mayHold = !exchange.hasStartedOver();
-    if (mayHold) {
-      request.warnings().forEach(exchange::warn);
-    }
-    ResourcePath path = request.info().path();
-    CachedResource resource = ResourceFinder.find(catalog, path);
-    exchange.setResource(resource);
-    ResourceScope scope = ResourceScope.of(resource, request.info());
-    QueryValidator.check(resource.shape(), path, request.options());
-    ReadExchange read = new ReadExchange(exchange, scope, request, detour.take());
-    exchange.describeCacheBy(read::describeCache);
-    dispatch(read, detour, mayHold);
+    List<CachedResource> resources = find(exchange, request);
+    surveys.clear(
+        exchange,
+        request,
+        resources,
+        clearance -> {
+          ReadScope scope = ReadScope.of(resources, request.info(), clearance);
+          QueryValidator.check(scope, request.options());
+          ReadExchange read =
+              new ReadExchange(
+                  exchange,
+                  scope,
+                  clearance,
+                  request,
+                  detour.take(),
+                  () -> hasOthers(request, resources));
+          exchange.describeCacheBy(read::describeCache);
+          dispatch(read, detour);
+        });
   }
 
-  private void dispatch(ReadExchange read, Detour detour, boolean mayHold) {
+  private List<CachedResource> find(ApiExchange exchange, ApiRequest.Read request) {
+    boolean isFirstTry = !exchange.hasStartedOver();
+    if (isFirstTry) {
+      request.warnings().forEach(exchange::warn);
+    }
+    ResourceSet asked = request.options().resources();
+    if (asked == null) {
+      CachedResource resource = ResourceFinder.find(catalog, request.info().path());
+      exchange.setResource(resource);
+      return List.of(resource);
+    }
+    String doubt = ResourceSetFinder.doubt(catalog.edition().membership(), asked);
+    if (isFirstTry && doubt != null) {
+      exchange.warn(doubt);
+    }
+    return findEach(request, asked);
+  }
+
+  private List<CachedResource> findEach(ApiRequest.Read request, ResourceSet asked) {
+    return ResourceSetFinder.find(
+        catalog.edition(), asked, !request.info().path().namespace().isEmpty());
+  }
+
+  private boolean hasOthers(ApiRequest.Read request, List<CachedResource> found) {
+    ResourceSet asked = request.options().resources();
+    try {
+      return asked != null && !findEach(request, asked).equals(found);
+    } catch (StatusException refusal) {
+      return true;
+    }
+  }
+
+  /** After any wait a read comes back here, and takes the views anew. */
+  private void dispatch(ReadExchange read, Detour detour) {
     try {
       List<View> views = read.scope().views();
       if (detour.isNeeded().test(views)) {
         read.startOver();
+      } else if (!read.clearance().covers(views)) {
+        read.carryOver();
       } else {
-        choose(read, views, mayHold, () -> dispatch(read, detour, mayHold));
+        choose(read, views, () -> dispatch(read, detour));
       }
     } catch (StatusException refusal) {
       read.fail(refusal);
     }
   }
 
-  private void choose(ReadExchange read, List<View> views, boolean mayHold, Runnable afterWaiting) {
+  private void choose(ReadExchange read, List<View> views, Runnable afterWaiting) {
     ReadOptions options = read.options();
     read.checkFreshness();
     long version = View.lowestVersion(views);
     String ifNoneMatch = read.ifNoneMatch();
-    if (options.watch() != null) {
-      watches.handle(read, views.get(0).type());
-    } else if (read.exchange().wantsWebSocket()) {
+    boolean isWatch = options.watch() != null;
+    if (!isWatch && read.exchange().wantsWebSocket()) {
       throw StatusException.badRequest("only a watch can be a WebSocket");
     } else if (options.exactVersion()
         && views.stream().anyMatch(view -> view.version() != options.version())) {
       throw StatusException.expired(
           "resourceVersion %s is not held: only the current one is, %s"
               .formatted(options.version(), version));
-    } else if (version < options.version()) {
+    } else if (!isWatch && version < options.version()) {
       VersionWait.start(read, open, afterWaiting);
+    } else if (options.waitSeconds() > 0
+        && ifNoneMatch != null
+        && read.timeToWait().toMillis() > 0) {
+      polls.hold(read, ifNoneMatch);
+    } else if (!paths.tryAtOnce(read, views)) {
+      paths.start(read, views, afterWaiting);
+    } else if (isWatch) {
+      watches.handle(read, views.get(0).type());
     } else if (!options.continueToken().isEmpty()) {
       lists.continueList(read, views, afterWaiting);
-    } else if (mayHold && options.waitSeconds() > 0 && ifNoneMatch != null) {
-      polls.hold(read, ifNoneMatch);
     } else {
       lists.handle(read, views);
     }

@@ -16,7 +16,8 @@ record WatchHandler(OpenRequests openRequests, ResponseWriter writer) {
   void handle(ReadExchange read, ResourceType type) {
     ApiExchange exchange = read.exchange();
     WatchEncoder events =
-        new WatchEncoder(read.query(), read.scope().resource().shape(), type, exchange.isChained());
+        new WatchEncoder(
+            read.query(), read.scope().only().resource().shape(), type, exchange.isChained());
     writer.buffers().checkRoom(BufferLimit.CHUNK_BYTES);
     read.checkUpstream();
     WatchStream stream =

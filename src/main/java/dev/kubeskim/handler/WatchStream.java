@@ -65,8 +65,8 @@ final class WatchStream implements OpenRequests.Client {
     this.read = read;
     this.cursor =
         new WatchCursor(
-            read.scope().stores().get(0),
-            read.scope().namespace(),
+            read.scope().only().stores().get(0),
+            read.scope().only().namespace(),
             read.options(),
             events,
             this::wake);

@@ -83,6 +83,27 @@ public record FieldPath(List<Step> steps) {
     return scalars;
   }
 
+  /** The first of the {@link #scalars} that is not null, or else the missing value. */
+  public JsonValue first(JsonValue root) {
+    for (JsonValue value : scalars(root)) {
+      if (!value.isNull()) {
+        return value;
+      }
+    }
+    return JsonValue.MISSING;
+  }
+
+  /**
+   * As a row has it: an array if the path fans out or picks several elements, or else one value.
+   */
+  public JsonValue cell(JsonValue root) {
+    Found found = find(root);
+    if (found.fannedOut() || found.values().size() > 1) {
+      return JsonValue.of(Json.encode(found.values()));
+    }
+    return found.values().isEmpty() ? JsonValue.MISSING : found.values().get(0);
+  }
+
   public boolean existsIn(JsonValue root) {
     return find(root).values().stream().anyMatch(JsonValue::exists);
   }

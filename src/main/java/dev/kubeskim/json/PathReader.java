@@ -181,7 +181,7 @@ public final class PathReader {
     return sees("['") || sees("[\"");
   }
 
-  private void skipSpaces() {
+  public void skipSpaces() {
     while (!atEnd() && Character.isWhitespace(text.charAt(at))) {
       at++;
     }

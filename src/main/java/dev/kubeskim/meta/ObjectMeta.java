@@ -8,6 +8,7 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.json.Key;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The fields that every Kubernetes object has, and the few edits made to them. */
@@ -37,7 +38,14 @@ public final class ObjectMeta {
   private static final Key METADATA_KEY = new Key("metadata");
   private static final Key VERSION_KEY = new Key("resourceVersion");
 
+  private static final Pattern DNS_LABEL = Pattern.compile("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?");
+
   private ObjectMeta() {}
+
+  /** Whether a namespace can have this name. */
+  public static boolean isNamespace(String name) {
+    return DNS_LABEL.matcher(name).matches();
+  }
 
   public static JsonValue of(byte[] object) {
     return JsonValue.of(object).get(METADATA_KEY);

@@ -71,6 +71,15 @@ public record ResourceName(String name, String qualifier) {
     return readings().stream().anyMatch(reading -> reading.allows(group, version));
   }
 
+  /** Whether it is one of the type's names. */
+  public boolean means(ResourceType type) {
+    return (name.equals(type.plural())
+            || name.equals(type.singular())
+            || name.equalsIgnoreCase(type.kind())
+            || type.shortNames().contains(name))
+        && allows(type.group(), type.version());
+  }
+
   /** Whether it gives no group, so that only the whole of discovery can tell which it means. */
   public boolean fitsAnyGroup() {
     return readings().get(0).anyGroup();

@@ -3,6 +3,7 @@ package dev.kubeskim.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.HexFormat.fromHexDigitsToLong;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.Reach;
 import dev.kubeskim.json.Fingerprint;
@@ -22,10 +23,12 @@ import java.util.regex.Pattern;
  * @param reached the highest version of its stores; the same, unless it merged several
  * @param checksum the {@link Reach#checksum} of what the first page was read from
  * @param issuedAt in seconds since the epoch. It only says whether to look for its issuer.
+ * @param asOf what {@code now} stands for on every page, in milliseconds since the epoch; zero if
+ *     the selector does not have it
  * @param after the last key of the page before
  */
 public record ContinueToken(
-    long version, long reached, long checksum, long issuedAt, ObjectKey after) {
+    long version, long reached, long checksum, long issuedAt, long asOf, ObjectKey after) {
   /**
    * Earlier releases wrote a random id in the checksum's place, and no version or shape. So during
    * an upgrade each release answers the other's tokens with 410, on which clients list again.
@@ -34,7 +37,8 @@ public record ContinueToken(
       Pattern.compile(
           "(?<checksum>[0-9a-f]{16})(?<query>[0-9a-f]{16})"
               + "(:(?<version>[0-7][0-9a-f]{15})(?<reached>[0-7][0-9a-f]{15})"
-              + "(?<shape>[0-9a-f]{16})(?<issuedAt>[0-7][0-9a-f]{15}))?"
+              + "(?<shape>[0-9a-f]{16})(?<issuedAt>[0-7][0-9a-f]{15})"
+              + "(:(?<asOf>[0-7][0-9a-f]{15}))?)?"
               + "(?<namespace>[^/:]*)/(?<name>.+)",
           Pattern.DOTALL);
 
@@ -44,6 +48,7 @@ public record ContinueToken(
         (hex.toHexDigits(checksum) + hex.toHexDigits(hash(scope, query)))
             + (":" + hex.toHexDigits(version) + hex.toHexDigits(reached))
             + (hex.toHexDigits(scope.shape().digest()) + hex.toHexDigits(issuedAt))
+            + (asOf == 0 ? "" : ":" + hex.toHexDigits(asOf))
             + (after.namespace() + "/" + after.name());
     return Base64.getUrlEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
   }
@@ -78,6 +83,7 @@ public record ContinueToken(
         fromHexDigitsToLong(parts.group("reached")),
         fromHexDigitsToLong(parts.group("checksum")),
         issuedAt,
+        fromHexDigitsToLong(requireNonNullElse(parts.group("asOf"), "0")),
         new ObjectKey(parts.group("namespace"), parts.group("name")));
   }
 

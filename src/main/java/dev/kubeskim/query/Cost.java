@@ -3,6 +3,8 @@ package dev.kubeskim.query;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.encode.Encoder;
 import dev.kubeskim.request.Query;
+import dev.kubeskim.selector.Condition;
+import dev.kubeskim.selector.FieldSelector;
 
 /**
  * How much work a query may take, in stored bytes to read times the effort for each. The limit of
@@ -17,7 +19,7 @@ public enum Cost {
   HIGHEST(Long.MAX_VALUE);
 
   /** The effort of reading one field of an object, as in {@link Encoder#effort}. */
-  private static final int LOOKUP_EFFORT = 8;
+  static final int LOOKUP_EFFORT = 8;
 
   /** About the work of undoing one change, which copies a path in each of a snapshot's trees. */
   private static final long UNDO_WORK = 32 << 10;
@@ -34,10 +36,15 @@ public enum Cost {
 
   /** The effort that the query takes for each candidate. */
   static int effort(Query query, Encoder encoder) {
-    int lookups = query.filter().fields().conditions().size() + 2 * query.sortBy().size();
-    return encoder.effort()
-        + query.filter().labels().requirements().size() / 4
-        + LOOKUP_EFFORT * lookups;
+    FieldSelector fields = query.filter().fields();
+    int selecting = query.filter().labels().requirements().size() / 4;
+    for (Condition term : fields.conditions()) {
+      selecting += LOOKUP_EFFORT + term.passes() - 1;
+    }
+    // A result's lifetime takes a selection of its own. Groups are sorted by all of their keys.
+    return (fields.dependsOnTime() ? 3 : 1) * selecting
+        + 2 * LOOKUP_EFFORT * query.sortBy().size()
+        + encoder.effort();
   }
 
   /** The cost of testing every candidate, and of encoding up to so many of them. */

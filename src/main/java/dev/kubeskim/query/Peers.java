@@ -38,9 +38,11 @@ public final class Peers {
    * The query to begin a list with. While two shapes are served, ours may be gone before the last
    * page. So the list is sent whole, as the API lets a server do.
    */
-  static Query toBeginWith(ResourceScope scope, Query asked) {
+  static Query toBeginWith(ReadScope scope, Query asked) {
     boolean isPaged = asked.limit() >= USUAL_PAGE && !asked.limitMeansFirstN();
-    return isPaged && fenceOf(scope).company() == Company.MIXED ? asked.withoutLimit() : asked;
+    return isPaged && fenceOf(scope.only()).company() == Company.MIXED
+        ? asked.withoutLimit()
+        : asked;
   }
 
   /**

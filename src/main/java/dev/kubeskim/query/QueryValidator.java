@@ -1,11 +1,15 @@
 package dev.kubeskim.query;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kubeskim.cache.CacheShape;
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.request.ReadOptions;
-import dev.kubeskim.request.ResourcePath;
+import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.FieldSelector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,10 +34,20 @@ public final class QueryValidator {
 
   private QueryValidator() {}
 
-  public static void check(CacheShape shape, ResourcePath path, ReadOptions options) {
+  /** A resource of which the caller may list nothing adds nothing, whatever its settings are. */
+  public static void check(ReadScope scope, ReadOptions options) {
+    for (ResourceScope each : scope.resources()) {
+      if (!each.isHidden()) {
+        check(each.resource(), options);
+      }
+    }
+  }
+
+  private static void check(CachedResource resource, ReadOptions options) {
+    CacheShape shape = resource.shape();
     Query query = options.query();
     checkKept(shape, query);
-    checkNotComputed(path, query.filter().fields());
+    checkNotComputed(requireNonNull(resource.type()), query.filter().fields());
     long least = shape.spec().freshFor().toSeconds();
     if (options.maxStalenessSeconds() > 0 && options.maxStalenessSeconds() < least) {
       throw StatusException.badParameter(
@@ -43,9 +57,9 @@ public final class QueryValidator {
   }
 
   /** Whether {@link #check} lets the read through. */
-  public static boolean accepts(CacheShape shape, ResourcePath path, ReadOptions options) {
+  public static boolean accepts(CachedResource resource, ReadOptions options) {
     try {
-      check(shape, path, options);
+      check(resource, options);
       return true;
     } catch (StatusException refusal) {
       return false;
@@ -54,26 +68,20 @@ public final class QueryValidator {
 
   /** Refuses a query on a path that is trimmed away, here or upstream. */
   public static void checkKept(CacheShape shape, Query query) {
-    for (FieldSelector.Condition condition : query.filter().fields().conditions()) {
-      refuse("fieldSelector", condition.path(), shape.hides(condition.path()));
-    }
-    query.columns().forEach(each -> refuse("fields", each.path(), shape.hidesAllOf(each.path())));
-    query.sortBy().forEach(key -> refuse("sortBy", key.path(), shape.hides(key.path())));
-  }
-
-  private static void refuse(String name, FieldPath path, @Nullable String hidden) {
-    if (hidden != null) {
-      throw StatusException.badParameter(name, path + " " + hidden);
+    for (Query.Use use : query.uses()) {
+      String hidden = use.needsAll() ? shape.hides(use.path()) : shape.hidesAllOf(use.path());
+      if (hidden != null) {
+        throw StatusException.badParameter(use.parameter(), use.path() + " " + hidden);
+      }
     }
   }
 
-  private static void checkNotComputed(ResourcePath path, FieldSelector selector) {
-    for (FieldSelector.Condition condition : selector.conditions()) {
-      String value = condition instanceof FieldSelector.Equality equality ? equality.value() : null;
+  private static void checkNotComputed(ResourceType type, FieldSelector selector) {
+    for (Condition condition : selector.conditions()) {
       for (Computed computed : COMPUTED) {
         if (computed.path().equals(condition.path())
-            && computed.resource().equals(path.group() + "/" + path.resource())
-            && (computed.value() == null || computed.value().equals(value))) {
+            && computed.resource().equals(type.group() + "/" + type.plural())
+            && (computed.value() == null || condition.names(computed.value()))) {
           String problem = "only the apiserver computes " + computed.path();
           throw StatusException.badParameter("fieldSelector", problem + ": " + computed.mend());
         }

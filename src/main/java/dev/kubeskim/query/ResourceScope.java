@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.kubeskim.cache.Attendance;
 import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.CachedResource;
-import dev.kubeskim.cache.Filter;
+import dev.kubeskim.cache.Reach;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
@@ -15,21 +15,52 @@ import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
+import dev.kubeskim.request.Query;
 import dev.kubeskim.request.RequestInfo;
 import dev.kubeskim.request.ResourcePath;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stores that a request reads: one, or one for each namespace of a cluster-wide list.
+ * The stores of one resource that a request reads: one, or one for each namespace of a cluster-wide
+ * list.
  *
  * @param namespace the request's one namespace, if a {@code namespace-selector} may rule it out
+ * @param allowed the only namespaces that the caller may list, or null if it may list all that it
+ *     asks for
  */
 public record ResourceScope(
-    CachedResource resource, Attendance attendance, @Nullable String namespace) {
+    CachedResource resource,
+    Attendance attendance,
+    @Nullable String namespace,
+    @Nullable Set<String> allowed) {
+  /** A reason may name a namespace, an object or a size. */
+  private static final String REASON_WITHHELD = "a list without allowedOnly tells why";
+
   /** Finds them, or says why the request is outside what is cached. */
-  public static ResourceScope of(CachedResource resource, RequestInfo info) {
+  static ResourceScope of(
+      CachedResource resource, RequestInfo info, @Nullable Set<String> allowed) {
+    if (allowed == null) {
+      return whole(resource, info);
+    }
+    if (!allowed.isEmpty()) {
+      return whole(resource, info).within(allowed);
+    }
+    // Only the store can tell when an object turns up in a namespace that has not been reviewed.
+    return requireNonNull(resource.type()).namespaced() && info.onlyNamespace() == null
+        ? clusterWide(resource).within(allowed)
+        : new ResourceScope(resource, Attendance.ofAll(List.of()), null, allowed);
+  }
+
+  private ResourceScope within(@Nullable Set<String> only) {
+    return only == null
+        ? this
+        : new ResourceScope(resource, attendance.within(only), namespace, only);
+  }
+
+  private static ResourceScope whole(CachedResource resource, RequestInfo info) {
     ResourcePath path = info.path();
     ResourceSpec spec = resource.spec();
     ResourceType type = requireNonNull(resource.type());
@@ -42,7 +73,7 @@ public record ResourceScope(
       throw StatusException.noSuchPath(
           type.qualifiedName() + (type.namespaced() ? " is namespaced" : " is cluster-scoped"));
     }
-    String namespace = Filter.onlyNamespace(inNamespace ? path.namespace() : null, info.fields());
+    String namespace = info.onlyNamespace();
     if (type.namespaced() && !resource.shape().upstreams().isEmpty()) {
       checkUpstreamHas(resource.shape(), namespace);
     }
@@ -50,7 +81,7 @@ public record ResourceScope(
       return clusterWide(resource);
     }
     if (spec.namespaces().isEmpty()) {
-      return new ResourceScope(resource, resource.attendance(), namespace);
+      return new ResourceScope(resource, resource.attendance(), namespace, null);
     }
     if (namespace != null) {
       Store store = resource.storeOf(namespace);
@@ -59,7 +90,7 @@ public record ResourceScope(
             "namespace %s is not cached: it is not in %s"
                 .formatted(Json.cite(namespace), spec.key("namespaces")));
       }
-      return new ResourceScope(resource, Attendance.ofAll(List.of(store)), null);
+      return new ResourceScope(resource, Attendance.ofAll(List.of(store)), null, null);
     }
     if (info.verb() == Verb.WATCH && resource.stores().size() > 1) {
       throw StatusException.badRequest(
@@ -84,12 +115,23 @@ public record ResourceScope(
   }
 
   private static ResourceScope clusterWide(CachedResource resource) {
-    return new ResourceScope(resource, resource.attendance(), null);
+    return new ResourceScope(resource, resource.attendance(), null, null);
   }
 
   /** The scope that the same request would have now that optional namespaces have come or gone. */
-  public ResourceScope renewed() {
-    return isMerged() ? clusterWide(resource) : this;
+  ResourceScope renewed() {
+    return isMerged() ? clusterWide(resource).within(allowed) : this;
+  }
+
+  /** Whether the caller may list none of it, and so is to be told nothing of its settings. */
+  public boolean isHidden() {
+    return allowed != null && allowed.isEmpty();
+  }
+
+  Reach reach(Query query) {
+    return query.name().isEmpty()
+        ? Reach.of(query.filter(), allowed)
+        : new Reach(query.filter().namespace(), query.name());
   }
 
   private boolean isMerged() {
@@ -119,7 +161,7 @@ public record ResourceScope(
   }
 
   /** Each store's present view, or the reason why there is nothing to serve. */
-  public List<View> views() {
+  List<View> views() {
     List<View> views = new ArrayList<>(stores().size());
     for (Store store : stores()) {
       View view = store.view();
@@ -147,20 +189,21 @@ public record ResourceScope(
                 .formatted(Json.cite(asked), resource.spec().key("namespace-selector"), doubt));
   }
 
+  /** It must have a store. */
   public SyncStatus status() {
-    return SyncStatus.of(stores());
+    SyncStatus status = SyncStatus.of(stores());
+    return status.reason().isEmpty()
+        ? status
+        : new SyncStatus(status.state(), told(status.reason()), status.staleness());
   }
 
-  public void subscribe(Runnable listener) {
-    watched().forEach(store -> store.subscribe(listener));
-  }
-
-  public void unsubscribe(Runnable listener) {
-    watched().forEach(store -> store.unsubscribe(listener));
+  /** A store's reason, as far as the caller may know it. */
+  String told(String reason) {
+    return allowed == null ? reason : REASON_WITHHELD;
   }
 
   /** A namespace that comes back is a change too. */
-  private List<Store> watched() {
+  List<Store> watched() {
     return isMerged() ? resource.stores() : stores();
   }
 }

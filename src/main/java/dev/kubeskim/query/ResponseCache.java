@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.kubeskim.cache.Catalog;
-import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.Encoder;
@@ -19,8 +19,10 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,24 +31,17 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 final class ResponseCache {
-  /** About the most heap that a query takes for each character of its text. */
-  private static final int QUERY_BYTES = 32;
-
-  /** What an entry keeps for each store that it was read from. */
-  private static final int POSITION_BYTES = 16;
-
   /** To look through more changes than this would cost about as much as an evaluation. */
   private static final long MAX_CATCH_UP_BYTES = 256 << 10;
 
-  private record CacheKey(ResourceScope scope, Query query) {}
+  private record CacheKey(ReadScope scope, Query query) {}
 
   /** A result without its objects, so that it keeps no snapshot alive. */
   private record Entry(
       JoinedItems items,
       long count,
       long workingBytes,
-      @Nullable String etag,
-      @Nullable Long remaining,
+      Summary summary,
       Cost cost,
       AtomicReference<LogPositions> validAt) {}
 
@@ -73,44 +68,45 @@ final class ResponseCache {
   /** Items that are long enough to be gzipped count twice, for the compressed copy. */
   private static int weight(CacheKey key, Entry entry) {
     int length = entry.items.length();
-    return QUERY_BYTES * key.query().toString().length()
-        + POSITION_BYTES * key.scope().stores().size()
+    return Query.BYTES_A_CHARACTER * key.query().toString().length()
+        + key.scope().bytes()
         + (length < Gzip.FROM_BYTES ? length : 2 * length);
   }
 
   void forget(@Observes Catalog.Retired event) {
-    entries.asMap().keySet().removeIf(key -> key.scope().resource().isRetired());
+    entries.asMap().keySet().removeIf(key -> key.scope().isRetired());
   }
 
   /** The result, or first page, that a plan on these views would give; or null. */
-  @Nullable Result get(ResourceScope scope, Query query, List<View> views) {
+  @Nullable Result get(ReadScope scope, Query query, List<View> views, Instant now) {
     Entry entry = entries.getIfPresent(new CacheKey(scope, query));
-    if (entry == null) {
+    if (entry == null || !entry.summary.lifetime().includes(now)) {
       return null;
     }
-    Encoder encoder = Encoder.of(query, scope.resource().shape(), views.get(0).type());
+    Encoder encoder = scope.encoder(query, views);
     LogPositions validAt = requireNonNull(entry.validAt.get());
-    if (!validAt.isUntouched(views, change -> true, 0)) {
+    if (!validAt.isAt(views)) {
       long forEventLoop = Cost.TRIVIAL.most() / Cost.effort(query, encoder);
-      if (!validAt.isUntouched(views, query::selects, Math.min(MAX_CATCH_UP_BYTES, forEventLoop))) {
+      BiPredicate<View, Change> matters =
+          (view, write) -> scope.admits(view, write) && query.selects(write);
+      if (!validAt.isUntouched(views, matters, Math.min(MAX_CATCH_UP_BYTES, forEventLoop))) {
         return null;
       }
       entry.validAt.set(new LogPositions(views));
     }
     hits.increment();
-    ListMeta meta = ListMeta.at(View.lowestVersion(views));
-    Iterable<StoredObject> objects =
-        () -> new QueryPlan(scope, query, views, null, sorts).objects(entry.count).iterator();
+    ListMeta meta = ListMeta.at(ReadScope.version(views));
+    Body.Rows objects =
+        () -> new QueryPlan(scope, query, views, null, now, sorts).rows(entry.count).iterator();
     Body body = new Body(encoder, meta, views, objects, entry.count, entry.workingBytes, 0);
-    return new Result(
-        body, null, entry.items, Result.UNMEASURED, entry.etag, entry.remaining, entry.cost);
+    return new Result(body, null, entry.items, Result.UNMEASURED, entry.summary, entry.cost);
   }
 
   /** Keeps a result if it is worth keeping, and gives the result to be sent. */
-  Result offer(ResourceScope scope, Query query, List<View> views, Result result, Cost cost) {
+  Result offer(ReadScope scope, Query query, List<View> views, Result result, Cost cost) {
     List<byte[]> pieces = result.pieces();
     CacheKey key = new CacheKey(scope, query);
-    if (pieces == null || result.etag() == null || !repeats.isRepeat(key.hashCode())) {
+    if (pieces == null || result.summary().etag() == null || !repeats.isRepeat(key.hashCode())) {
       return result;
     }
     JoinedItems items = new JoinedItems(pieces.subList(1, pieces.size()));
@@ -118,9 +114,7 @@ final class ResponseCache {
     // A body that is made from an entry sorts anew for each of its iterators.
     long working = body.workingBytes() + body.sharedBytes();
     var validAt = new AtomicReference<>(new LogPositions(views));
-    entries.put(
-        key,
-        new Entry(items, body.count(), working, result.etag(), result.remaining(), cost, validAt));
+    entries.put(key, new Entry(items, body.count(), working, result.summary(), cost, validAt));
     return result.withBytes(pieces, items);
   }
 }

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * @param pieces the body's bytes, if it was just made and is small enough to have been kept
  * @param joined all of the body but its head, if the response cache has it
  * @param length of the pieces, even once they are left behind, or {@link #UNMEASURED}
- * @param remaining how many objects a first-N result leaves out
  * @param firstChunk the cost of beginning the body in chunks, which may select and sort anew
  */
 public record Result(
@@ -22,8 +21,7 @@ public record Result(
     @Nullable List<byte[]> pieces,
     @Nullable JoinedItems joined,
     int length,
-    @Nullable String etag,
-    @Nullable Long remaining,
+    Summary summary,
     Cost firstChunk) {
   /** The length of a body that has had no pieces: it is too long, or is from the cache. */
   public static final int UNMEASURED = Integer.MAX_VALUE;
@@ -46,7 +44,7 @@ public record Result(
   }
 
   Result withBytes(@Nullable List<byte[]> otherPieces, @Nullable JoinedItems otherJoined) {
-    return new Result(body, otherPieces, otherJoined, length, etag, remaining, firstChunk);
+    return new Result(body, otherPieces, otherJoined, length, summary, firstChunk);
   }
 
   /** The length of the body, or of its cached items, or else {@link #UNMEASURED}. */
@@ -57,12 +55,5 @@ public record Result(
   /** Whether it is long enough to be worth compressing. */
   public boolean isLong() {
     return knownLength() >= Gzip.FROM_BYTES;
-  }
-
-  /** Whether an {@code If-None-Match} header names the ETag, with or without its {@code W/}. */
-  public static boolean names(@Nullable String ifNoneMatch, @Nullable String etag) {
-    return ifNoneMatch != null
-        && etag != null
-        && (ifNoneMatch.contains(etag.substring("W/".length())) || ifNoneMatch.equals("*"));
   }
 }

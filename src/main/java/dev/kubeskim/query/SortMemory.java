@@ -31,6 +31,11 @@ final class SortMemory {
     }
   }
 
+  /** The share that it draws on. */
+  ClientMemory share() {
+    return memory;
+  }
+
   /** Waits for the turn of a sort of so many objects, unless it is one for an event loop. */
   Reservation reserve(Cost cost, int objects) {
     if (cost == Cost.TRIVIAL) {

@@ -1,9 +1,9 @@
 package dev.kubeskim.query;
 
 import dev.kubeskim.cache.Interruption;
-import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.json.JsonValue;
-import dev.kubeskim.meta.Quantity;
+import dev.kubeskim.json.Quantity;
 import dev.kubeskim.request.SortKey;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -13,7 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts objects by {@code sortBy}. */
+/** Sorts objects, or the rows of groups, by {@code sortBy}. */
 final class Sorter {
   /** Longer text is read again where this much of it ties. Copies could double the cache. */
   private static final int KEPT_LENGTH = 64;
@@ -32,7 +32,7 @@ final class Sorter {
     }
   }
 
-  private record Sortable(StoredObject object, @Nullable Value value) {}
+  private record Sortable<T>(T object, @Nullable Value value) {}
 
   private static final Comparator<Value> ASCENDING =
       Comparator.comparing(Value::number, Comparator.nullsLast(Comparator.naturalOrder()))
@@ -43,7 +43,7 @@ final class Sorter {
   private Sorter() {}
 
   /** Sorts with missing values last in either direction. Ties stay in the order given. */
-  static void sort(List<StoredObject> sorted, List<SortKey> keys) {
+  static <T extends Document> void sort(List<T> sorted, List<SortKey> keys) {
     // A key is read only for the objects that all earlier keys have left tied.
     BitSet tiesWithNext = new BitSet();
     tiesWithNext.set(0, Math.max(0, sorted.size() - 1));
@@ -56,15 +56,15 @@ final class Sorter {
     }
   }
 
-  private static void sortTie(
-      List<StoredObject> objects, int from, int to, SortKey key, BitSet tiesWithNext) {
+  private static <T extends Document> void sortTie(
+      List<T> objects, int from, int to, SortKey key, BitSet tiesWithNext) {
     Comparator<Value> direction = key.descending() ? ASCENDING.reversed() : ASCENDING;
-    Comparator<Sortable> order =
+    Comparator<Sortable<T>> order =
         Comparator.comparing(Sortable::value, Comparator.nullsLast(direction));
-    List<Sortable> tie = new ArrayList<>(to - from);
-    for (StoredObject object : objects.subList(from, to)) {
+    List<Sortable<T>> tie = new ArrayList<>(to - from);
+    for (T object : objects.subList(from, to)) {
       Interruption.check();
-      tie.add(new Sortable(object, valueOf(object, key)));
+      tie.add(new Sortable<>(object, valueOf(key.path().first(JsonValue.of(object.json())))));
     }
     tie.sort(order);
     for (int i = 0; i < tie.size(); i++) {
@@ -75,17 +75,10 @@ final class Sorter {
     }
   }
 
-  /** Through an array, the first value that is there. */
-  private static @Nullable Value valueOf(StoredObject object, SortKey key) {
-    for (JsonValue value : key.path().scalars(JsonValue.of(object.json()))) {
-      if (!value.isNull()) {
-        return of(value);
-      }
+  private static @Nullable Value valueOf(JsonValue value) {
+    if (value.isNull()) {
+      return null;
     }
-    return null;
-  }
-
-  private static Value of(JsonValue value) {
     String text = value.text();
     BigDecimal number = value.isString() ? Quantity.parse(text) : value.number();
     Instant time = number == null && value.isString() ? JsonValue.time(text) : null;

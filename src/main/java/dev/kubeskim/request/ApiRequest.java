@@ -6,9 +6,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A parsed request. Nothing after the parser looks at the URL again. */
 public sealed interface ApiRequest {
-  /** What the caller needs a right for, or null if being authenticated is enough. */
+  /** What it does to which objects, as far as that is known. */
   default @Nullable RequestInfo info() {
     return null;
+  }
+
+  /**
+   * The one right that the caller needs first, or null if being authenticated is enough for that.
+   */
+  default @Nullable RequestInfo reviewed() {
+    return info();
   }
 
   /** What the apiserver would be asked, or null if this must not be sent there. */
@@ -16,7 +23,17 @@ public sealed interface ApiRequest {
 
   /** A get, list or watch that would be valid on a cache. */
   record Read(RequestInfo info, ReadOptions options, List<String> warnings, Target target)
-      implements ApiRequest {}
+      implements ApiRequest {
+    /** Whether only the caches can tell which rights it needs, so that its handler reviews them. */
+    public boolean needsManyRights() {
+      return options.allowedOnly() || options.resources() != null;
+    }
+
+    @Override
+    public @Nullable RequestInfo reviewed() {
+      return needsManyRights() ? null : info;
+    }
+  }
 
   /** A create, update, patch or delete. Its body is never looked at. */
   record Write(RequestInfo info, Target target) implements ApiRequest {}

@@ -18,7 +18,8 @@ public enum OutputFormat {
   METADATA("application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io"),
   METADATA_LIST("application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io"),
   ROWS("application/json"),
-  TSV("text/tab-separated-values; charset=utf-8");
+  TSV("text/tab-separated-values; charset=utf-8"),
+  PROMETHEUS("text/plain; version=0.0.4; charset=utf-8");
 
   private static final int MAX_ENTRIES = 32;
 
@@ -30,6 +31,15 @@ public enum OutputFormat {
 
   public String contentType() {
     return contentType;
+  }
+
+  public boolean isText() {
+    return this == TSV || this == PROMETHEUS;
+  }
+
+  /** Whether it has rows of values, and so no place for a {@code continue} token. */
+  public boolean isFlat() {
+    return this == ROWS || isText();
   }
 
   /** Among the entries of the highest quality that are on offer, the first; or a 406. */
@@ -68,7 +78,7 @@ public enum OutputFormat {
     boolean json = type.equals("application/json") || type.equals("application/*");
     boolean text =
         type.equals("text/*") || type.equals("text/plain") || contentType.startsWith(type + ";");
-    if (!type.equals("*/*") && !(this == TSV ? text : json)) {
+    if (!type.equals("*/*") && !(isText() ? text : json)) {
       return false;
     }
     String as = parameters.get("as");

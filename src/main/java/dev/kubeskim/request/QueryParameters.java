@@ -21,14 +21,19 @@ public final class QueryParameters {
   public static final Set<String> KNOWN =
       Set.of(
           """
-          allowWatchBookmarks continue fieldSelector fields format includeObject labelSelector limit
-          maxStalenessSeconds pretty resourceVersion resourceVersionMatch sendInitialEvents single
-          sortBy timeout timeoutSeconds waitSeconds watch"""
+          allowWatchBookmarks allowedOnly continue count fieldSelector fields format groupBy
+          includeObject labelSelector limit maxStalenessSeconds metric namespace offset pretty
+          resourceVersion resourceVersionMatch resources sendInitialEvents single sortBy timeout
+          timeoutSeconds value waitSeconds watch"""
               .split("\\s", -1));
 
   /** Those of them that the apiserver would ignore. */
   private static final List<String> OWN =
-      List.of("fields", "format", "maxStalenessSeconds", "single", "sortBy", "waitSeconds");
+      List.of(
+          """
+          allowedOnly count fields format groupBy maxStalenessSeconds metric offset single sortBy
+          value waitSeconds"""
+              .split("\\s", -1));
 
   /** They mean nothing to a cache, but tell how to forward a request. */
   private static final Set<String> FORWARDED = Set.of("dryRun", "follow");
@@ -85,6 +90,31 @@ public final class QueryParameters {
   /** The value, or the empty string if there is none. */
   String text(String name) {
     return values.getOrDefault(name, "");
+  }
+
+  /**
+   * Whether the parameter asks for something, as {@code count=false} and {@code limit=0} do not.
+   */
+  boolean asks(String name) {
+    return switch (name) {
+      case "allowedOnly", "count", "single" -> flag(name);
+      case "continue" -> !text(name).isEmpty();
+      case "limit" -> number(name) > 0;
+      default -> has(name);
+    };
+  }
+
+  /** Refuses the request if it has the one parameter together with any of the others. */
+  void refuseTogether(String name, String... others) {
+    for (String other : others) {
+      refuse(asks(name) && asks(other), name, "not with " + other);
+    }
+  }
+
+  static void refuse(boolean wrong, String parameter, String problem) {
+    if (wrong) {
+      throw StatusException.badParameter(parameter, problem);
+    }
   }
 
   /** A parameter with no value is true, as on the apiserver. */

@@ -6,11 +6,14 @@ import org.jspecify.annotations.Nullable;
  * A read's checked parameters: the query, and when and how to answer it. Numbers that the request
  * does not give are zero.
  *
+ * @param resources null unless the list is over several
  * @param version the requested {@code resourceVersion}
  * @param watch null unless this is a watch
  */
 public record ReadOptions(
     Query query,
+    @Nullable ResourceSet resources,
+    boolean allowedOnly,
     long version,
     boolean exactVersion,
     String continueToken,

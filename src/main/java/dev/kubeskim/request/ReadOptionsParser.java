@@ -1,16 +1,17 @@
 package dev.kubeskim.request;
 
-import dev.kubeskim.cache.Filter;
+import static dev.kubeskim.request.QueryParameters.refuse;
+
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.InterimVersion;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
-import dev.kubeskim.selector.LabelSelector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes {@link ReadOptions} of the query parameters, and refuses whatever has no clear meaning. */
-record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters) {
+record ReadOptionsParser(
+    RequestInfo info, Verb verb, QueryParameters parameters, boolean manyKinds) {
   private static final long MAX_WAIT_SECONDS = 600;
   private static final String MATCH = "resourceVersionMatch";
   private static final String INITIAL = "sendInitialEvents";
@@ -19,9 +20,11 @@ record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters
   private static final List<String> LIST_OPTIONS =
       List.of("labelSelector", "fieldSelector", "limit", "continue", "watch", MATCH, INITIAL);
 
-  private static final List<String> INCLUDE_OBJECT = List.of("", "None", "Metadata", "Object");
+  private static final List<String> LIST_ONLY =
+      List.of("single", "sortBy", "offset", "count", "groupBy", "metric", "value", "allowedOnly");
 
   ReadOptions parse(@Nullable String accept) {
+    ResourceSet resources = resources();
     if (verb == Verb.GET) {
       for (String name : LIST_OPTIONS) {
         if (parameters.has(name)) {
@@ -49,7 +52,9 @@ record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters
         !initialEvents && version > 0 && InterimVersion.is(parameters.text("resourceVersion"));
     var watch = new ReadOptions.Watch(initialEvents, asked, fromInterim, bookmarks, timeoutSeconds);
     return new ReadOptions(
-        query(accept),
+        new QueryParser(info, parameters, manyKinds).parse(accept),
+        resources,
+        parameters.flag("allowedOnly"),
         version,
         verb == Verb.LIST && parameters.text(MATCH).equals("Exact"),
         verb == Verb.LIST ? parameters.text("continue") : "",
@@ -59,84 +64,43 @@ record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters
         verb == Verb.WATCH ? watch : null);
   }
 
-  private Query query(@Nullable String accept) {
-    boolean single = parameters.flag("single");
-    List<Column> columns = parameters.parsed("fields", Column::parseList, List.of());
-    OutputFormat format = format(accept, single);
-    switch (format) {
-      case ROWS, TSV -> {
-        refuse(columns.isEmpty(), "format", "it needs fields");
-        refuse(
-            columns.stream().map(Column::key).distinct().count() < columns.size(),
-            "fields",
-            "two columns have the same name");
-      }
-      case OBJECTS ->
-          columns.forEach(column -> refuse(column.aliased(), "fields", "an alias needs format"));
-      case TABLE, METADATA, METADATA_LIST -> {
-        refuse(!columns.isEmpty(), "fields", "not with a Table or metadata alone");
-        refuse(
-            format == OutputFormat.TABLE && parameters.has("waitSeconds"),
-            "waitSeconds",
-            "a Table has no ETag to wait on");
-      }
-    }
-    String includeObject = parameters.text("includeObject");
-    refuse(
-        !INCLUDE_OBJECT.contains(includeObject),
-        "includeObject",
-        "expected None, Metadata or Object");
-    LabelSelector labels =
-        verb == Verb.GET
-            ? LabelSelector.EVERYTHING
-            : parameters.parsed("labelSelector", LabelSelector::parse, LabelSelector.EVERYTHING);
-    String namespace = info.path().namespace();
-    return new Query(
-        new Filter(namespace.isEmpty() ? null : namespace, labels, info.fields()),
-        verb == Verb.GET ? info.path().name() : "",
-        single,
-        format,
-        columns,
-        includeObject,
-        parameters.parsed("sortBy", SortKey::parseList, List.of()),
-        verb == Verb.GET ? 0 : parameters.number("limit"));
-  }
-
-  private OutputFormat format(@Nullable String accept, boolean single) {
-    OutputFormat plain = OutputFormat.OBJECTS;
-    if (parameters.has("format")) {
-      String format = parameters.text("format");
-      refuse(!format.equals("rows") && !format.equals("tsv"), "format", "expected rows or tsv");
-      plain = format.equals("rows") ? OutputFormat.ROWS : OutputFormat.TSV;
-    }
-    OutputFormat metadata =
-        verb == Verb.LIST && !single ? OutputFormat.METADATA_LIST : OutputFormat.METADATA;
-    OutputFormat chosen =
-        OutputFormat.negotiate(accept, List.of(plain, OutputFormat.TABLE, metadata));
-    refuse(parameters.has("format") && chosen != plain, "format", "not with a Table or metadata");
-    return chosen;
-  }
-
   private void checkCombinations() {
-    boolean single = parameters.flag("single");
-    refuse(single && verb != Verb.LIST, "single", "only on a list");
-    refuse(parameters.has("sortBy") && verb != Verb.LIST, "sortBy", "only on a list");
-    for (String name : List.of("format", "waitSeconds")) {
-      refuse(verb == Verb.WATCH && parameters.has(name), name, "not with watch");
+    for (String name : LIST_ONLY) {
+      refuse(verb != Verb.LIST && parameters.asks(name), name, "only on a list");
     }
-    boolean continued = verb != Verb.GET && !parameters.text("continue").isEmpty();
-    refuse(continued && verb == Verb.WATCH, "continue", "not with watch");
-    for (String name : List.of("sortBy", "format", "waitSeconds")) {
-      refuse(continued && parameters.has(name), "continue", "not with " + name);
+    for (String name : List.of("format", "waitSeconds", "continue")) {
+      refuse(verb == Verb.WATCH && parameters.asks(name), name, "not with watch");
     }
     refuse(
-        single && (continued || parameters.has("sortBy") || parameters.number("limit") > 0),
-        "single",
-        "not with sortBy, limit or continue");
+        verb == Verb.WATCH && info.fields().dependsOnTime(),
+        "fieldSelector",
+        "a watch cannot have now, since no write marks the passing of time; use waitSeconds");
+    if (verb == Verb.LIST) {
+      parameters.refuseTogether("continue", "sortBy", "format", "waitSeconds", "count", "groupBy");
+    }
+    parameters.refuseTogether(
+        "single", "sortBy", "limit", "offset", "continue", "count", "groupBy");
     refuse(
         parameters.has("waitSeconds") && parameters.text(MATCH).equals("Exact"),
         "waitSeconds",
         "an Exact version cannot change");
+  }
+
+  private @Nullable ResourceSet resources() {
+    if (!manyKinds) {
+      for (String name : List.of("resources", "namespace")) {
+        if (parameters.has(name)) {
+          parameters.warn(name + " is ignored: only /skim/v1/objects takes it");
+        }
+      }
+      return null;
+    }
+    refuse(verb == Verb.WATCH, "watch", "resources have no common order; use waitSeconds");
+    refuse(parameters.asks("continue"), "continue", "not with resources; use offset");
+    refuse(version() > 0, "resourceVersion", "several resources have no common version");
+    refuse(!parameters.has("resources"), "resources", "name some, as PLURAL.GROUP or *.GROUP");
+    return parameters.parsed(
+        "resources", ResourceSet::parse, new ResourceSet(List.of(), List.of()));
   }
 
   /** The apiserver's own rules, with its own answers. */
@@ -172,12 +136,6 @@ record ReadOptionsParser(RequestInfo info, Verb verb, QueryParameters parameters
   /** Of all numbers, this alone may be empty: clients send that for "none". */
   private long version() {
     return parameters.text("resourceVersion").isEmpty() ? 0 : parameters.number("resourceVersion");
-  }
-
-  private static void refuse(boolean wrong, String parameter, String problem) {
-    if (wrong) {
-      throw StatusException.badParameter(parameter, problem);
-    }
   }
 
   private static void forbid(boolean wrong, String parameter, String problem) {

@@ -1,10 +1,13 @@
 package dev.kubeskim.request;
 
 import dev.kubeskim.cache.ChainHeader;
+import dev.kubeskim.cache.Filter;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.Verb;
+import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.FieldSelector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * As much of a request as authorization needs.
@@ -24,7 +27,15 @@ public record RequestInfo(ResourcePath path, Verb verb, FieldSelector fields) {
     boolean named = !path.name().isEmpty();
     FieldSelector given =
         parameters.parsed("fieldSelector", FieldSelector::parse, FieldSelector.EVERYTHING);
-    return new RequestInfo(path, verb, named ? given.and(ObjectMeta.NAME, path.name()) : given);
+    return new RequestInfo(
+        path,
+        verb,
+        named ? given.and(new Condition.Equality(ObjectMeta.NAME, path.name(), false)) : given);
+  }
+
+  /** The one namespace that its path or its field selector confines it to, if any. */
+  public @Nullable String onlyNamespace() {
+    return Filter.onlyNamespace(path.namespace().isEmpty() ? null : path.namespace(), fields);
   }
 
   /** What the apiserver would ask its authorizer about this request. */

@@ -52,7 +52,7 @@ public final class RequestParser {
   public static ApiRequest parse(
       HttpMethod method, String path, String query, @Nullable String accept) {
     Target target = null;
-    RequestInfo info = null;
+    RequestInfo reviewed = null;
     try {
       QueryParameters parameters = new QueryParameters(query);
       target = Target.of(method, path, query, parameters);
@@ -61,15 +61,19 @@ public final class RequestParser {
       }
       // A cache takes fewer paths than the apiserver does.
       ResourcePath.checkSegments(path);
-      ResourcePath resource = target.resource();
+      boolean manyKinds = target.segments().equals(ResourceSet.PATH);
+      ResourcePath resource = manyKinds ? ResourcePath.ofMany(parameters) : target.resource();
       if (resource == null) {
         return new ApiRequest.NonResource(path, target);
       }
-      info = RequestInfo.of(resource, target.verb(), parameters);
-      ReadOptions options = new ReadOptionsParser(info, info.verb(), parameters).parse(accept);
+      Verb verb = manyKinds ? Target.readVerb(resource, parameters) : target.verb();
+      RequestInfo info = RequestInfo.of(resource, verb, parameters);
+      // Such a caller may well lack the right to the whole, and must still be told of a mistake.
+      reviewed = manyKinds || parameters.isOn("allowedOnly") ? null : info;
+      ReadOptions options = new ReadOptionsParser(info, verb, parameters, manyKinds).parse(accept);
       return new ApiRequest.Read(info, options, parameters.warnings(), target);
     } catch (StatusException e) {
-      return new ApiRequest.Invalid(info, e, target);
+      return new ApiRequest.Invalid(reviewed, e, target);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.kubeskim.request;
 
 import dev.kubeskim.json.Json;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.StatusException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,16 @@ public record ResourcePath(
       }
     }
     return new ResourcePath(group, version, namespace, rest.get(0), name, subresource, watch);
+  }
+
+  /** For a list over several resources, of which only the namespace can be said. */
+  static ResourcePath ofMany(QueryParameters parameters) {
+    String namespace = parameters.text("namespace");
+    QueryParameters.refuse(
+        parameters.has("namespace") && !ObjectMeta.isNamespace(namespace),
+        "namespace",
+        Json.cite(namespace) + " cannot be a namespace's name");
+    return new ResourcePath("", "", namespace, "", "", "", false);
   }
 
   /** Such as {@code releases.fleet.example.com}, or {@code pods}. */

@@ -69,7 +69,7 @@ public record Target(
     return path.isEmpty() ? List.of() : List.of(path.split("/"));
   }
 
-  private static Verb readVerb(@Nullable ResourcePath path, QueryParameters parameters) {
+  static Verb readVerb(@Nullable ResourcePath path, QueryParameters parameters) {
     if (path == null || !(path.name().isEmpty() || path.watch())) {
       return Verb.GET;
     }

@@ -3,6 +3,7 @@ package dev.kubeskim.response;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.cache.RequestCounts;
+import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.transport.Exchange;
@@ -30,6 +31,12 @@ public final class ApiExchange extends Exchange {
 
   /** The staleness of each view that a read has kept while it waits for a worker. */
   List<Supplier<Duration>> keptViews = List.of();
+
+  /** The paths of a read's query that no object has, or null until they have been looked for. */
+  @Nullable List<FieldPath> absentPaths;
+
+  /** By {@link System#nanoTime}. It outlasts a fresh start. */
+  @Nullable Long heldUntil;
 
   boolean hasStartedOver;
 

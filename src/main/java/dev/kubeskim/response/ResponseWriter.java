@@ -1,7 +1,5 @@
 package dev.kubeskim.response;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.kubeskim.encode.ChunkEncoder;
 import dev.kubeskim.encode.Gzip;
 import dev.kubeskim.encode.JoinedItems;
@@ -10,7 +8,7 @@ import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.query.Result;
 import dev.kubeskim.query.SlowReaders;
-import dev.kubeskim.request.OutputFormat;
+import dev.kubeskim.query.Summary;
 import dev.kubeskim.transport.Exchange;
 import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
@@ -34,10 +32,11 @@ public record ResponseWriter(
       Pattern.compile("(?i)(?:^|,)\\s*+gzip\\s*+(?:$|,|;(?!\\s*+q=0(?:\\.0*+)?\\s*+(?:,|$)))");
   private static final CharSequence VARY = HttpHeaders.createOptimized("Accept, Accept-Encoding");
   private static final CharSequence ETAG = HttpHeaders.createOptimized("ETag");
+  private static final CharSequence TOTAL = HttpHeaders.createOptimized("Skim-Total");
 
   public void send(ReadExchange read, Result result) {
-    if (Result.names(read.ifNoneMatch(), etag(read, result))) {
-      notModified(read, requireNonNull(result.etag()), result.remaining());
+    if (summary(read, result).isNamedBy(read.ifNoneMatch())) {
+      notModified(read, result.summary());
       return;
     }
     buffers.checkRoom(isPretty(read) ? Result.UNMEASURED : result.knownLength());
@@ -58,8 +57,8 @@ public record ResponseWriter(
     }
   }
 
-  public void notModified(ReadExchange read, String etag, @Nullable Long remaining) {
-    begin(read, 304, etag, remaining);
+  public void notModified(ReadExchange read, Summary summary) {
+    begin(read, 304, summary);
     read.exchange().response().end();
   }
 
@@ -137,7 +136,7 @@ public record ResponseWriter(
   private static boolean beginBody(
       ReadExchange read, Result result, boolean gzip, @Nullable Integer length) {
     ApiExchange exchange = read.exchange();
-    begin(read, 200, etag(read, result), result.remaining());
+    begin(read, 200, summary(read, result));
     exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.query().format().contentType());
     result.body().encoder().warnings().forEach(exchange::warn);
     if (gzip) {
@@ -153,29 +152,33 @@ public record ResponseWriter(
   }
 
   /** This comes just before the first byte, so that the staleness is that of the moment. */
-  private static void begin(
-      ReadExchange read, int code, @Nullable String etag, @Nullable Long remaining) {
+  private static void begin(ReadExchange read, int code, Summary summary) {
     read.checkFreshness();
     read.checkUpstream();
     ApiExchange exchange = read.exchange();
     exchange.describeCache();
     exchange.begin(code);
     exchange.setHeader(HttpHeaders.VARY, VARY);
-    if (etag != null) {
-      exchange.setHeader(ETAG, etag);
+    if (summary.etag() != null) {
+      exchange.setHeader(ETAG, summary.etag());
     }
-    if (remaining != null) {
-      exchange.setHeader("Skim-Remaining", remaining.toString());
+    if (summary.total() != null) {
+      exchange.setHeader(TOTAL, summary.total().toString());
+    }
+    if (summary.remaining() != null) {
+      exchange.setHeader("Skim-Remaining", summary.remaining().toString());
     }
   }
 
-  /** The last page of a longer list is not the list, so it has none. */
-  private static @Nullable String etag(ReadExchange read, Result result) {
-    return read.options().continueToken().isEmpty() ? result.etag() : null;
+  /** The last page of a longer list is not the list, so it has no ETag. */
+  private static Summary summary(ReadExchange read, Result result) {
+    return read.options().continueToken().isEmpty()
+        ? result.summary()
+        : result.summary().withoutEtag();
   }
 
   private static boolean isPretty(ReadExchange read) {
-    return read.options().pretty() && read.query().format() != OutputFormat.TSV;
+    return read.options().pretty() && !read.query().format().isText();
   }
 
   private static boolean acceptsGzip(Exchange exchange) {

@@ -10,6 +10,7 @@ import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
@@ -84,6 +85,11 @@ public final class Workers {
       cancellable.cancel(true);
       pool.remove(cancellable);
     };
+  }
+
+  /** For short tasks that always run, and see to their own results. */
+  public Executor executor(Cost cost) {
+    return lane(cost).pool;
   }
 
   private Lane lane(Cost cost) {

@@ -3,7 +3,6 @@ package dev.kubeskim.server;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.auth.AccessControl;
 import dev.kubeskim.auth.Decision;
 import dev.kubeskim.config.Settings;
@@ -61,7 +60,7 @@ final class Authorization {
     String header = requireNonNullElse(exchange.header(HttpHeaders.AUTHORIZATION), "");
     AccessControl.Check check = reviews.checkOf(header, attributes);
     exchange.setReauthorize(
-        () -> exchange.onEventLoop(check.ofOpenRequest()).map(Authorization::enforce).mapEmpty());
+        () -> exchange.onEventLoop(check.ofOpenRequest()).map(Decision::enforce).mapEmpty());
     CompletableFuture<Decision> decided =
         isChained ? check.ofRequestInChain() : check.ofNewRequest();
     exchange.after(
@@ -71,7 +70,7 @@ final class Authorization {
           if (decision.outcome() == Decision.Outcome.DENIED) {
             denied.accept(StatusException.forbidden(decision.message()));
           } else {
-            enforce(decision);
+            decision.enforce();
             allowed.run();
           }
         });
@@ -79,16 +78,5 @@ final class Authorization {
 
   private static ResourceAttributes attributesOf(RequestInfo info, boolean isChained) {
     return isChained ? info.attributesInChain() : info.attributes();
-  }
-
-  @CanIgnoreReturnValue
-  private static Decision enforce(Decision decision) {
-    return switch (decision.outcome()) {
-      case ALLOWED -> decision;
-      case DENIED -> throw StatusException.forbidden(decision.message());
-      case UNAUTHENTICATED -> throw new StatusException(401, "Unauthorized", decision.message());
-      case THROTTLED -> throw StatusException.overLimit(decision.message());
-      case UNAVAILABLE -> throw StatusException.notYet(decision.message());
-    };
   }
 }

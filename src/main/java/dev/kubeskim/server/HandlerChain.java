@@ -162,7 +162,7 @@ record HandlerChain(
       OutputFormat.negotiate(exchange.header(HttpHeaders.ACCEPT), List.of(OutputFormat.OBJECTS));
     } else if (!path.equals("/openapi.yaml")) {
       throw StatusException.noSuchPath(
-          "this port has /api, /apis, /version and /openapi.yaml, and with skim.forward the apiserver's other paths; /q is on the management port");
+          "this port has /api, /apis, /version, /skim/v1/objects and /openapi.yaml, and with skim.forward the apiserver's other paths; /q is on the management port");
     }
     // Negotiation is over, and must not be done again by other rules.
     exchange.request().headers().remove(HttpHeaders.ACCEPT).remove(HttpHeaders.CONTENT_TYPE);

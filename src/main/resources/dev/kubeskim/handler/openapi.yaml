@@ -21,6 +21,12 @@ paths:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/sortBy"
         - $ref: "#/components/parameters/single"
+        - $ref: "#/components/parameters/count"
+        - $ref: "#/components/parameters/groupBy"
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/value"
+        - $ref: "#/components/parameters/allowedOnly"
+        - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/continue"
         - $ref: "#/components/parameters/resourceVersion"
@@ -121,6 +127,31 @@ paths:
       summary: Get one object
       parameters: *get
       responses: *responses
+  /skim/v1/objects:
+    get:
+      operationId: listMany
+      summary: List the objects of several resources
+      parameters:
+        - $ref: "#/components/parameters/resources"
+        - $ref: "#/components/parameters/inNamespace"
+        - $ref: "#/components/parameters/labelSelector"
+        - $ref: "#/components/parameters/fieldSelector"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/sortBy"
+        - $ref: "#/components/parameters/single"
+        - $ref: "#/components/parameters/count"
+        - $ref: "#/components/parameters/groupBy"
+        - $ref: "#/components/parameters/metric"
+        - $ref: "#/components/parameters/value"
+        - $ref: "#/components/parameters/allowedOnly"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/maxStalenessSeconds"
+        - $ref: "#/components/parameters/waitSeconds"
+        - $ref: "#/components/parameters/pretty"
+        - $ref: "#/components/parameters/If-None-Match"
+      responses: *responses
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer, description: "Needed with skim.auth.mode=kubernetes."}
@@ -138,7 +169,7 @@ components:
     fieldSelector:
       name: fieldSelector
       in: query
-      description: "The apiserver's syntax on any kept field, with `<` and `>` on numbers and RFC 3339 times."
+      description: "The apiserver's syntax on any kept field, with `in (a,b)`, `notin (a,b)`, `~` for contains, and `<`, `<=`, `>`, `>=` on numbers, quantities, RFC 3339 times and `now+14d`."
       schema: {type: string}
     fields:
       name: fields
@@ -148,22 +179,63 @@ components:
     format:
       name: format
       in: query
-      description: "Flat rows of `fields`, as a JSON array or as tab-separated lines."
-      schema: {type: string, enum: [rows, tsv]}
+      description: "Flat rows of `fields` or of groups: as a JSON array, as tab-separated lines, or as a Prometheus gauge."
+      schema: {type: string, enum: [rows, tsv, prometheus]}
     sortBy:
       name: sortBy
       in: query
-      description: "Comma-separated field paths, with `-` before one for descending order."
+      description: "Comma-separated field paths, with `-` before one for descending order. With `groupBy`: its paths or aliases, or `count`."
       schema: {type: string}
     single:
       name: single
       in: query
       description: "Answer with the one matching object: 404 for none, 409 for several."
       schema: {type: boolean}
+    count:
+      name: count
+      in: query
+      description: "Answer with one row, whose `count` is the number of matching objects."
+      schema: {type: boolean}
+    groupBy:
+      name: groupBy
+      in: query
+      description: "Comma-separated field paths, each perhaps `alias:path`. One row for each combination of values, with its `count`; at most 10,000."
+      schema: {type: string}
+    metric:
+      name: metric
+      in: query
+      description: "With `format=prometheus`: the name of the gauge. It needs `count`, `groupBy` or `value`."
+      schema: {type: string}
+    value:
+      name: value
+      in: query
+      description: "With `format=prometheus`: one series for each object that has this path, labelled by `namespace`, `name` and `fields`; at most 50,000."
+      schema: {type: string}
+    allowedOnly:
+      name: allowedOnly
+      in: query
+      description: "List only the namespaces and resources that the caller may list."
+      schema: {type: boolean}
+    offset:
+      name: offset
+      in: query
+      description: "With `sortBy`, `format`, `groupBy` or `resources`: skip this many rows."
+      schema: {type: integer, minimum: 0}
+    resources:
+      name: resources
+      in: query
+      required: true
+      description: "Comma-separated cached resources, as `PLURAL.GROUP`, `*.GROUP` or `*.*.DOMAIN`."
+      schema: {type: string}
+    inNamespace:
+      name: namespace
+      in: query
+      description: "List this namespace alone."
+      schema: {type: string}
     limit:
       name: limit
       in: query
-      description: "The size of a page; with `sortBy` or `format`, the first N."
+      description: "The size of a page; with `sortBy`, `format`, `groupBy` or `resources`, the first N."
       schema: {type: integer, minimum: 0}
     continue:
       name: continue
@@ -243,28 +315,33 @@ components:
     Skim-Staleness:
       description: "Seconds since the apiserver last confirmed the cache."
       schema: {type: integer}
+    Skim-Total:
+      description: "How many objects, or groups, there are before `offset` and `limit` apply. Only where `limit` means the first N."
+      schema: {type: integer}
     Skim-Remaining:
-      description: "How many objects a first-N answer leaves out."
+      description: "How many objects or groups follow those of a first-N answer."
       schema: {type: integer}
     Warning:
-      description: "The cache is stale, a parameter was not used, or a column is left out."
+      description: "The cache is stale, a parameter was not used, no object has a path, or a column is left out."
       schema: {type: string}
     Retry-After:
       description: "Present when trying again soon is likely to help."
       schema: {type: integer}
   responses:
     Answer:
-      description: An object, a list, a Table, rows, or a stream of watch events.
+      description: An object, a list, a Table, rows, a gauge, or a stream of watch events.
       headers: &headers
         ETag: {$ref: "#/components/headers/ETag"}
         Skim-Trimmed: {$ref: "#/components/headers/Skim-Trimmed"}
         Skim-Scope: {$ref: "#/components/headers/Skim-Scope"}
         Skim-Staleness: {$ref: "#/components/headers/Skim-Staleness"}
+        Skim-Total: {$ref: "#/components/headers/Skim-Total"}
         Skim-Remaining: {$ref: "#/components/headers/Skim-Remaining"}
         Warning: {$ref: "#/components/headers/Warning"}
       content:
         application/json: {schema: {}}
         text/tab-separated-values: {schema: {type: string}}
+        text/plain: {schema: {type: string}}
     NotModified:
       description: The answer is still the one that If-None-Match names.
       headers: *headers

@@ -127,7 +127,7 @@ class RewindTest {
   }
 
   private static @Nullable List<String> rewound(Store store, View wanted, Filter filter) {
-    Reach reach = Reach.of(filter);
+    Reach reach = Reach.of(filter, null);
     long checksum = reach.checksum(List.of(wanted));
     Rewind.Result result = Rewind.to(List.of(store.view()), reach, wanted.version(), checksum);
     return result == null ? null : selected(result.views(), filter);

@@ -35,7 +35,13 @@ class OpenApiTest {
         .flatMap(JsonNode::properties)
         .map(Map.Entry::getKey)
         .contains(
-            "ETag", "Warning", "Skim-Trimmed", "Skim-Scope", "Skim-Staleness", "Skim-Remaining");
+            "ETag",
+            "Warning",
+            "Skim-Trimmed",
+            "Skim-Scope",
+            "Skim-Staleness",
+            "Skim-Remaining",
+            "Skim-Total");
   }
 
   @Test

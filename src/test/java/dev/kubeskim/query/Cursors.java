@@ -26,9 +26,23 @@ public final class Cursors {
       String version,
       boolean bookmarks,
       Runnable listener) {
-    Query query = new Query(filter, "", false, OutputFormat.OBJECTS, columns, "", List.of(), 0);
+    Query query =
+        new Query(
+            filter,
+            "",
+            false,
+            null,
+            List.of(),
+            null,
+            0,
+            OutputFormat.OBJECTS,
+            columns,
+            null,
+            "",
+            false);
     var watch = new ReadOptions.Watch(false, false, InterimVersion.is(version), bookmarks, 0);
-    var options = new ReadOptions(query, Long.parseLong(version), false, "", 0, 0, false, watch);
+    var options =
+        new ReadOptions(query, null, false, Long.parseLong(version), false, "", 0, 0, false, watch);
     var events = new WatchEncoder(query, store.resource().shape(), Widgets.TYPE, false);
     return new WatchCursor(store, filter.namespace(), options, events, listener);
   }

@@ -43,7 +43,8 @@ class PeersTest {
   @Test
   void aTokenOfAnotherShapeShowsANewReplicaBeforeTheLeasesDo() {
     store.fence().cordon(Cordon.NONE.with(Cordon.Company.NOBODY, 0));
-    ResourceScope scope = new ResourceScope(store.resource(), store.resource().attendance(), null);
+    ResourceScope scope =
+        new ResourceScope(store.resource(), store.resource().attendance(), null, null);
 
     assertThat(FLEET.mayHaveOtherShape(scope, 99, START + 1)).isTrue();
     assertThat(FLEET.mayHaveOtherShape(scope, 99, START - 1)).isFalse();

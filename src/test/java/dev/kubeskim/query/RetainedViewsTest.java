@@ -30,7 +30,7 @@ class RetainedViewsTest {
   void aTokensIssuerIsLookedForWhileItMayHaveThePage() {
     assertThat(
             Stream.of(930, 931, 1000, 1069, 1070)
-                .map(issuedAt -> new ContinueToken(1, 1, 0, issuedAt, KEY))
+                .map(issuedAt -> new ContinueToken(1, 1, 0, issuedAt, 0, KEY))
                 .map(retained::mayBeRetainedByIssuer))
         .containsExactly(false, true, true, true, false);
   }
@@ -91,7 +91,8 @@ class RetainedViewsTest {
     List<View> views = List.of(widgets.store().view());
     long version = View.lowestVersion(views);
     Page page =
-        new Page(new ContinueToken(version, version, ALL.checksum(views), 0, KEY), views, ownBytes);
+        new Page(
+            new ContinueToken(version, version, ALL.checksum(views), 0, 0, KEY), views, ownBytes);
     retained.retain(ALL, page, true);
     return page;
   }

@@ -22,6 +22,7 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.query.ReadScope;
 import dev.kubeskim.query.ResourceScope;
 import dev.kubeskim.upstream.FakeApiserver.Call;
 import java.lang.ref.WeakReference;
@@ -227,7 +228,10 @@ class NamespaceSelectorTest extends ReflectorFixture {
     step();
 
     assertThat(objects()).containsExactly("b@11");
-    ResourceScope east = new ResourceScope(store.resource(), store.resource().attendance(), "east");
+    ReadScope east =
+        new ReadScope(
+            List.of(
+                new ResourceScope(store.resource(), store.resource().attendance(), "east", null)));
     assertThatThrownBy(east::views).hasMessageContaining("namespace east is joining the cache");
     step();
     assertThat(objects()).containsExactly("b@11", "c@14");

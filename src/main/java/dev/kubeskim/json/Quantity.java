@@ -1,6 +1,5 @@
-package dev.kubeskim.meta;
+package dev.kubeskim.json;
 
-import dev.kubeskim.json.JsonValue;
 import java.math.BigDecimal;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,6 +17,11 @@ public final class Quantity {
   private static final String BINARY = " KMGTPE";
 
   private Quantity() {}
+
+  /** The amount that a string or a number stands for, if it is a quantity. */
+  public static @Nullable BigDecimal of(JsonValue value) {
+    return value.isString() ? parse(value.text()) : value.number();
+  }
 
   /** The amount that the text stands for, if it is a quantity. */
   public static @Nullable BigDecimal parse(String text) {
