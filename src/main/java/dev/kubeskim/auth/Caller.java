@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** An authenticated caller, of whose rights many are to be reviewed. */
 public final class Caller {
@@ -32,6 +33,16 @@ public final class Caller {
    */
   public CompletableFuture<Rights> review(List<ResourceAttributes> actions) {
     return reviews.review(user, actions);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Caller caller && user.equals(caller.user);
+  }
+
+  @Override
+  public int hashCode() {
+    return user.hashCode();
   }
 
   /** The apiserver's answer to one who is denied the action. */

@@ -1,11 +1,11 @@
 package dev.kubeskim.auth;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.meta.StatusException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -19,51 +19,56 @@ final class ReviewBudget {
   static final Duration PERIOD = Duration.ofSeconds(10);
 
   /** All users together may cause this many times as many, and so many may wait their turn. */
-  static final int USERS = 2;
+  private static final int SHARES = 3;
 
   private record Turn(long since, Supplier<CompletableFuture<?>> take, Runnable giveUp) {}
 
   private final int limit;
   private final Ticker clock;
-  private final Bucket ofAll;
-  private final Cache<String, Bucket> byUser;
   private final Queue<Turn> waiting = new ArrayDeque<>();
   private int running;
+
+  /** In the present period. It has no more entries than there were reviews. */
+  private final Map<String, Integer> spentByUser = new HashMap<>();
+
+  private long spent;
+  private long periodBegan;
 
   ReviewBudget(int limit, Ticker clock) {
     this.limit = limit;
     this.clock = clock;
-    this.ofAll = new Bucket((double) USERS * limit);
-    this.byUser =
-        Caffeine.newBuilder()
-            .maximumSize(10_000)
-            .expireAfterAccess(PERIOD)
-            .ticker(clock)
-            .executor(Runnable::run)
-            .build();
+    this.periodBegan = clock.read();
   }
 
-  /** Takes so many reviews out of the budget, or takes none and throws a refusal. */
+  /**
+   * Takes so many reviews out of the budget, or takes none and throws a refusal. Nobody may have
+   * more than it leaves for the others, so those who need many never lock out one who needs few.
+   */
   synchronized void spend(String user, int reviews) {
     if (reviews == 0) {
       return;
     }
-    Bucket own = byUser.get(user, name -> new Bucket(limit));
-    if (!own.has(reviews)) {
-      throw overLimit(
-          "of %s access reviews in %ss for one user".formatted(limit, PERIOD.toSeconds()));
+    if (clock.read() - periodBegan >= PERIOD.toNanos()) {
+      periodBegan = clock.read();
+      spentByUser.clear();
+      spent = 0;
     }
-    if (!ofAll.has(reviews) || waiting.size() + reviews > ofAll.size) {
-      throw overLimit(
-          "of %s access reviews in %ss for all users"
-              .formatted((long) USERS * limit, PERIOD.toSeconds()));
+    int own = spentByUser.getOrDefault(user, 0) + reviews;
+    if (own > limit) {
+      throw overLimit(limit, "one user");
     }
-    own.left -= reviews;
-    ofAll.left -= reviews;
+    long ofAll = (long) SHARES * limit;
+    if (own > ofAll - Math.max(spent, waiting.size()) - reviews) {
+      throw overLimit(ofAll, "all users");
+    }
+    spentByUser.put(user, own);
+    spent += reviews;
   }
 
-  private static StatusException overLimit(String which) {
-    return StatusException.overLimit("over the limit " + which + " (skim.limits.reviews)");
+  private static StatusException overLimit(long reviews, String whom) {
+    return StatusException.overLimit(
+        "over the limit of %s access reviews in %ss for %s (skim.limits.reviews)"
+            .formatted(reviews, PERIOD.toSeconds(), whom));
   }
 
   /** Makes the review when its turn comes, unless that is later than anybody would wait. */
@@ -114,24 +119,5 @@ final class ReviewBudget {
 
   private synchronized void ended() {
     running--;
-  }
-
-  /** It fills in one {@link #PERIOD}. */
-  private final class Bucket {
-    final double size;
-    double left;
-    private long filledAt = clock.read();
-
-    Bucket(double size) {
-      this.size = size;
-      this.left = size;
-    }
-
-    boolean has(int reviews) {
-      long now = clock.read();
-      left = Math.min(size, left + size * (now - filledAt) / PERIOD.toNanos());
-      filledAt = now;
-      return left >= reviews;
-    }
   }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * Which of a resource's stores count at one moment. Under {@code optional-namespaces}, those that
@@ -57,12 +58,17 @@ public record Attendance(List<Store> present, List<Store> leftOut) {
 
   /** Names the namespaces that are left out, of which there must be some, and gives a reason. */
   public String absences() {
+    return absences(reason -> reason);
+  }
+
+  /** The same, with as much of the reason as may be told. */
+  public String absences(UnaryOperator<String> told) {
     List<String> names = namespaces(leftOut.subList(0, Math.min(MOST_NAMES, leftOut.size())));
     int more = leftOut.size() - names.size();
     return (leftOut.size() == 1 ? "namespace %s is" : "namespaces %s are")
             .formatted(String.join(", ", names) + (more == 0 ? "" : " and " + more + " more"))
         + " left out: "
-        + leftOut.get(0).status().reason();
+        + told.apply(leftOut.get(0).status().reason());
   }
 
   public static List<String> namespaces(List<Store> stores) {

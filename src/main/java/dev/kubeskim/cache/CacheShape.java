@@ -83,7 +83,7 @@ public record CacheShape(
 
   /** Several values of {@link #trimmed} as one. */
   public static String allTrimming(Stream<String> each) {
-    String kinds = each.distinct().collect(joining(","));
+    List<String> kinds = each.distinct().flatMap(text -> Stream.of(text.split(",", -1))).toList();
     return Stream.of("bookkeeping", "keep", "drop").filter(kinds::contains).collect(joining(","));
   }
 
@@ -103,12 +103,10 @@ public record CacheShape(
   /** The {@link #scope} for a caller who must hear of no namespaces but these. */
   public String scopeWithin(Set<String> allowed) {
     Map<String, String> told = parameters(scope);
-    String listed = told.get(NAMESPACES);
-    if (told.remove(NAMESPACE_SELECTOR) != null || listed != null) {
-      Stream<String> cached =
-          listed == null ? allowed.stream().sorted() : Stream.of(listed.split(",", -1));
-      told.put(NAMESPACES, cached.filter(allowed::contains).collect(joining(",")));
-    }
+    told.computeIfPresent(
+        NAMESPACES,
+        (name, listed) ->
+            Stream.of(listed.split(",", -1)).filter(allowed::contains).collect(joining(",")));
     return encoded(told);
   }
 

@@ -7,6 +7,7 @@ import dev.kubeskim.selector.LabelSelector;
 import java.util.List;
 import java.util.Set;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +26,7 @@ public record Reach(
     return new Reach(filter.namespace(), filter.fields().required(ObjectMeta.NAME), allowed);
   }
 
-  public boolean contains(StoredObject object) {
+  boolean contains(StoredObject object) {
     return side(object) == 0 && (allowed == null || allowed.contains(object.namespace()));
   }
 
@@ -45,10 +46,7 @@ public record Reach(
    */
   public long checksum(List<View> views) {
     if (allowed != null) {
-      return allowed.stream()
-          .filter(each -> namespace == null || namespace.equals(each))
-          .mapToLong(each -> new Reach(each, name).checksum(views))
-          .sum();
+      return views.stream().mapToLong(view -> checksumWithin(allowed, view)).sum();
     }
     ToIntFunction<StoredObject> before = object -> side(object) < 0 ? -1 : 1;
     long sum = 0;
@@ -58,6 +56,13 @@ public record Reach(
       sum -= tree.sumOfFirst(tree.countUpTo(before), StoredObject::checksum);
     }
     return sum;
+  }
+
+  private long checksumWithin(Set<String> namespaces, View view) {
+    String only = namespace != null ? namespace : view.store().namespace();
+    return (only == null ? namespaces.stream() : Stream.of(only).filter(namespaces::contains))
+        .mapToLong(each -> new Reach(each, name).checksum(List.of(view)))
+        .sum();
   }
 
   /** A probe for the tree by name, or with no name for the tree by key. */

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out what a caller may list, for one request that needs many rights. It asks about each
+ * Finds out what a caller may list, for a request that needs many rights. It asks about each
  * resource as a whole, and under {@code allowedOnly} then about the namespaces of those that were
  * denied. Which these are does not depend on the selectors, so the reviews tell nothing of what
  * matches. One thread has it at a time.
@@ -45,30 +45,47 @@ final class AccessSurvey {
     }
   }
 
+  /**
+   * All that decides a survey's outcome. Requests with an equal one share it while it is under way.
+   *
+   * @param namespace the one that a review can be confined to, or null
+   */
+  record Subject(
+      Caller caller,
+      List<CachedResource> resources,
+      boolean allowedOnly,
+      @Nullable String namespace) {
+    static Subject of(Caller caller, List<CachedResource> resources, ApiRequest.Read request) {
+      boolean allowedOnly = request.options().allowedOnly();
+      String asked =
+          allowedOnly
+              ? request.info().onlyNamespace()
+              : request.options().query().filter().namespace();
+      // What is no namespace's name has no objects, and is not worth sending to the apiserver.
+      return new Subject(
+          caller,
+          resources,
+          allowedOnly,
+          asked == null || ObjectMeta.isNamespace(asked) ? asked : "");
+    }
+  }
+
   private final AccessSurveys means;
   private final Caller caller;
   private final List<CachedResource> resources;
   private final boolean allowedOnly;
-
-  /** The one namespace that a review can be confined to, or null. */
   private final @Nullable String namespace;
 
   private final Map<CachedResource, Clearance.Verdicts> limited = new HashMap<>();
   private final List<CachedResource> byNamespace = new ArrayList<>();
   private @Nullable Long dueAt;
 
-  AccessSurvey(
-      AccessSurveys means, Caller caller, ApiRequest.Read request, List<CachedResource> resources) {
+  AccessSurvey(AccessSurveys means, Subject subject) {
     this.means = means;
-    this.caller = caller;
-    this.resources = resources;
-    this.allowedOnly = request.options().allowedOnly();
-    String asked =
-        allowedOnly
-            ? request.info().onlyNamespace()
-            : request.options().query().filter().namespace();
-    // What is no namespace's name has no objects, and is not worth sending to the apiserver.
-    this.namespace = asked == null || ObjectMeta.isNamespace(asked) ? asked : "";
+    this.caller = subject.caller();
+    this.resources = subject.resources();
+    this.allowedOnly = subject.allowedOnly();
+    this.namespace = subject.namespace();
   }
 
   CompletableFuture<Clearance> run(Executor worker) {

@@ -18,7 +18,9 @@ import io.vertx.core.http.HttpHeaders;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,8 @@ final class AccessSurveys {
   private final Workers workers;
   private final ClientMemory memory;
   private final Ticker clock;
+  private final Map<AccessSurvey.Subject, CompletableFuture<Clearance>> underWay =
+      new ConcurrentHashMap<>();
 
   AccessSurveys(
       Settings settings,
@@ -56,7 +60,6 @@ final class AccessSurveys {
       return;
     }
     workers.checkRoom(Cost.LOW);
-    Executor worker = workers.executor(Cost.LOW);
     String header = requireNonNullElse(exchange.header(HttpHeaders.AUTHORIZATION), "");
     // The survey keeps the request in memory even if its client leaves.
     Reservation kept =
@@ -66,10 +69,25 @@ final class AccessSurveys {
         access
             .checkOf(header, null)
             .caller()
-            .thenComposeAsync(
-                caller -> new AccessSurvey(this, caller, request, resources).run(worker), worker)
+            .thenCompose(caller -> join(AccessSurvey.Subject.of(caller, resources, request)))
             .whenComplete((clearance, failure) -> kept.release());
     exchange.after(exchange.whileClientWaits(cleared), then);
+  }
+
+  /** A user's held requests all fall due together, and would each hold thousands of questions. */
+  private CompletableFuture<Clearance> join(AccessSurvey.Subject subject) {
+    CompletableFuture<Clearance> ours = new CompletableFuture<>();
+    CompletableFuture<Clearance> earlier = underWay.putIfAbsent(subject, ours);
+    if (earlier != null) {
+      return earlier;
+    }
+    Executor worker = workers.executor(Cost.LOW);
+    CompletableFuture.completedFuture(new AccessSurvey(this, subject))
+        .thenComposeAsync(survey -> survey.run(worker), worker)
+        .whenComplete((clearance, failure) -> underWay.remove(subject))
+        .thenApply(ours::complete)
+        .exceptionally(ours::completeExceptionally);
+    return ours;
   }
 
   /** The most reviews that one request may need. */

@@ -69,6 +69,7 @@ final class LongPolls {
   void hold(ReadExchange read, String ifNoneMatch) {
     Cost cost = lists.engine().cost(read.scope(), read.query(), read.scope().views());
     Waiter waiter = new Waiter(read, ifNoneMatch);
+    read.held();
     waiter.lease.after(
         Collections.max(List.of(read.timeToWait(), Duration.ofMillis(1))), waiter::finish);
     groups.compute(waiter.key, (key, group) -> join(waiter, group, cost)).wake();
@@ -78,6 +79,7 @@ final class LongPolls {
     Group group =
         existing != null ? existing : new Group(waiter.key, waiter.read.clearance(), cost);
     group.waiters.add(waiter);
+    waiter.group = group;
     waiter.key.scope().subscribe(group.listener);
     return group;
   }
@@ -101,6 +103,7 @@ final class LongPolls {
     final String ifNoneMatch;
     final GroupKey key;
     final OpenRequests.Lease lease;
+    @Nullable Group group;
     volatile boolean due;
 
     Waiter(ReadExchange read, String ifNoneMatch) {
@@ -139,8 +142,7 @@ final class LongPolls {
 
     @Override
     public void tick() {
-      Group group = groups.get(key);
-      if (read.clearance().isDue().getAsBoolean() || read.hasOtherResources().getAsBoolean()) {
+      if (read.clearance().isDue().getAsBoolean() || read.hasOtherResources()) {
         carryOver();
       } else if (group != null && group.hasExpired()) {
         group.wake();
@@ -156,7 +158,6 @@ final class LongPolls {
     @Override
     public void finish() {
       due = true;
-      Group group = groups.get(key);
       if (group != null) {
         group.wake();
       }
@@ -191,11 +192,14 @@ final class LongPolls {
       this.clearance = clearance;
       this.cost = cost;
       boolean readsVersions = key.query().readsVersions();
+      // The selectors have no say in what is reviewed, or a refusal would tell what others' objects
+      // hold.
       this.matters =
           (view, write) ->
-              (readsVersions || !write.versionOnly())
-                  && !clearance.denies(view, write)
-                  && key.query().selects(write);
+              clearance.overlooks(view, write)
+                  || ((readsVersions || !write.versionOnly())
+                      && key.scope().admits(view, write)
+                      && key.query().selects(write));
     }
 
     /** Whether time alone may have changed the result. */
@@ -246,42 +250,45 @@ final class LongPolls {
         present.forEach(Waiter::carryOver);
         return;
       }
+      if (unchanged && present.stream().noneMatch(waiter -> waiter.due)) {
+        seen = new LogPositions(views);
+        return;
+      }
+      List<FieldPath> absent =
+          paths.find(key.scope(), key.query(), views, Collections.max(List.of(cost, Cost.LOW)));
+      if (absent == null) {
+        cost = cost.next();
+        wake();
+        return;
+      }
       if (!unchanged) {
-        evaluate(present, views);
+        evaluate(present, views, absent);
       }
       seen = new LogPositions(views);
       Summary summary = requireNonNull(latest);
       if (summary.etag() == null) {
         throw nothingToWaitOn();
       }
-      List<Waiter> due =
-          present.stream().filter(waiter -> waiter.due && isCurrent(waiter)).toList();
-      List<FieldPath> absent = absentPaths(due, views);
-      due.forEach(
-          waiter -> waiter.answer(absent, () -> lists.writer().notModified(waiter.read, summary)));
-    }
-
-    private List<FieldPath> absentPaths(List<Waiter> toBeTold, List<View> views) {
-      return toBeTold.isEmpty() ? List.of() : paths.find(key.scope(), key.query(), views);
+      for (Waiter waiter : present) {
+        if (waiter.due && isCurrent(waiter)) {
+          waiter.answer(absent, () -> lists.writer().notModified(waiter.read, summary));
+        }
+      }
     }
 
     /** Runs the query, and sends the result to those who have another. */
-    private void evaluate(List<Waiter> present, List<View> views) {
+    private void evaluate(List<Waiter> present, List<View> views, List<FieldPath> absent) {
       evaluations.increment();
       QueryEngine.Work work = lists.engine().first(key.scope(), key.query(), views, false);
       cost = work.cost() == Cost.TRIVIAL ? cost : work.cost();
-      Result made = work.run().get();
-      latest = made.summary();
-      List<Waiter> behind =
-          present.stream()
-              .filter(waiter -> made.summary().etag() != null && !isCurrent(waiter))
-              .toList();
-      List<FieldPath> absent = absentPaths(behind, views);
-      Result.Reserved reserved = made.reserve(lists.buffers());
+      Result.Reserved reserved = work.run().get().reserve(lists.buffers());
       Result result = reserved.result();
+      latest = result.summary();
       List<Future<Void>> arrivals = new ArrayList<>();
-      for (Waiter waiter : behind) {
-        arrivals.add(waiter.answer(absent, () -> lists.writer().send(waiter.read, result)));
+      for (Waiter waiter : present) {
+        if (result.summary().etag() != null && !isCurrent(waiter)) {
+          arrivals.add(waiter.answer(absent, () -> lists.writer().send(waiter.read, result)));
+        }
       }
       Future.join(arrivals).onComplete(all -> reserved.memory().release());
     }

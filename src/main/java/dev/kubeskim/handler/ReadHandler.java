@@ -4,10 +4,11 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.Cost;
+import dev.kubeskim.query.FoundResources;
 import dev.kubeskim.query.QueryValidator;
 import dev.kubeskim.query.ReadScope;
 import dev.kubeskim.query.ResourceFinder;
-import dev.kubeskim.query.ResourceSetFinder;
 import dev.kubeskim.request.ApiRequest;
 import dev.kubeskim.request.ReadOptions;
 import dev.kubeskim.request.ResourceSet;
@@ -37,7 +38,16 @@ public record ReadHandler(
   public record Detour(Predicate<List<View>> isNeeded, Runnable take) {}
 
   public void handle(ApiExchange exchange, ApiRequest.Read request, Detour detour) {
-    List<CachedResource> resources = find(exchange, request);
+    if (!exchange.hasStartedOver()) {
+      request.warnings().forEach(exchange::warn);
+    }
+    ResourceSet asked = request.options().resources();
+    FoundResources several =
+        asked == null
+            ? null
+            : new FoundResources(catalog, asked, !request.info().path().namespace().isEmpty());
+    List<CachedResource> resources =
+        several != null ? several.resources() : List.of(find(exchange, request));
     surveys.clear(
         exchange,
         request,
@@ -46,48 +56,17 @@ public record ReadHandler(
           ReadScope scope = ReadScope.of(resources, request.info(), clearance);
           QueryValidator.check(scope, request.options());
           ReadExchange read =
-              new ReadExchange(
-                  exchange,
-                  scope,
-                  clearance,
-                  request,
-                  detour.take(),
-                  () -> hasOthers(request, resources));
+              new ReadExchange(exchange, scope, clearance, several, request, detour.take());
           exchange.describeCacheBy(read::describeCache);
           dispatch(read, detour);
         });
   }
 
-  private List<CachedResource> find(ApiExchange exchange, ApiRequest.Read request) {
-    boolean isFirstTry = !exchange.hasStartedOver();
-    if (isFirstTry) {
-      request.warnings().forEach(exchange::warn);
-    }
-    ResourceSet asked = request.options().resources();
-    if (asked == null) {
-      CachedResource resource = ResourceFinder.find(catalog, request.info().path());
-      exchange.setResource(resource);
-      return List.of(resource);
-    }
-    String doubt = ResourceSetFinder.doubt(catalog.edition().membership(), asked);
-    if (isFirstTry && doubt != null) {
-      exchange.warn(doubt);
-    }
-    return findEach(request, asked);
-  }
-
-  private List<CachedResource> findEach(ApiRequest.Read request, ResourceSet asked) {
-    return ResourceSetFinder.find(
-        catalog.edition(), asked, !request.info().path().namespace().isEmpty());
-  }
-
-  private boolean hasOthers(ApiRequest.Read request, List<CachedResource> found) {
-    ResourceSet asked = request.options().resources();
-    try {
-      return asked != null && !findEach(request, asked).equals(found);
-    } catch (StatusException refusal) {
-      return true;
-    }
+  private CachedResource find(ApiExchange exchange, ApiRequest.Read request) {
+    CachedResource resource =
+        ResourceFinder.find(catalog, request.info().path(), !request.needsManyRights());
+    exchange.setResource(resource);
+    return resource;
   }
 
   /** After any wait a read comes back here, and takes the views anew. */
@@ -97,7 +76,7 @@ public record ReadHandler(
       if (detour.isNeeded().test(views)) {
         read.startOver();
       } else if (!read.clearance().covers(views)) {
-        read.carryOver();
+        read.reviewAgain();
       } else {
         choose(read, views, () -> dispatch(read, detour));
       }
@@ -126,7 +105,7 @@ public record ReadHandler(
         && read.timeToWait().toMillis() > 0) {
       polls.hold(read, ifNoneMatch);
     } else if (!paths.tryAtOnce(read, views)) {
-      paths.start(read, views, afterWaiting);
+      paths.start(read, Cost.LOW, afterWaiting);
     } else if (isWatch) {
       watches.handle(read, views.get(0).type());
     } else if (!options.continueToken().isEmpty()) {

@@ -25,7 +25,7 @@ public record MemoryBudget(long heap, long buffers) {
   public static final long RESPONSE_CACHE = 6 << 20;
 
   /** For what is known of the paths that objects have. It is a part of the {@link #BASE}. */
-  public static final long PATH_FINDINGS = 512 << 10;
+  public static final long PATH_FINDINGS = 1 << 20;
 
   /** Java reports a little less than -Xmx, and a heap that was sized by the manual must pass. */
   public static final double TOLERANCE = 1.1;

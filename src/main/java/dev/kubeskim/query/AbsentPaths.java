@@ -1,12 +1,10 @@
 package dev.kubeskim.query;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.Reach;
-import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.json.FieldPath;
@@ -18,11 +16,10 @@ import dev.kubeskim.request.Query;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,26 +29,29 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 public final class AbsentPaths {
-  /** How much JSON an event loop may look through. */
-  private static final long QUICK_BYTES = Cost.TRIVIAL.most() / Cost.LOOKUP_EFFORT / 2;
+  /** What it counts for to find a store's or a namespace's objects, in bytes of JSON. */
+  private static final int LOOKUP_BYTES = 128;
 
-  /** What a look at a store counts for, before any of its objects. */
-  private static final int STORE_BYTES = 256;
+  /** About what a finding takes beside its scope and its text, and for each character of that. */
+  private static final int FINDING_BYTES = 300;
 
-  private record Question(Store store, Reach reach, FieldPath path) {}
+  private static final int CHARACTER_BYTES = 16;
 
-  /**
-   * The answer to a question.
-   *
-   * @param witness an object that has the path, or null if none does
-   */
-  private record Finding(@Nullable ObjectKey witness, AtomicReference<LogPositions> validAt) {}
+  /** With the name of a get or of a selector, nothing is remembered: its objects are few. */
+  private record Question(ReadScope scope, @Nullable String namespace, FieldPath path) {}
 
-  private enum Answer {
-    PRESENT,
-    ABSENT,
-    TOO_LONG_TO_FIND
+  private sealed interface Finding {}
+
+  /** This object of the view at that index has the path. */
+  private record Witness(int view, ObjectKey key, long fingerprint) implements Finding {
+    boolean isIn(List<View> views) {
+      StoredObject now = views.get(view).snapshot().get(key.namespace(), key.name());
+      return now != null && now.fingerprint() == fingerprint;
+    }
   }
+
+  /** No object had it at these positions. */
+  private record Absence(LogPositions at) implements Finding {}
 
   private final Cache<Question, Finding> findings =
       Caffeine.newBuilder()
@@ -61,115 +61,121 @@ public final class AbsentPaths {
           .build();
 
   private static int weight(Question question) {
-    Set<String> allowed = question.reach().allowed();
-    return 400
-        + Query.BYTES_A_CHARACTER * question.path().toString().length()
-        + Objects.toString(question.reach().namespace(), "").length()
-        + (allowed == null ? 0 : ReadScope.ENTRY_BYTES * allowed.size());
+    String text = question.namespace() + "/" + question.path();
+    return FINDING_BYTES + question.scope().bytes() + CHARACTER_BYTES * text.length();
   }
 
   void forget(@Observes Catalog.Retired event) {
-    findings.asMap().keySet().removeIf(question -> question.store().resource().isRetired());
+    findings.asMap().keySet().removeIf(question -> question.scope().isRetired());
   }
 
-  /** The absent paths, or null if finding them is too long for an event loop. */
-  public @Nullable List<FieldPath> findIfQuick(ReadScope scope, Query query, List<View> views) {
-    return new Search(QUICK_BYTES).absent(scope, query, views);
-  }
-
-  /** The same however long it takes. */
-  public List<FieldPath> find(ReadScope scope, Query query, List<View> views) {
-    return requireNonNull(new Search(Long.MAX_VALUE).absent(scope, query, views));
-  }
-
-  /** The most that {@link #find} takes. */
-  public static Cost cost(Query query, List<View> views) {
-    long bytes = views.stream().mapToLong(view -> view.snapshot().bytes()).sum();
-    return Cost.of(bytes * Cost.LOOKUP_EFFORT * query.uses().size());
+  /**
+   * The absent paths, or null if to find them would cost more than is allowed. The cost cannot be
+   * foreseen, since the very first object may have them all.
+   */
+  public @Nullable List<FieldPath> find(
+      ReadScope scope, Query query, List<View> views, Cost allowed) {
+    List<FieldPath> paths = new ArrayList<>();
+    for (Query.Use use : query.uses()) {
+      if (!ObjectMeta.ALWAYS_KEPT.contains(use.path()) && !paths.contains(use.path())) {
+        paths.add(use.path());
+      }
+    }
+    return paths.isEmpty() || views.isEmpty()
+        ? List.of()
+        : new Search(scope, query, views, allowed).absentAmong(paths);
   }
 
   private final class Search {
+    private final ReadScope scope;
+    private final List<View> views;
+
+    /** For each view. They differ only in the namespaces that are allowed. */
+    private final List<Reach> reaches = new ArrayList<>();
+
     private long bytesLeft;
 
-    Search(long bytes) {
-      this.bytesLeft = bytes;
+    Search(ReadScope scope, Query query, List<View> views, Cost allowed) {
+      this.scope = scope;
+      this.views = views;
+      this.bytesLeft = allowed.most() / Cost.LOOKUP_EFFORT;
+      for (ResourceScope resource : scope.resources()) {
+        reaches.addAll(Collections.nCopies(resource.stores().size(), resource.reach(query)));
+      }
     }
 
-    @Nullable List<FieldPath> absent(ReadScope scope, Query query, List<View> views) {
-      List<FieldPath> paths = new ArrayList<>();
-      for (Query.Use use : query.uses()) {
-        if (!ObjectMeta.IDENTITY.contains(use.path()) && !paths.contains(use.path())) {
-          paths.add(use.path());
+    @Nullable List<FieldPath> absentAmong(List<FieldPath> paths) {
+      List<FieldPath> absent = new ArrayList<>(0);
+      for (FieldPath path : paths) {
+        Finding finding = reaches.get(0).name() == null ? recall(path) : scan(path);
+        if (finding == null) {
+          return null;
+        } else if (finding instanceof Absence) {
+          absent.add(path);
         }
-      }
-      boolean hasObjects = false;
-      for (int i = 0; i < views.size() && !paths.isEmpty(); i++) {
-        View view = views.get(i);
-        Reach reach = scope.resourceOf(view).reach(query);
-        for (Iterator<FieldPath> each = paths.iterator(); each.hasNext(); ) {
-          Answer answer = answer(new Question(view.store(), reach, each.next()), view);
-          if (answer == Answer.TOO_LONG_TO_FIND) {
-            return null;
-          } else if (answer == Answer.PRESENT) {
-            each.remove();
-          }
-        }
-        hasObjects = hasObjects || (!paths.isEmpty() && reach.objectsOf(view).iterator().hasNext());
       }
       // Where there are no objects, nothing can be said of any path.
-      return hasObjects ? paths : List.of();
+      return absent.isEmpty()
+              || IntStream.range(0, views.size()).anyMatch(i -> objects(i).hasNext())
+          ? absent
+          : List.of();
     }
 
-    private Answer answer(Question question, View view) {
-      Set<String> allowed = question.reach().allowed();
-      bytesLeft -= STORE_BYTES + (allowed == null ? 0 : allowed.size());
-      // The few objects of one name are not worth remembering.
-      boolean isRemembered = question.reach().name() == null;
-      Finding known = isRemembered ? findings.getIfPresent(question) : null;
-      if (bytesLeft >= 0 && known != null && stillHolds(known, question, view)) {
-        return known.witness() == null ? Answer.ABSENT : Answer.PRESENT;
+    private @Nullable Finding recall(FieldPath path) {
+      Question question = new Question(scope, reaches.get(0).namespace(), path);
+      bytesLeft -= scope.bytes();
+      Finding known = findings.getIfPresent(question);
+      if (bytesLeft < 0) {
+        return null;
       }
-      bytesLeft -= allowed == null ? 0 : (long) STORE_BYTES * allowed.size();
-      ObjectKey witness = null;
-      Iterator<StoredObject> objects = question.reach().objectsOf(view).iterator();
-      while (witness == null && bytesLeft >= 0 && objects.hasNext()) {
-        StoredObject object = objects.next();
-        witness = has(object, question) ? object.key() : null;
+      if (known instanceof Witness witness
+          ? witness.isIn(views)
+          : known instanceof Absence absence && absence.at().isAt(views)) {
+        return known;
       }
-      if (witness == null && bytesLeft < 0) {
-        return Answer.TOO_LONG_TO_FIND;
+      boolean isStillAbsent =
+          known instanceof Absence earlier
+              && earlier
+                  .at()
+                  .isUntouched(views, (view, write) -> gains(view, write, path), bytesLeft);
+      Finding found = isStillAbsent ? new Absence(new LogPositions(views)) : scan(path);
+      if (found != null) {
+        findings.put(question, found);
       }
-      if (isRemembered) {
-        findings.put(
-            question, new Finding(witness, new AtomicReference<>(new LogPositions(List.of(view)))));
-      }
-      return witness == null ? Answer.ABSENT : Answer.PRESENT;
+      return found;
     }
 
-    private boolean stillHolds(Finding finding, Question question, View view) {
-      List<View> views = List.of(view);
-      LogPositions validAt = requireNonNull(finding.validAt().get());
-      if (validAt.isAt(views)) {
-        return true;
-      }
-      ObjectKey witness = finding.witness();
-      boolean holds =
-          witness != null
-              ? has(view.snapshot().get(witness.namespace(), witness.name()), question)
-              : validAt.isUntouched(
-                  views, (unused, write) -> has(write.next(), question), bytesLeft);
-      if (holds) {
-        finding.validAt().set(new LogPositions(views));
-      }
-      return holds;
+    private boolean gains(View view, Change write, FieldPath path) {
+      StoredObject object = write.next();
+      String namespace = reaches.get(0).namespace();
+      return object != null
+          && (namespace == null || namespace.equals(object.namespace()))
+          && scope.admits(view, write)
+          && has(object, path);
     }
 
-    private boolean has(@Nullable StoredObject object, Question question) {
-      if (object == null || !question.reach().contains(object)) {
-        return false;
+    /** Null if the bytes run out. */
+    private @Nullable Finding scan(FieldPath path) {
+      for (int i = 0; i < views.size() && bytesLeft >= 0; i++) {
+        for (Iterator<StoredObject> objects = objects(i); bytesLeft >= 0 && objects.hasNext(); ) {
+          StoredObject object = objects.next();
+          if (has(object, path)) {
+            return new Witness(i, object.key(), object.fingerprint());
+          }
+        }
       }
+      return bytesLeft < 0 ? null : new Absence(new LogPositions(views));
+    }
+
+    private Iterator<StoredObject> objects(int view) {
+      Reach reach = reaches.get(view);
+      bytesLeft -= LOOKUP_BYTES * (reach.allowed() == null ? 1L : 1 + reach.allowed().size());
+      return reach.objectsOf(views.get(view)).iterator();
+    }
+
+    private boolean has(StoredObject object, FieldPath path) {
       bytesLeft -= object.json().length;
-      return question.path().existsIn(JsonValue.of(object.json()));
+      return path.existsIn(JsonValue.of(object.json()));
     }
   }
 }

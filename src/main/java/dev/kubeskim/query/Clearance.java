@@ -27,10 +27,11 @@ public record Clearance(Map<CachedResource, Verdicts> limited, BooleanSupplier i
    */
   public record Verdicts(Set<String> allowed, @Nullable Set<String> denied) {
     private boolean cover(Snapshot snapshot) {
-      return denied == null
-          || snapshot
-              .namespaces()
-              .allMatch(each -> denied.contains(each) || allowed.contains(each));
+      return denied == null || snapshot.namespaces().allMatch(this::cover);
+    }
+
+    private boolean cover(String namespace) {
+      return denied == null || denied.contains(namespace) || allowed.contains(namespace);
     }
   }
 
@@ -53,12 +54,10 @@ public record Clearance(Map<CachedResource, Verdicts> limited, BooleanSupplier i
     return true;
   }
 
-  /** Whether the change is known to be none of the caller's. */
-  public boolean denies(View view, Change change) {
+  /** Whether the change is in a namespace that has not been reviewed. */
+  public boolean overlooks(View view, Change change) {
     Verdicts verdicts = limited.get(view.store().resource());
-    return verdicts != null
-        && verdicts.denied() != null
-        && verdicts.denied().contains(change.namespace());
+    return verdicts != null && !verdicts.cover(change.namespace());
   }
 
   /** About how much heap it takes beyond a {@link ReadScope}, which has the allowed namespaces. */

@@ -3,7 +3,6 @@ package dev.kubeskim.query;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.encode.Encoder;
 import dev.kubeskim.request.Query;
-import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.FieldSelector;
 
 /**
@@ -30,6 +29,11 @@ public enum Cost {
     this.most = most;
   }
 
+  /** The next dearer class. There is none after the highest, whose limit nothing exceeds. */
+  public Cost next() {
+    return of(most + 1);
+  }
+
   long most() {
     return most;
   }
@@ -37,10 +41,9 @@ public enum Cost {
   /** The effort that the query takes for each candidate. */
   static int effort(Query query, Encoder encoder) {
     FieldSelector fields = query.filter().fields();
-    int selecting = query.filter().labels().requirements().size() / 4;
-    for (Condition term : fields.conditions()) {
-      selecting += LOOKUP_EFFORT + term.passes() - 1;
-    }
+    int selecting =
+        query.filter().labels().requirements().size() / 4
+            + LOOKUP_EFFORT * fields.conditions().size();
     // A result's lifetime takes a selection of its own. Groups are sorted by all of their keys.
     return (fields.dependsOnTime() ? 3 : 1) * selecting
         + 2 * LOOKUP_EFFORT * query.sortBy().size()

@@ -96,8 +96,11 @@ final class QueryPlan {
       retained.finish(scope.only().reach(query), page);
     }
     List<byte[]> pieces = items.between(encoder.head(meta), encoder.tail());
+    // Neither the first page of a longer list nor its last is the list.
     String etag =
-        encoder.isTagged() && meta.continueToken() == null ? etag(items.content, total) : null;
+        encoder.isTagged() && page == null && meta.continueToken() == null
+            ? etag(items.content, total)
+            : null;
 
     // An iterator has an item, and the next one while it is made.
     long workingBytes = 2 * items.largestMade;

@@ -73,7 +73,7 @@ public record ReadScope(List<ResourceScope> resources) {
   }
 
   /** Whether the change is in a namespace that the request reads. */
-  boolean admits(View view, Change change) {
+  public boolean admits(View view, Change change) {
     Set<String> allowed = resourceOf(view).allowed();
     return allowed == null || allowed.contains(change.namespace());
   }

@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 public final class ResourceFinder {
   private ResourceFinder() {}
 
-  public static CachedResource find(Catalog catalog, ResourcePath path) {
+  /**
+   * {@code isReviewed} says whether the caller has the right, and so may know why a cache fails.
+   */
+  public static CachedResource find(Catalog catalog, ResourcePath path, boolean isReviewed) {
     Catalog.Edition now = catalog.edition();
     CachedResource found = now.find(path.group(), path.version(), path.resource());
     if (found != null) {
@@ -24,7 +27,9 @@ public final class ResourceFinder {
     String version = null;
     for (CachedResource resource : now.withSuccessors()) {
       if (isOnItsWay(resource, path, now.membership())) {
-        throw ResourceScope.unserved(resource, resource.status());
+        throw ResourceScope.unserved(
+            resource,
+            isReviewed ? resource.status() : ResourceScope.withoutReason(resource.status()));
       }
       String cached = versionOf(resource, path, now.membership());
       version = cached != null ? cached : version;

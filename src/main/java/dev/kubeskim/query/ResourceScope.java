@@ -37,7 +37,7 @@ public record ResourceScope(
     @Nullable String namespace,
     @Nullable Set<String> allowed) {
   /** A reason may name a namespace, an object or a size. */
-  private static final String REASON_WITHHELD = "a list without allowedOnly tells why";
+  private static final String REASON_WITHHELD = "the reason is not told with allowedOnly";
 
   /** Finds them, or says why the request is outside what is cached. */
   static ResourceScope of(
@@ -192,9 +192,19 @@ public record ResourceScope(
   /** It must have a store. */
   public SyncStatus status() {
     SyncStatus status = SyncStatus.of(stores());
-    return status.reason().isEmpty()
+    return allowed == null ? status : withoutReason(status);
+  }
+
+  /** That a CRD is not installed is no secret. */
+  static SyncStatus withoutReason(SyncStatus status) {
+    return status.reason().isEmpty() || status.state() == SyncState.ABSENT
         ? status
-        : new SyncStatus(status.state(), told(status.reason()), status.staleness());
+        : new SyncStatus(status.state(), REASON_WITHHELD, status.staleness());
+  }
+
+  /** Names the namespaces that are left out, of which there must be some. */
+  public String absences() {
+    return attendance.absences(this::told);
   }
 
   /** A store's reason, as far as the caller may know it. */

@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the resources of a list over several, or says why one of them would be missing. */
-public final class ResourceSetFinder {
+final class ResourceSetFinder {
   private ResourceSetFinder() {}
 
   /**
@@ -27,8 +27,7 @@ public final class ResourceSetFinder {
    * @param inNamespace whether the list is of one namespace, so that wildcards pass over what is
    *     cluster-scoped
    */
-  public static List<CachedResource> find(
-      Catalog.Edition now, ResourceSet asked, boolean inNamespace) {
+  static List<CachedResource> find(Catalog.Edition now, ResourceSet asked, boolean inNamespace) {
     SortedMap<String, CachedResource> found = new TreeMap<>();
     for (ResourceName name : asked.names()) {
       CachedResource resource = named(now, name);
@@ -47,7 +46,7 @@ public final class ResourceSetFinder {
   }
 
   /** Why a wildcard may cover more than is cached, or null if there is no doubt. */
-  public static @Nullable String doubt(Membership membership, ResourceSet asked) {
+  static @Nullable String doubt(Membership membership, ResourceSet asked) {
     boolean mayBeBehind =
         !membership.failure().isEmpty()
             && asked.wildcards().stream().anyMatch(each -> overlaps(membership.wildcards(), each));
@@ -104,7 +103,7 @@ public final class ResourceSetFinder {
         .toList();
   }
 
-  private static boolean isAbsent(CachedResource resource) {
+  static boolean isAbsent(CachedResource resource) {
     return resource.stores().get(0).view() == null && resource.status().state() == SyncState.ABSENT;
   }
 

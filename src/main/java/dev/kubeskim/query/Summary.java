@@ -17,8 +17,4 @@ public record Summary(
         && etag != null
         && (ifNoneMatch.contains(etag.substring("W/".length())) || ifNoneMatch.equals("*"));
   }
-
-  public Summary withoutEtag() {
-    return new Summary(null, total, remaining, lifetime);
-  }
 }

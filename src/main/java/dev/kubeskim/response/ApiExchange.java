@@ -38,6 +38,9 @@ public final class ApiExchange extends Exchange {
   /** By {@link System#nanoTime}. It outlasts a fresh start. */
   @Nullable Long heldUntil;
 
+  /** How many times in a row its reviews have been overtaken by new namespaces. */
+  int rounds;
+
   boolean hasStartedOver;
 
   public ApiExchange(RoutingContext routing, RequestMetrics metrics) {

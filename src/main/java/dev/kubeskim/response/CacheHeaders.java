@@ -43,10 +43,14 @@ record CacheHeaders(ReadExchange read, ApiExchange exchange) {
     if (status != null) {
       setFreshness(status);
     }
+    String doubt = read.several() == null ? null : read.several().doubt();
+    if (doubt != null) {
+      exchange.warn(doubt);
+    }
     List<String> absences = new ArrayList<>(0);
     for (ResourceScope each : told) {
       if (!each.attendance().leftOut().isEmpty()) {
-        absences.add(named(each, each.attendance().absences()));
+        absences.add(named(each, each.absences()));
       }
     }
     warn(absences, "more resources have namespaces left out");

@@ -7,6 +7,7 @@ import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.query.Clearance;
+import dev.kubeskim.query.FoundResources;
 import dev.kubeskim.query.QueryValidator;
 import dev.kubeskim.query.ReadScope;
 import dev.kubeskim.query.ResourceScope;
@@ -17,29 +18,30 @@ import io.vertx.core.http.HttpHeaders;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A permitted get, list or watch: its exchange, the stores that it reads, and what it asks.
  *
+ * @param several null unless it is a list over several resources
  * @param again answers the same request from whatever is served at its path by then
- * @param hasOtherResources says whether a list over several resources would now be over others
  */
 public record ReadExchange(
     ApiExchange exchange,
     ReadScope scope,
     Clearance clearance,
+    @Nullable FoundResources several,
     ApiRequest.Read request,
-    Runnable again,
-    BooleanSupplier hasOtherResources) {
+    Runnable again) {
+  private static final int MAX_ROUNDS = 8;
+
   private static final String WAITED = "the read waited for its turn";
 
   /** Refuses the read, unless that is only because its caches have been replaced meanwhile. */
   public void fail(Throwable reason) {
     int code = reason instanceof StatusException refusal ? refusal.code() : 0;
-    if ((code == 404 || code == 503) && hasOtherResources.getAsBoolean()) {
+    if ((code == 404 || code == 503) && hasOtherResources()) {
       carryOver();
     } else if (code == 503 && scope.isRetired()) {
       startOver();
@@ -62,6 +64,18 @@ public record ReadExchange(
     exchange.attempt(again);
   }
 
+  /** Begins again because a namespace has turned up that was not reviewed, but not for ever. */
+  public void reviewAgain() {
+    if (++exchange.rounds > MAX_ROUNDS) {
+      throw StatusException.notYet("namespaces are turning up faster than they can be reviewed");
+    }
+    carryOver();
+  }
+
+  public boolean hasOtherResources() {
+    return several != null && several.haveChanged();
+  }
+
   /** What is left of {@code waitSeconds}, which begin with the first call. */
   public Duration timeToWait() {
     long now = System.nanoTime();
@@ -69,6 +83,11 @@ public record ReadExchange(
       exchange.heldUntil = now + TimeUnit.SECONDS.toNanos(options().waitSeconds());
     }
     return Duration.ofNanos(exchange.heldUntil - now);
+  }
+
+  /** Notes that it is being held, and so has caught up with the namespaces. */
+  public void held() {
+    exchange.rounds = 0;
   }
 
   public boolean knowsAbsentPaths() {

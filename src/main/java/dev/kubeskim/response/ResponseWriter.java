@@ -35,7 +35,7 @@ public record ResponseWriter(
   private static final CharSequence TOTAL = HttpHeaders.createOptimized("Skim-Total");
 
   public void send(ReadExchange read, Result result) {
-    if (summary(read, result).isNamedBy(read.ifNoneMatch())) {
+    if (result.summary().isNamedBy(read.ifNoneMatch())) {
       notModified(read, result.summary());
       return;
     }
@@ -136,7 +136,7 @@ public record ResponseWriter(
   private static boolean beginBody(
       ReadExchange read, Result result, boolean gzip, @Nullable Integer length) {
     ApiExchange exchange = read.exchange();
-    begin(read, 200, summary(read, result));
+    begin(read, 200, result.summary());
     exchange.setHeader(HttpHeaders.CONTENT_TYPE, read.query().format().contentType());
     result.body().encoder().warnings().forEach(exchange::warn);
     if (gzip) {
@@ -168,13 +168,6 @@ public record ResponseWriter(
     if (summary.remaining() != null) {
       exchange.setHeader("Skim-Remaining", summary.remaining().toString());
     }
-  }
-
-  /** The last page of a longer list is not the list, so it has no ETag. */
-  private static Summary summary(ReadExchange read, Result result) {
-    return read.options().continueToken().isEmpty()
-        ? result.summary()
-        : result.summary().withoutEtag();
   }
 
   private static boolean isPretty(ReadExchange read) {

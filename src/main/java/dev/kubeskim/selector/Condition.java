@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.SortedSet;
-import java.util.stream.IntStream;
 
 /**
  * One term of a {@link FieldSelector}. Through an array it holds if it does for any element, and a
@@ -25,11 +24,6 @@ public sealed interface Condition {
   /** Whether it tests the field for being, or for not being, this very text. */
   default boolean names(String value) {
     return false;
-  }
-
-  /** How many times over it may have to read a value. */
-  default int passes() {
-    return 1;
   }
 
   /** {@code path=value}, or its negation. Null and missing equal the empty value. */
@@ -59,20 +53,10 @@ public sealed interface Condition {
   }
 
   /** {@code path~text}, in any letter case. */
-  record Contains(FieldPath path, String text) implements Condition {
+  record Contains(FieldPath path, SearchText text) implements Condition {
     @Override
     public boolean holds(List<JsonValue> values) {
-      return values.stream().map(JsonValue::text).anyMatch(this::isIn);
-    }
-
-    private boolean isIn(String value) {
-      return IntStream.rangeClosed(0, value.length() - text.length())
-          .anyMatch(at -> value.regionMatches(true, at, text, 0, text.length()));
-    }
-
-    @Override
-    public int passes() {
-      return Math.max(1, text.length());
+      return values.stream().map(JsonValue::text).anyMatch(text::isIn);
     }
   }
 

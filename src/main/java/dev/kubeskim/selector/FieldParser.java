@@ -23,9 +23,6 @@ import java.util.regex.Pattern;
 
 /** Reads the terms of a field selector. */
 final class FieldParser {
-  /** A search takes time in proportion to its text's length. */
-  private static final int MAX_SEARCH_LENGTH = 256;
-
   private static final Pattern NOW = Pattern.compile("now(?:([+-])((?:\\d{1,9}[dhms]){1,4}))?");
   private static final Pattern SPAN = Pattern.compile("(\\d+)(.)");
   private static final Map<String, Long> SECONDS =
@@ -55,7 +52,7 @@ final class FieldParser {
       return new Condition.Equality(path, value(""), negated);
     }
     if (reader.take("~")) {
-      return search(path, value(""));
+      return new Condition.Contains(path, new SearchText(value("")));
     }
     for (Sign sign : Sign.values()) {
       if (reader.take(sign.symbol)) {
@@ -72,14 +69,6 @@ final class FieldParser {
       throw reader.expected("in or notin after a space");
     }
     throw reader.expected("one of =, ==, !=, <, <=, >, >=, ~, in, notin");
-  }
-
-  private static Condition search(FieldPath path, String text) {
-    if (text.length() > MAX_SEARCH_LENGTH) {
-      throw new SyntaxException(
-          "the text after ~ is over the limit of " + MAX_SEARCH_LENGTH + " characters");
-    }
-    return new Condition.Contains(path, text);
   }
 
   private static Condition comparison(FieldPath path, Sign sign, String bound) {
@@ -119,8 +108,8 @@ final class FieldParser {
 
   private SortedSet<String> choices() {
     reader.skipSpaces();
-    if (!reader.take("(")) {
-      throw reader.expected("values in parentheses");
+    if (!reader.take("(") || reader.sees(")")) {
+      throw reader.expected("one or more values in parentheses");
     }
     SortedSet<String> choices = new TreeSet<>();
     do {

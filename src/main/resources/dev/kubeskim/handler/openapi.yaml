@@ -219,7 +219,7 @@ components:
     offset:
       name: offset
       in: query
-      description: "With `sortBy`, `format`, `groupBy` or `resources`: skip this many rows."
+      description: "With `sortBy`, `format`, `count`, `groupBy` or `resources`: skip this many rows."
       schema: {type: integer, minimum: 0}
     resources:
       name: resources
@@ -235,7 +235,7 @@ components:
     limit:
       name: limit
       in: query
-      description: "The size of a page; with `sortBy`, `format`, `groupBy` or `resources`, the first N."
+      description: "The size of a page; with `sortBy`, `format`, `count`, `groupBy` or `resources`, the first N."
       schema: {type: integer, minimum: 0}
     continue:
       name: continue
@@ -316,7 +316,7 @@ components:
       description: "Seconds since the apiserver last confirmed the cache."
       schema: {type: integer}
     Skim-Total:
-      description: "How many objects, or groups, there are before `offset` and `limit` apply. Only where `limit` means the first N."
+      description: "How many objects match, or with `groupBy` how many groups there are, before `offset` and `limit` apply. Only where `limit` means the first N."
       schema: {type: integer}
     Skim-Remaining:
       description: "How many objects or groups follow those of a first-N answer."

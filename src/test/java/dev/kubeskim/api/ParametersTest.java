@@ -42,7 +42,18 @@ class ParametersTest {
       textBlock =
           """
           allowWatchBookmarks | allowWatchBookmarks=maybe
+          allowedOnly         | allowedOnly=maybe
           continue            | continue=x
+          count               | count=maybe
+          groupBy             | groupBy=
+          groupBy             | groupBy=count
+          groupBy             | format=prometheus&metric=m&groupBy=my-label:spec.size
+          groupBy             | format=prometheus&metric=m&groupBy=spec.aB,spec.a_b
+          fields              | format=prometheus&metric=m&value=spec.size&fields=name:spec.tier
+          fields              | format=prometheus&metric=m&value=spec.size&fields=__name__:spec.tier
+          metric              | format=prometheus&count=true&metric=a b
+          offset              | sortBy=spec.size&offset=-1
+          value               | format=prometheus&metric=m&value=a,b
           fieldSelector       | fieldSelector=spec.size
           fieldSelector       | fieldSelector=spec.size>big
           fields              | fields=spec..size
@@ -89,6 +100,19 @@ class ParametersTest {
           single=true&limit=1               | single: not with
           single=true&sortBy=spec.size      | single: not with
           single=true&continue=x            | single: not with
+          offset=1                          | offset: it needs sortBy
+          offset=1&continue=x               | offset: it needs sortBy
+          count=true&continue=x             | continue: not with count
+          count=true&single=true            | single: not with count
+          count=true&watch=true             | count: only on a list
+          allowedOnly=true&watch=true       | allowedOnly: only on a list
+          fieldSelector=a<now&watch=true    | fieldSelector: a watch cannot have now
+          groupBy=spec.size&fields=spec     | fields: not with groupBy
+          groupBy=spec.size&sortBy=spec     | sortBy: groups are sorted by count
+          metric=m&count=true               | metric: it needs format=prometheus
+          format=prometheus&count=true      | format: prometheus needs metric
+          format=prometheus&metric=m        | format: prometheus needs count
+          format=prometheus&metric=m&value=a&count=true | value: not with count
           waitSeconds=1&limit=1             | waitSeconds: a page
           waitSeconds=1&resourceVersion=5&resourceVersionMatch=Exact | waitSeconds: an Exact
           """)
@@ -97,7 +121,16 @@ class ParametersTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"single=true", "sortBy=spec.size"})
+  @ValueSource(
+      strings = {
+        "single=true",
+        "sortBy=spec.size",
+        "count=true",
+        "groupBy=a",
+        "offset=0",
+        "allowedOnly=true",
+        "format=prometheus&metric=m&value=a"
+      })
   void whatNeedsAListGets400OnAGet(String query) {
     assertThat(failure(400, get(widgets.object("a"), query))).endsWith("only on a list");
   }
@@ -128,6 +161,8 @@ class ParametersTest {
     "widgets, fieldSelector=spec.secret=x, drop",
     "widgets, fields=spec.secret, drop",
     "widgets, sortBy=spec.secret, drop",
+    "widgets, groupBy=spec.secret, drop",
+    "widgets, format=prometheus&metric=m&value=spec.secret, drop",
     "widgets, fields=metadata.managedFields, strip-bookkeeping",
     "kept, fieldSelector=spec.tier=web, keep",
     "kept, fields=status, keep",

@@ -5,16 +5,20 @@ import static dev.kubeskim.testbed.Recipes.block;
 import static dev.kubeskim.testbed.Recipes.blocks;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.testbed.Account;
 import dev.kubeskim.testbed.Command;
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
 import dev.kubeskim.testbed.Json;
+import dev.kubeskim.testbed.Prometheus;
 import dev.kubeskim.testbed.Relay;
 import dev.kubeskim.testbed.Resource;
 import dev.kubeskim.testbed.Running;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -27,15 +31,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs the settings and shell blocks of docs/recipes.md, and expects the output that it shows. */
 class RecipesIT {
   private static final String CERTIFICATES = "Certificates that need attention";
+  private static final String EXPIRING = "Certificates that expire within 14 days";
   private static final String OWNER = "The tenant that owns a hostname";
   private static final String LOOP = "A file that follows the cluster";
   private static final String DASHBOARD = "Rows for a dashboard";
+  private static final String COUNTS = "Counts for each team";
+  private static final String SEARCH = "A search box and its filters";
+  private static final String PAGE = "Page 2 of a sorted table";
+  private static final String LABEL = "Everything with one label";
+  private static final String TENANT = "All of a tenant's";
 
   private static final ControlPlane cluster = ControlPlane.shared();
   private static final String shop = cluster.namespace("shop");
   private static final Crd certificates = cluster.crd("cert-manager.io", "Certificate").install();
   private static final Crd tenants =
       cluster.crd("platform.example.com", "Tenant").clusterScoped().install();
+  private static final Crd releases = cluster.crd("portal.example.com", "Release").install();
+  private static final Crd databases = cluster.crd("portal.example.com", "Database").install();
+  private static final List<String> BILLING =
+      List.of("billing-dev", "billing-prod", "billing-test");
   private static final Resource deployments =
       cluster.resource("apps/v1", "Deployment", "deployments");
   @AutoClose private static Skim skim;
@@ -47,6 +61,18 @@ class RecipesIT {
     certificate("ready", "2030-05-01T08:00:00Z", "True", "Ready");
     certificate("later", "2030-07-01T00:00:00Z", "False", "SecretMismatch");
     certificates.create(shop, "never-issued");
+    String edge = cluster.namespace("edge");
+    Map.of("gateway", 13, "mail", 15)
+        .forEach(
+            (name, days) -> {
+              String notAfter = Instant.now().plus(Duration.ofDays(days)).toString();
+              Object ready = Map.of("type", "Ready", "status", "True");
+              certificates.create(
+                  edge,
+                  name,
+                  Map.of("status", Map.of("notAfter", notAfter, "conditions", List.of(ready))));
+            });
+    fillPortal();
     tenant("blue", "10.0.0.1:8080");
     tenant("green", "10.0.0.2:8080");
     deployment("checkout", "checkout:1.9", 3);
@@ -64,21 +90,59 @@ class RecipesIT {
   void everyShellBlockIsOneOfThoseTested() {
     assertThat(blocks("sh"))
         .isEqualTo(
-            Stream.of(CERTIFICATES, OWNER, LOOP, DASHBOARD, DeploymentIT.OPERATOR)
+            Stream.of(
+                    CERTIFICATES,
+                    EXPIRING,
+                    OWNER,
+                    LOOP,
+                    DASHBOARD,
+                    COUNTS,
+                    SEARCH,
+                    PAGE,
+                    LABEL,
+                    TENANT,
+                    DeploymentIT.OPERATOR)
                 .map(name -> block(name, "sh"))
                 .toList());
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {CERTIFICATES, OWNER})
+  @ValueSource(strings = {CERTIFICATES, EXPIRING, OWNER, SEARCH, PAGE, LABEL})
   void printsWhatThePageShows(String recipe) {
     assertThat(shell(recipe, skim).run().ok()).isEqualTo(block(recipe, "text"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {DASHBOARD, COUNTS})
+  void getsTheRowsThatThePageShows(String recipe) {
+    assertThat(Json.parse(shell(recipe, skim).run().ok()))
+        .isEqualTo(Json.parse(block(recipe, "json")));
+  }
+
   @Test
-  void theDashboardGetsTheRowsThatThePageShows() {
-    assertThat(Json.parse(shell(DASHBOARD, skim).run().ok()))
-        .isEqualTo(Json.parse(block(DASHBOARD, "json")));
+  void aTenantGetsAllOfItsOwn() {
+    Account account = cluster.account(BILLING.get(0));
+    BILLING.forEach(each -> account.grantIn(each, releases.rule("list"), databases.rule("list")));
+    try (Skim guarded = configured(Skim.on(cluster)).set("skim.auth.mode", "kubernetes").start()) {
+      assertThat(shell(TENANT, guarded).env("TOKEN", account.token()).run().ok())
+          .isEqualTo(block(TENANT, "text"));
+    }
+  }
+
+  @Test
+  void prometheusScrapesTheCertificatesAndItsAlertFires() {
+    List<String> files = blocks("yaml");
+    String config = files.get(0).replace("127.0.0.1:8080", "127.0.0.1:" + skim.api().port());
+    try (Prometheus prometheus = Prometheus.alerting(config, files.get(1))) {
+      eventually(
+          () ->
+              assertThat(prometheus.firing())
+                  .filteredOn(labels -> labels.path("namespace").asText().equals("edge"))
+                  .map(
+                      labels ->
+                          labels.path("alertname").asText() + " " + labels.path("name").asText())
+                  .containsExactly("CertificateExpiresSoon gateway"));
+    }
   }
 
   @Test
@@ -145,6 +209,30 @@ class RecipesIT {
           {'type': 'Ready', 'status': '%s', 'reason': '%s'}]}}
         """
             .formatted(notAfter, ready, reason));
+  }
+
+  private static void fillPortal() {
+    BILLING.forEach(cluster::namespace);
+    cluster.namespace("search");
+    portal(releases, "billing-prod/payments", 6, "Healthy");
+    portal(releases, "billing-dev/payouts", 2, "Degraded");
+    portal(releases, "billing-test/invoices", 3, "Healthy");
+    portal(releases, "search/crawler", 0, "Paused");
+    portal(releases, "search/indexer", 4, null);
+    portal(databases, "billing-prod/ledger", 1, "Healthy");
+    portal(databases, "search/pages", 1, "Healthy");
+  }
+
+  /** A namespace's name begins with that of its team. */
+  private static void portal(Crd kind, String key, int replicas, String phase) {
+    String[] parts = key.split("/", 2);
+    kind.create(
+        parts[0],
+        parts[1],
+        Map.of(
+            "metadata", Map.of("labels", Map.of("team", parts[0].split("-", 2)[0])),
+            "spec", Map.of("replicas", replicas),
+            "status", phase == null ? Map.of() : Map.of("phase", phase)));
   }
 
   private static void tenant(String name, String backend) {

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /** A real etcd and kube-apiserver, run by {@code hack/control-plane}. */
 public final class ControlPlane implements AutoCloseable {
   /** Enough for a first use, which downloads the programs. */
-  static final Duration INSTALL_TIME = Duration.ofMinutes(10);
+  public static final Duration INSTALL_TIME = Duration.ofMinutes(10);
 
   private static final Path LAUNCHER = Scratch.ROOT.resolve("hack/control-plane");
 

@@ -8,6 +8,7 @@ import java.io.ByteArrayInputStream;
 import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.util.List;
+import java.util.Map;
 import java.util.zip.GZIPInputStream;
 
 /** A complete HTTP response. */
@@ -29,6 +30,10 @@ public final class Reply {
   /** The first value of a header, or null. */
   public String header(String name) {
     return response.headers().firstValue(name).orElse(null);
+  }
+
+  public Map<String, List<String>> headers() {
+    return response.headers().map();
   }
 
   public List<String> headers(String name) {
