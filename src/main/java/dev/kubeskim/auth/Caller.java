@@ -2,7 +2,6 @@ package dev.kubeskim.auth;
 
 import dev.kubeskim.auth.Reviewer.User;
 import dev.kubeskim.meta.ResourceAttributes;
-import dev.kubeskim.meta.StatusException;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
@@ -45,8 +44,8 @@ public final class Caller {
     return user.hashCode();
   }
 
-  /** The apiserver's answer to one who is denied the action. */
-  public StatusException denial(ResourceAttributes action) {
-    return StatusException.forbidden(Reviewer.forbidden(user, action));
+  /** The apiserver's message to one who is denied the action. */
+  public String denial(ResourceAttributes action) {
+    return Reviewer.forbidden(user, action);
   }
 }

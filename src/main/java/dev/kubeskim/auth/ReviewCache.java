@@ -129,10 +129,13 @@ final class ReviewCache<K, T> {
                 : verdict);
   }
 
-  /** Whether a new request would cause a review. */
+  /** Whether a new request would wait for a new review. In an outage's grace it waits for none. */
   boolean needsReview(K key) {
     Grant<T> grant = grants.getIfPresent(key);
-    return (grant == null || !holds(grant, ttl)) && recent.getIfPresent(key) == null;
+    boolean isServed =
+        grant != null
+            && (holds(grant, ttl) || (hasFailedWithin(grant, OUTAGE_ASSUMED) && isInGrace(grant)));
+    return !isServed && recent.getIfPresent(key) == null;
   }
 
   /** How long an open request with this interval may go on relying on the key's grant. */

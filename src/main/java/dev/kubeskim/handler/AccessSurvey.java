@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds out what a caller may list, for a request that needs many rights. It asks about each
  * resource as a whole, and under {@code allowedOnly} then about the namespaces of those that were
- * denied. Which these are does not depend on the selectors, so the reviews tell nothing of what
- * matches. One thread has it at a time.
+ * denied. Which these are does not depend on what the selectors match, so the reviews tell nothing
+ * of that. One thread has it at a time.
  */
 final class AccessSurvey {
   /** About what a review takes while it is under way. */
@@ -49,12 +49,14 @@ final class AccessSurvey {
    * All that decides a survey's outcome. Requests with an equal one share it while it is under way.
    *
    * @param namespace the one that a review can be confined to, or null
+   * @param choices the only ones that the field selector can match, or null
    */
   record Subject(
       Caller caller,
       List<CachedResource> resources,
       boolean allowedOnly,
-      @Nullable String namespace) {
+      @Nullable String namespace,
+      @Nullable Set<String> choices) {
     static Subject of(Caller caller, List<CachedResource> resources, ApiRequest.Read request) {
       boolean allowedOnly = request.options().allowedOnly();
       String asked =
@@ -66,7 +68,8 @@ final class AccessSurvey {
           caller,
           resources,
           allowedOnly,
-          asked == null || ObjectMeta.isNamespace(asked) ? asked : "");
+          asked == null || ObjectMeta.isNamespace(asked) ? asked : "",
+          request.info().namespaceChoices());
     }
   }
 
@@ -75,6 +78,7 @@ final class AccessSurvey {
   private final List<CachedResource> resources;
   private final boolean allowedOnly;
   private final @Nullable String namespace;
+  private final @Nullable Set<String> choices;
 
   private final Map<CachedResource, Clearance.Verdicts> limited = new HashMap<>();
   private final List<CachedResource> byNamespace = new ArrayList<>();
@@ -86,6 +90,7 @@ final class AccessSurvey {
     this.resources = subject.resources();
     this.allowedOnly = subject.allowedOnly();
     this.namespace = subject.namespace();
+    this.choices = subject.choices();
   }
 
   CompletableFuture<Clearance> run(Executor worker) {
@@ -115,7 +120,8 @@ final class AccessSurvey {
           limited.put(resource, new Clearance.Verdicts(Set.of(question.namespace()), null));
         }
       } else if (!allowedOnly) {
-        throw caller.denial(question.attributes());
+        throw StatusException.forbidden(
+            caller.denial(question.attributes()) + "; allowedOnly=true lists what you may");
       } else if (namespace == null && isNamespaced(resource)) {
         byNamespace.add(resource);
       } else {
@@ -135,10 +141,14 @@ final class AccessSurvey {
         .thenAccept(allowed -> noteNamespaces(questions, allowed));
   }
 
-  /** Those that have a store of their own, or else those that have objects. */
-  private static Stream<String> namespacesOf(CachedResource resource) {
+  /** Those that have a store of their own, that the request names, or else that have objects. */
+  private Stream<String> namespacesOf(CachedResource resource) {
     if (hasStoresByNamespace(resource)) {
-      return Attendance.namespaces(resource.stores()).stream();
+      return Attendance.namespaces(resource.stores()).stream()
+          .filter(each -> choices == null || choices.contains(each));
+    }
+    if (choices != null) {
+      return choices.stream().filter(ObjectMeta::isNamespace);
     }
     View view = resource.stores().get(0).view();
     return view == null ? Stream.empty() : view.snapshot().namespaces();
@@ -155,7 +165,8 @@ final class AccessSurvey {
       limited.put(
           resource,
           new Clearance.Verdicts(
-              Set.copyOf(allowed), hasStoresByNamespace(resource) ? null : Set.copyOf(denied)));
+              Set.copyOf(allowed),
+              hasStoresByNamespace(resource) || choices != null ? null : Set.copyOf(denied)));
     }
   }
 
@@ -166,7 +177,7 @@ final class AccessSurvey {
       throw new StatusException(
           429,
           "TooManyRequests",
-          "over the limit of %s access reviews for one request (skim.limits.reviews); ask for one namespace, or for fewer resources"
+          "over the limit of %s access reviews for one request (skim.limits.reviews); name your namespaces, as in fieldSelector=metadata.namespace in (a,b), or fewer resources"
               .formatted(means.limit()));
     }
     List<ResourceAttributes> actions = questions.stream().map(Question::attributes).toList();

@@ -1,5 +1,6 @@
 package dev.kubeskim.handler;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.benmanes.caffeine.cache.Ticker;
@@ -49,13 +50,17 @@ final class AccessSurveys {
     this.clock = clock;
   }
 
+  boolean isNeededFor(ApiRequest.Read request) {
+    return access != null && request.needsManyRights();
+  }
+
   /** Goes on with what the caller may list of the resources, or refuses the request. */
   void clear(
       ApiExchange exchange,
       ApiRequest.Read request,
       List<CachedResource> resources,
       Consumer<Clearance> then) {
-    if (access == null || !request.needsManyRights()) {
+    if (!isNeededFor(request)) {
       then.accept(Clearance.ALL);
       return;
     }
@@ -66,7 +71,7 @@ final class AccessSurveys {
         reserve(
             (long) Query.BYTES_A_CHARACTER * request.target().query().length() + header.length());
     CompletableFuture<Clearance> cleared =
-        access
+        requireNonNull(access)
             .checkOf(header, null)
             .caller()
             .thenCompose(caller -> join(AccessSurvey.Subject.of(caller, resources, request)))

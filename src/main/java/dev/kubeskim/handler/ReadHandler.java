@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 public record ReadHandler(
     Catalog catalog,
     AccessSurveys surveys,
-    PathCheck paths,
+    CaveatCheck caveats,
     ListHandler lists,
     WatchHandler watches,
     LongPolls polls,
@@ -64,7 +64,7 @@ public record ReadHandler(
 
   private CachedResource find(ApiExchange exchange, ApiRequest.Read request) {
     CachedResource resource =
-        ResourceFinder.find(catalog, request.info().path(), !request.needsManyRights());
+        ResourceFinder.find(catalog, request.info().path(), !surveys.isNeededFor(request));
     exchange.setResource(resource);
     return resource;
   }
@@ -104,8 +104,8 @@ public record ReadHandler(
         && ifNoneMatch != null
         && read.timeToWait().toMillis() > 0) {
       polls.hold(read, ifNoneMatch);
-    } else if (!paths.tryAtOnce(read, views)) {
-      paths.start(read, Cost.LOW, afterWaiting);
+    } else if (!caveats.tryAtOnce(read, views)) {
+      caveats.start(read, Cost.LOW, afterWaiting);
     } else if (isWatch) {
       watches.handle(read, views.get(0).type());
     } else if (!options.continueToken().isEmpty()) {

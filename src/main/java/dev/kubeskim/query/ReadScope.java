@@ -11,8 +11,12 @@ import dev.kubeskim.encode.Encoder;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.request.RequestInfo;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that a request reads: one resource, or any number for a list over several. */
@@ -70,6 +74,34 @@ public record ReadScope(List<ResourceScope> resources) {
       }
     }
     throw new IllegalArgumentException("the view is of another scope");
+  }
+
+  /**
+   * Whether a namespace has joined or left some of the caches, and not yet the others with that
+   * {@code namespace-selector}. Each cache follows the labels at its own moment.
+   */
+  public boolean isChangingNamespaces(List<View> views) {
+    Map<String, Set<String>> bySelector = new HashMap<>();
+    Set<String> changing = new HashSet<>();
+    for (View view : views) {
+      Set<String> selected = view.coverage().selected();
+      if (selected == null) {
+        continue;
+      }
+      view.coverage().joining().keySet().stream()
+          .filter(each -> !view.hasAllOf(each))
+          .forEach(changing::add);
+      Set<String> first =
+          bySelector.computeIfAbsent(
+              view.store().resource().spec().namespaceSelector(), unused -> selected);
+      if (!first.equals(selected)) {
+        Stream.concat(first.stream(), selected.stream())
+            .filter(each -> first.contains(each) != selected.contains(each))
+            .forEach(changing::add);
+      }
+    }
+    return changing.stream()
+        .anyMatch(each -> resources.stream().anyMatch(scope -> scope.reads(each)));
   }
 
   /** Whether the change is in a namespace that the request reads. */

@@ -128,6 +128,11 @@ public record ResourceScope(
     return allowed != null && allowed.isEmpty();
   }
 
+  boolean reads(String other) {
+    return (namespace == null || namespace.equals(other))
+        && (allowed == null || allowed.contains(other));
+  }
+
   Reach reach(Query query) {
     return query.name().isEmpty()
         ? Reach.of(query.filter(), allowed)

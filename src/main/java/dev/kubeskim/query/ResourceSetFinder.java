@@ -134,7 +134,7 @@ final class ResourceSetFinder {
   private static StatusException notServed(String entry) {
     return StatusException.forbidden(
         entry
-            + " is not cached: no skim.resources.NAME.resource has it, or its CRD is not installed");
+            + " is not cached: no skim.resources.NAME.resource has it, or its CRD is not installed; write PLURAL.GROUP, *.GROUP or *.*.DOMAIN");
   }
 
   private static void refuse(boolean wrong, String problem) {

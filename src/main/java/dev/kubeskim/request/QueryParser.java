@@ -147,7 +147,9 @@ record QueryParser(RequestInfo info, QueryParameters parameters, boolean manyKin
       if (!names.add(column.key())) {
         throw StatusException.badParameter(
             parameter,
-            "two columns have the same name, " + Json.cite(column.key()) + "; write alias:path");
+            "two columns have the same name, "
+                + Json.cite(column.key())
+                + "; give it another, as alias:path");
       }
     }
     return columns;

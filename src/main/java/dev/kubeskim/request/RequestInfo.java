@@ -7,6 +7,7 @@ import dev.kubeskim.meta.ResourceAttributes;
 import dev.kubeskim.meta.Verb;
 import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.FieldSelector;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,11 @@ public record RequestInfo(ResourcePath path, Verb verb, FieldSelector fields) {
   /** The one namespace that its path or its field selector confines it to, if any. */
   public @Nullable String onlyNamespace() {
     return Filter.onlyNamespace(path.namespace().isEmpty() ? null : path.namespace(), fields);
+  }
+
+  /** The namespaces that {@code metadata.namespace in (a,b)} confines it to, if it has that. */
+  public @Nullable Set<String> namespaceChoices() {
+    return fields.choices(ObjectMeta.NAMESPACE);
   }
 
   /** What the apiserver would ask its authorizer about this request. */

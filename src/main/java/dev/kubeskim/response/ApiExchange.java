@@ -3,9 +3,9 @@ package dev.kubeskim.response;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ChainHeader;
 import dev.kubeskim.cache.RequestCounts;
-import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.StatusException;
 import dev.kubeskim.meta.Verb;
+import dev.kubeskim.query.Caveats;
 import dev.kubeskim.transport.Exchange;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
@@ -32,8 +32,8 @@ public final class ApiExchange extends Exchange {
   /** The staleness of each view that a read has kept while it waits for a worker. */
   List<Supplier<Duration>> keptViews = List.of();
 
-  /** The paths of a read's query that no object has, or null until they have been looked for. */
-  @Nullable List<FieldPath> absentPaths;
+  /** Null until they have been looked for. */
+  @Nullable Caveats caveats;
 
   /** By {@link System#nanoTime}. It outlasts a fresh start. */
   @Nullable Long heldUntil;

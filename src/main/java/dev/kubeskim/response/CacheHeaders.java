@@ -9,6 +9,7 @@ import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.cache.View;
+import dev.kubeskim.query.Caveats;
 import dev.kubeskim.query.ResourceScope;
 import io.vertx.core.http.HttpHeaders;
 import java.time.Duration;
@@ -54,9 +55,14 @@ record CacheHeaders(ReadExchange read, ApiExchange exchange) {
       }
     }
     warn(absences, "more resources have namespaces left out");
-    if (exchange.absentPaths != null && !exchange.absentPaths.isEmpty()) {
+    Caveats caveats = read.caveats();
+    if (caveats != null && caveats.isMidway()) {
+      exchange.warn(
+          "a namespace is joining or leaving the caches, so this may have only a part of it");
+    }
+    if (caveats != null && !caveats.absentPaths().isEmpty()) {
       warn(
-          exchange.absentPaths.stream()
+          caveats.absentPaths().stream()
               .map(path -> "no object has " + path + ": is it misspelt?")
               .toList(),
           "more paths are in no object");

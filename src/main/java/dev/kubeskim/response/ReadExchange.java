@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.SyncStatus;
-import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.Caveats;
 import dev.kubeskim.query.Clearance;
 import dev.kubeskim.query.FoundResources;
 import dev.kubeskim.query.QueryValidator;
@@ -16,7 +16,6 @@ import dev.kubeskim.request.Query;
 import dev.kubeskim.request.ReadOptions;
 import io.vertx.core.http.HttpHeaders;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +58,7 @@ public record ReadExchange(
   /** The same, but it may be held for the rest of its time, so that its client notices nothing. */
   public void carryOver() {
     exchange.describeCacheBy(() -> {});
-    exchange.absentPaths = null;
+    exchange.caveats = null;
     exchange.hasStartedOver = true;
     exchange.attempt(again);
   }
@@ -90,13 +89,12 @@ public record ReadExchange(
     exchange.rounds = 0;
   }
 
-  public boolean knowsAbsentPaths() {
-    return exchange.absentPaths != null;
+  public @Nullable Caveats caveats() {
+    return exchange.caveats;
   }
 
-  /** Notes the paths of the query that no object has, for the answer to warn of. */
-  public void setAbsentPaths(List<FieldPath> paths) {
-    exchange.absentPaths = paths;
+  public void setCaveats(Caveats caveats) {
+    exchange.caveats = caveats;
   }
 
   public ReadOptions options() {

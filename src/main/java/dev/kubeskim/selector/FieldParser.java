@@ -56,8 +56,7 @@ final class FieldParser {
     }
     for (Sign sign : Sign.values()) {
       if (reader.take(sign.symbol)) {
-        // In a URL's query, a plus that is not encoded arrives as a space.
-        return comparison(path, sign, value("").replace(' ', '+'));
+        return comparison(path, sign, value(""));
       }
     }
     if (reader.take(" ")) {
@@ -66,12 +65,14 @@ final class FieldParser {
       if (negated || reader.take("in")) {
         return new Condition.OneOf(path, choices(), negated);
       }
-      throw reader.expected("in or notin after a space");
+      throw reader.expected("in or notin, the only operators that follow a space,");
     }
     throw reader.expected("one of =, ==, !=, <, <=, >, >=, ~, in, notin");
   }
 
-  private static Condition comparison(FieldPath path, Sign sign, String bound) {
+  private static Condition comparison(FieldPath path, Sign sign, String text) {
+    // In a URL's query, a plus that is not encoded arrives as a space.
+    String bound = text.replace(' ', '+');
     BigDecimal number = JsonValue.number(bound);
     if (number != null) {
       return new Condition.NumberBound(path, sign, number);
@@ -94,7 +95,7 @@ final class FieldParser {
         sign.symbol
             + " needs a number, a quantity like 500Mi, or a time like 2030-01-31T00:00:00Z, now,"
             + " now-90m or now+14d, not "
-            + Json.cite(bound));
+            + Json.cite(text));
   }
 
   private static Duration span(String text) {
@@ -108,7 +109,9 @@ final class FieldParser {
 
   private SortedSet<String> choices() {
     reader.skipSpaces();
-    if (!reader.take("(") || reader.sees(")")) {
+    boolean isOpen = reader.take("(");
+    reader.skipSpaces();
+    if (!isOpen || reader.sees(")")) {
       throw reader.expected("one or more values in parentheses");
     }
     SortedSet<String> choices = new TreeSet<>();

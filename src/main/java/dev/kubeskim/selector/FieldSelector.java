@@ -8,6 +8,7 @@ import dev.kubeskim.selector.Condition.RelativeBound;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A parsed field selector: the apiserver's syntax on any field, with more operators. */
@@ -44,6 +45,18 @@ public record FieldSelector(List<Condition> conditions) {
       }
     }
     return least;
+  }
+
+  /** The values among which an {@code in} requires the field to be, if there is one. */
+  public @Nullable Set<String> choices(FieldPath path) {
+    for (Condition condition : conditions) {
+      if (condition instanceof Condition.OneOf term
+          && !term.negated()
+          && term.path().equals(path)) {
+        return term.choices();
+      }
+    }
+    return null;
   }
 
   /** Whether the other is sure to match whatever this does, since this has all its terms. */

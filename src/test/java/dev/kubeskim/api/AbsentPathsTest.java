@@ -91,6 +91,7 @@ class AbsentPathsTest {
     Http client = streaming().withHeader("If-None-Match", get(widgets.path(), RARE).header("ETag"));
     String url = widgets.path() + "?" + RARE + "&waitSeconds=";
     assertThat(client.get(url + 1).expect(304).headers("Warning")).hasSize(1);
+    assertThat(client.get(url + "1&single=true").expect(404).headers("Warning")).hasSize(1);
     CompletableFuture<Reply> held = client.getAsync(url + 60);
     widgets.awaitHeldRequest();
 

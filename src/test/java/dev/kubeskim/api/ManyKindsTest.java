@@ -9,12 +9,16 @@ import static dev.kubeskim.api.Api.query;
 import static dev.kubeskim.api.Api.streaming;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.cache.Coverage;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.Response;
 import jakarta.inject.Inject;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -136,6 +140,31 @@ class ManyKindsTest {
     held = hold();
     gadgets.relist(gadgets.unseen("west/e", "{}"));
     assertThat(held.join().names()).containsExactly("e", "a", "b");
+  }
+
+  @Test
+  void aNamespaceThatHasLeftOnlySomeCachesIsWarnedOfAndWakesNobody() {
+    Feed gadgets = addGadgets();
+    List.of(widgets, gadgets).forEach(feed -> select(feed, "east", "west"));
+    CompletableFuture<Reply> held = hold();
+
+    select(widgets, "east");
+    Response midway = get(PATH, ALL);
+    Reply due =
+        streaming()
+            .withHeader("If-None-Match", midway.header("ETag"))
+            .get(PATH + "?waitSeconds=1&limit=9&" + ALL);
+    select(gadgets, "east");
+
+    assertThat(names(midway)).containsExactly("c", "a");
+    assertThat(midway.header("Warning")).contains("joining or leaving");
+    assertThat(due.expect(304).header("Warning")).contains("joining or leaving");
+    assertThat(held.join().names()).containsExactly("a");
+    assertThat(held.join().header("Warning")).isNull();
+  }
+
+  private static void select(Feed feed, String... namespaces) {
+    assertThat(feed.store().cover(Coverage.of(Set.of(namespaces), Map.of()), List.of())).isTrue();
   }
 
   private CompletableFuture<Reply> hold() {

@@ -63,11 +63,14 @@ class NowTest {
   void aHeldRequestWakesWithNoWrite() {
     String url = widgets.path() + "?fieldSelector=spec.at%3Cnow+1h&waitSeconds=600";
     String etag = streaming().get(url).header("ETag");
+    double before = evaluations();
     CompletableFuture<Reply> held = streaming().withHeader("If-None-Match", etag).getAsync(url);
-    widgets.awaitHeldRequest();
-    double evaluations = evaluations();
+    eventually(() -> assertThat(evaluations()).isEqualTo(before + 1));
     expiresIn("d", 3605);
-    eventually(() -> assertThat(evaluations()).isGreaterThan(evaluations));
+    // A second request of the group is answered only by a run that begins after the write's has
+    // ended.
+    eventually(() -> assertThat(evaluations()).isEqualTo(before + 2));
+    streaming().withHeader("If-None-Match", "other").get(url).ok();
 
     clock.passSeconds(6);
 

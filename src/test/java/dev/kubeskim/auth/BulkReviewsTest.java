@@ -102,6 +102,20 @@ class BulkReviewsTest {
     assertThat(inOutageAfter(56).dueIn()).as("the rest of the grace").hasSeconds(4);
   }
 
+  @Test
+  void anOutageDoesNotUseUpTheBudgetOfOneWhoIsInItsGrace() {
+    CompletableFuture<Caller.Rights> unused = ask("a", 0, LIMIT);
+    answerAll(GRANTED);
+    pass(TTL);
+
+    for (int second = 0; second < 5; second++) {
+      CompletableFuture<Caller.Rights> rights = ask("a", 0, LIMIT);
+      assertThat(answerAll(FAILED)).isEqualTo(ReviewBudget.AT_ONCE);
+      assertThat(rights.join().allowed().cardinality()).isEqualTo(LIMIT);
+      pass(Duration.ofSeconds(1));
+    }
+  }
+
   private Caller.Rights inOutageAfter(int seconds) {
     pass(Duration.ofSeconds(seconds));
     CompletableFuture<Caller.Rights> rights = ask("a", 0, 1);

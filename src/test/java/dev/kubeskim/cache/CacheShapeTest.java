@@ -38,6 +38,11 @@ class CacheShapeTest {
   }
 
   @Test
+  void noKindOfTrimmingIsNamedThatNoTierHas() {
+    assertThat(shape().behind(told(shape())).trimmed()).isEqualTo("bookkeeping");
+  }
+
+  @Test
   void aPathMustGetThroughEveryTier() {
     CacheShape middle = shape("DROP=spec['größe']").behind(told(shape("KEEP=spec")));
     CacheShape last = shape("STRIP_BOOKKEEPING=false").behind(told(middle));

@@ -56,6 +56,11 @@ class DispatcherTest {
           GET /api/v1/pods?fields=spec                  | cache    | 400         | 400
           GET /api/v1/pods?maxStalenessSeconds=60       | cache    | 400         | 400
           GET ~/one/status?waitSeconds=5                | cache    | 400         | 400
+          GET /api/v1/pods?count=true                   | cache    | 400         | 400
+          GET /api/v1/pods?groupBy=spec.nodeName        | cache    | 400         | 400
+          GET /api/v1/pods?allowedOnly=true             | cache    | 400         | 400
+          GET /skim/v1/objects?resources=pods           | cache    | cache       | cache
+          GET /skim/v2/objects                          | document | document    | document
           GET /apis                                     | document | forwarded document | forwarded document
           GET /openapi/v3                               | document | forwarded document | forwarded document
           GET /openapi.yaml                             | document | document    | document
@@ -307,6 +312,7 @@ class DispatcherTest {
     fleet = new FleetStatus(3, List.of(), "", Map.of(), Set.of(known, Map.of()));
     assertThat(outcome(caches, "GET ~")).isEqualTo("503");
     assertThat(outcome(caches, "GET ~?sortBy=spec.size")).isEqualTo("503");
+    assertThat(outcome(caches, "GET /skim/v1/objects?resources=widgets")).isEqualTo("503");
 
     fleet = new FleetStatus(3, List.of(), "", Map.of(), Set.of(known));
     assertThat(outcome(caches, "GET ~")).isEqualTo("cache");

@@ -12,6 +12,7 @@ import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.Skim;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -176,7 +177,7 @@ class AllowedOnlyIT {
   }
 
   @Test
-  void aHeldRequestFollowsTheCallersRightsAndSleepsThroughTheRest() {
+  void aHeldRequestFollowsTheCallersRights() {
     List<String> spaces = Stream.generate(cluster::namespace).limit(3).toList();
     Account account = cluster.account(spaces.get(0));
     Account.Grant grant = account.grantIn(spaces.get(0), widgets.rule("list"));
@@ -203,8 +204,12 @@ class AllowedOnlyIT {
   void aHeldRequestThatIsReviewedAnewStillEndsAtItsTime() {
     String url = MANY + "?allowedOnly=true&waitSeconds=4&resources=*." + group;
 
-    tenant.withHeader("If-None-Match", tenant.get(url).header("ETag")).get(url).expect(304);
+    Http holding = tenant.withHeader("If-None-Match", tenant.get(url).header("ETag"));
+    long began = System.nanoTime();
 
+    holding.get(url).expect(304);
+
+    assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThan(Duration.ofMillis(3900));
     assertThat(skim.metrics().sum("skim_resource_held_requests")).isZero();
   }
 

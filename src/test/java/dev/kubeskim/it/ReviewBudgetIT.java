@@ -31,27 +31,9 @@ class ReviewBudgetIT {
 
   @BeforeEach
   void script() {
-    List<Object> items =
-        IntStream.range(0, NAMESPACES)
-            .<Object>mapToObj(
-                i ->
-                    Map.of(
-                        "metadata",
-                        Map.of("namespace", "n" + i, "name", "w", "resourceVersion", "1")))
-            .toList();
+    Stream<Object> items = IntStream.range(0, NAMESPACES).mapToObj(i -> widget("n" + i, "w", 1));
     upstream.onList(
-        Script.body(
-            Json.json(
-                    Map.of(
-                        "kind",
-                        "WidgetList",
-                        "apiVersion",
-                        ScriptedUpstream.API_VERSION,
-                        "metadata",
-                        Map.of("resourceVersion", "1"),
-                        "items",
-                        items))
-                .toString()));
+        Script.list(1, items.map(item -> Json.json(item).toString()).toArray(String[]::new)));
     // A token is the name of the one namespace that its user may list. For "unlucky", one review
     // fails.
     upstream.onReview(
@@ -118,6 +100,44 @@ class ReviewBudgetIT {
       assertThat(reviewed).containsExactly("n3 ");
       assertThat(tenant.get(URL, "fieldSelector", "metadata.namespace=n3").keys())
           .containsExactly("n3/w");
+      assertThat(tenant.get(URL, "fieldSelector", "metadata.namespace in (n2,n3,?)").keys())
+          .containsExactly("n3/w");
+      assertThat(reviewed).containsExactly("n3 ", "n3 n3", "n3 n2");
     }
+  }
+
+  /** Nothing falls due within the test, so only a write can wake the request. */
+  @Test
+  void aHeldRequestHasEachNewNamespaceReviewedWhateverItSelects() {
+    try (Skim skim = start(2000)) {
+      Http tenant = skim.api().withToken("mine");
+      String url = URL + "&waitSeconds=600&fieldSelector=metadata.name=wanted";
+      CompletableFuture<Reply> held =
+          tenant.withHeader("If-None-Match", tenant.get(url).header("ETag")).getAsync(url);
+      skim.eventually(() -> assertThat(skim.metric("skim_held_evaluations_total")).isOne());
+
+      add("n5", "wanted", 2);
+      add("theirs", "other", 3);
+      skim.eventually(() -> assertThat(reviewed).contains("mine theirs"));
+      assertThat(held).isNotDone();
+      add("mine", "wanted", 4);
+
+      skim.eventually(() -> assertThat(held).isDone());
+      assertThat(held.join().keys()).containsExactly("mine/wanted");
+    }
+  }
+
+  private void add(String namespace, String name, long version) {
+    upstream.emit(Script.event("ADDED", Json.json(widget(namespace, name, version)).toString()));
+  }
+
+  private static Object widget(String namespace, String name, long version) {
+    return Map.of(
+        "apiVersion",
+        ScriptedUpstream.API_VERSION,
+        "kind",
+        "Widget",
+        "metadata",
+        Map.of("namespace", namespace, "name", name, "resourceVersion", "" + version));
   }
 }

@@ -71,6 +71,7 @@ class FieldSelectorTest {
       strings = {
         "n in 1",
         "n in ()",
+        "n in ( )",
         "n in (1",
         "n in (1)x",
         "n in (a=b)",

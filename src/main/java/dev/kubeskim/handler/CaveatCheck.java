@@ -3,6 +3,7 @@ package dev.kubeskim.handler;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.query.AbsentPaths;
+import dev.kubeskim.query.Caveats;
 import dev.kubeskim.query.Cost;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
@@ -11,21 +12,24 @@ import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Looks for a read's {@link AbsentPaths}: on the event loop if that is quick, and else on a worker.
- */
+/** Finds a read's {@link Caveats}: on the event loop if that is quick, and else on a worker. */
 @Singleton
-record PathCheck(AbsentPaths paths, Workers workers) {
-  /** Says whether the read now knows them. */
+record CaveatCheck(AbsentPaths paths, Workers workers) {
+  /**
+   * Says whether the read now has them. What a worker has found will do if it cannot be renewed.
+   */
   boolean tryAtOnce(ReadExchange read, List<View> views) {
-    List<FieldPath> absent =
-        read.knowsAbsentPaths()
-            ? null
-            : paths.find(read.scope(), read.query(), views, Cost.TRIVIAL);
-    if (absent != null) {
-      read.setAbsentPaths(absent);
+    List<FieldPath> absent = paths.find(read.scope(), read.query(), views, Cost.TRIVIAL);
+    Caveats earlier = read.caveats();
+    if (absent == null && earlier != null) {
+      absent = earlier.absentPaths();
     }
-    return read.knowsAbsentPaths();
+    if (absent != null) {
+      read.setCaveats(
+          new Caveats(
+              absent, read.query().manyKinds() && read.scope().isChangingNamespaces(views)));
+    }
+    return absent != null;
   }
 
   /**
@@ -44,7 +48,7 @@ record PathCheck(AbsentPaths paths, Workers workers) {
                     paths.find(read.scope(), read.query(), read.scope().views(), cost)))
         .onComplete(
             absent -> {
-              absent.ifPresent(read::setAbsentPaths);
+              absent.ifPresent(found -> read.setCaveats(new Caveats(found, false)));
               if (!exchange.hasEnded()) {
                 exchange.attempt(absent.isPresent() ? then : () -> start(read, cost.next(), then));
               }
