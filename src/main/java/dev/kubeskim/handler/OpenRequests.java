@@ -1,8 +1,10 @@
 package dev.kubeskim.handler;
 
+import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
+import dev.kubeskim.query.ResourceScope;
 import dev.kubeskim.response.ApiExchange;
 import dev.kubeskim.response.ReadExchange;
 import dev.kubeskim.transport.Exchange;
@@ -12,11 +14,11 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -32,7 +34,7 @@ public final class OpenRequests {
    * About what a request takes for staying open: its timers, its stream or waiter, its subscription
    * and its access check.
    */
-  private static final int LEASE_BYTES = 1400;
+  private static final int LEASE_BYTES = 1550;
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
   public interface Client {
@@ -67,38 +69,38 @@ public final class OpenRequests {
    * What an open request is, and what it must keep to.
    *
    * @param bytes what it keeps beyond what every open request does
-   * @param headCounts have it while it is open
+   * @param headCount is given 1 when it opens, and -1 when it ends
    */
   private record Terms(
       boolean isStream,
       int bytes,
-      List<LongAdder> headCounts,
+      IntConsumer headCount,
       Runnable checkFreshness,
       Supplier<Future<Void>> reauthorize) {}
 
   /** Admits a read of a cache, or refuses it. */
   Lease open(ReadExchange read, Client client) {
     boolean isWatch = read.options().watch() != null;
-    List<LongAdder> headCounts =
-        read.scope().resources().stream()
-            .map(each -> each.resource().counters())
-            .map(counters -> isWatch ? counters.watchers : counters.heldRequests)
-            .toList();
+    IntConsumer headCount =
+        change -> {
+          for (ResourceScope each : read.scope().resources()) {
+            CachedResource.Counters counters = each.resource().counters();
+            (isWatch ? counters.watchers : counters.heldRequests).add(change);
+          }
+        };
     int bytes =
         read.request().needsManyRights() ? 2 * read.scope().bytes() + read.clearance().bytes() : 0;
     ApiExchange exchange = read.exchange();
     return open(
         exchange,
         client,
-        new Terms(isWatch, bytes, headCounts, read::checkFreshness, exchange::reauthorize));
+        new Terms(isWatch, bytes, headCount, read::checkFreshness, exchange::reauthorize));
   }
 
   /** The same for a forwarded stream, of which the apiserver decides how long it may last. */
   public Lease openForwarded(ApiExchange exchange, Client client, LongAdder headCount) {
     return open(
-        exchange,
-        client,
-        new Terms(true, 0, List.of(headCount), () -> {}, Future::succeededFuture));
+        exchange, client, new Terms(true, 0, headCount::add, () -> {}, Future::succeededFuture));
   }
 
   private synchronized Lease open(ApiExchange exchange, Client client, Terms terms) {
@@ -166,7 +168,7 @@ public final class OpenRequests {
     private Lease(ApiExchange exchange, Client client, Terms terms) {
       this.exchange = exchange;
       this.terms = terms;
-      terms.headCounts.forEach(LongAdder::increment);
+      terms.headCount.accept(1);
       memory.add(LEASE_BYTES + terms.bytes);
       this.client = client;
       this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
@@ -226,7 +228,7 @@ public final class OpenRequests {
         closed = true;
         remove(this);
         memory.add(-LEASE_BYTES - terms.bytes);
-        terms.headCounts.forEach(LongAdder::decrement);
+        terms.headCount.accept(-1);
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);
         exchange.attempt(outcome);

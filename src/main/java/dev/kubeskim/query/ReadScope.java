@@ -33,7 +33,7 @@ public record ReadScope(List<ResourceScope> resources) {
     for (CachedResource resource : resources) {
       scopes.add(ResourceScope.of(resource, info, clearance.allowedIn(resource)));
     }
-    return new ReadScope(scopes);
+    return new ReadScope(List.copyOf(scopes));
   }
 
   /** For a request that is on one resource's path. */

@@ -2,6 +2,7 @@ package dev.kubeskim.request;
 
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Json;
+import dev.kubeskim.json.PathReader;
 import dev.kubeskim.meta.StatusException;
 import java.util.List;
 import java.util.function.Predicate;
@@ -17,10 +18,16 @@ public record Grouping(List<Column> keys) {
   public static final String COUNT_KEY = "count";
   public static final FieldPath COUNT = FieldPath.of(COUNT_KEY);
 
+  /** All queries share them, since a held request keeps its own for long. */
+  private static final List<FieldPath> POSITIONS =
+      IntStream.range(0, PathReader.MAX_PATHS)
+          .mapToObj(i -> FieldPath.of(Integer.toString(i)))
+          .toList();
+
   /** The keys, as they are read from a row. */
   List<Column> keysOfRows() {
     return IntStream.range(0, keys.size())
-        .mapToObj(i -> new Column(keys.get(i).key(), FieldPath.of(Integer.toString(i)), true))
+        .mapToObj(i -> new Column(keys.get(i).key(), POSITIONS.get(i), true))
         .toList();
   }
 

@@ -41,7 +41,10 @@ final class Footprint {
   private static final int STEP = 260;
 
   /** A selector's term that no other request shares: its parsed form, and its place in an index. */
-  private static final int EQUALITY = 900;
+  private static final int TERM = 900;
+
+  /** A character of the text after {@code ~}, in the tables that search for it. */
+  private static final int SEARCHED = 8;
 
   /** A longer URL is refused before it is parsed. */
   private static final int PARSED_URL_LENGTH = 32 << 10;
@@ -69,6 +72,7 @@ final class Footprint {
       at++;
     }
     boolean inValue = false;
+    boolean inSearch = false;
     for (; at < end; at++) {
       int raw = url.charAt(at);
       int c = raw;
@@ -76,7 +80,9 @@ final class Footprint {
         c = 16 * Character.digit(url.charAt(at + 1), 16) + Character.digit(url.charAt(at + 2), 16);
       }
       bytes += c == ',' || c == '&' ? ITEM : c == '.' || c == '[' ? STEP : 0;
-      bytes += c == '=' && inValue ? EQUALITY : 0;
+      bytes += inValue && "=<>~".indexOf(c) >= 0 ? TERM : 0;
+      bytes += inSearch ? SEARCHED : 0;
+      inSearch = c == '~' || (inSearch && raw != '&');
       inValue = raw == '=' || (inValue && raw != '&');
     }
     return bytes;

@@ -49,6 +49,9 @@ class FootprintIT {
     String paths = WATCH + "&fields=" + Crowds.paths();
     String values =
         widgets.path("a") + "?watch=true&labelSelector=a+in+(" + items(4000, "%d") + ")";
+    String choices =
+        widgets.path("a") + "?watch=true&fieldSelector=a+in+(" + items(4000, "%d") + ")";
+    String search = WATCH + "&fieldSelector=a~" + "x".repeat(30_000);
     return List.of(
         kind("watches", 400, crowd -> crowd.send(400, Crowd.get(WATCH))),
         kind("watches with tokens", 200, crowd -> crowd.send(200, Crowd.get(WATCH, TOKEN))),
@@ -61,6 +64,8 @@ class FootprintIT {
         kind("HTTP/2 streams", 2000, crowd -> crowd.send(2, Frames.start().gets(1000, WATCH))),
         kind("the most paths", 10, crowd -> crowd.send(10, Crowd.get(paths))),
         kind("the most values", 10, crowd -> crowd.send(10, Crowd.get(values))),
+        kind("the most values of a field", 10, crowd -> crowd.send(10, Crowd.get(choices))),
+        kind("the longest search", 10, crowd -> crowd.send(10, Crowd.get(search))),
         kind(
             "the most headers",
             10,
