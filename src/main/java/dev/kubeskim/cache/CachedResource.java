@@ -41,6 +41,7 @@ public final class CachedResource {
   private final ObjectPool pool;
   private final Transform transform;
   private final List<Store> stores;
+  private final Attendance all;
   private final boolean admitted;
   private final CacheShape ownShape;
   private final Counters counters = new Counters();
@@ -73,6 +74,7 @@ public final class CachedResource {
         namespaces.isEmpty()
             ? List.of(new Store(this, null, clock))
             : namespaces.stream().map(each -> new Store(this, each, clock)).toList();
+    this.all = Attendance.ofAll(stores);
     if (!admitted) {
       String reason = requireNonNull(account.shortage()).message();
       stores.get(0).sync().fail(SyncState.FAILED, reason);
@@ -233,7 +235,6 @@ public final class CachedResource {
 
   /** The stores, parted by whether cluster-wide lists and readiness go on without them. */
   public Attendance attendance() {
-    Attendance all = Attendance.ofAll(stores);
     Attendance attendance = spec.optionalNamespaces() ? Attendance.ofOptional(stores) : all;
     // A resource stops as a whole. Only its empty stores keep their views, and they are no answer.
     return account.isStopped() ? all : attendance;

@@ -26,8 +26,7 @@ record CaveatCheck(AbsentPaths paths, Workers workers) {
     }
     if (absent != null) {
       read.setCaveats(
-          new Caveats(
-              absent, read.query().manyKinds() && read.scope().isChangingNamespaces(views)));
+          Caveats.of(absent, read.query().manyKinds() && read.scope().isChangingNamespaces(views)));
     }
     return absent != null;
   }
@@ -48,7 +47,7 @@ record CaveatCheck(AbsentPaths paths, Workers workers) {
                     paths.find(read.scope(), read.query(), read.scope().views(), cost)))
         .onComplete(
             absent -> {
-              absent.ifPresent(found -> read.setCaveats(new Caveats(found, false)));
+              absent.ifPresent(found -> read.setCaveats(Caveats.of(found, false)));
               if (!exchange.hasEnded()) {
                 exchange.attempt(absent.isPresent() ? then : () -> start(read, cost.next(), then));
               }

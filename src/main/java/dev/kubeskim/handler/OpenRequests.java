@@ -18,8 +18,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
-import java.util.function.IntConsumer;
-import java.util.function.Supplier;
 
 /**
  * The requests that stay open: watches, followed logs, long polls and reads that wait for a
@@ -34,7 +32,7 @@ public final class OpenRequests {
    * About what a request takes for staying open: its timers, its stream or waiter, its subscription
    * and its access check.
    */
-  private static final int LEASE_BYTES = 1550;
+  private static final int LEASE_BYTES = 1450;
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
   public interface Client {
@@ -65,42 +63,67 @@ public final class OpenRequests {
     this.limit = settings.skim().limits().streams();
   }
 
-  /**
-   * What an open request is, and what it must keep to.
-   *
-   * @param bytes what it keeps beyond what every open request does
-   * @param headCount is given 1 when it opens, and -1 when it ends
-   */
-  private record Terms(
-      boolean isStream,
-      int bytes,
-      IntConsumer headCount,
-      Runnable checkFreshness,
-      Supplier<Future<Void>> reauthorize) {}
+  /** What an open request is, and what it must keep to. */
+  private interface Terms {
+    default boolean isStream() {
+      return true;
+    }
+
+    /** What it keeps beyond what every open request does. */
+    default int bytes() {
+      return 0;
+    }
+
+    /** It is given 1 when the request opens, and -1 when it ends. */
+    void count(int change);
+
+    default void checkFreshness() {}
+
+    default Future<Void> reauthorize() {
+      return Future.succeededFuture();
+    }
+  }
+
+  private record ReadTerms(ReadExchange read) implements Terms {
+    @Override
+    public boolean isStream() {
+      return read.options().watch() != null;
+    }
+
+    @Override
+    public int bytes() {
+      return read.request().needsManyRights()
+          ? 2 * read.scope().bytes() + read.clearance().bytes()
+          : 0;
+    }
+
+    @Override
+    public void count(int change) {
+      for (ResourceScope each : read.scope().resources()) {
+        CachedResource.Counters counters = each.resource().counters();
+        (isStream() ? counters.watchers : counters.heldRequests).add(change);
+      }
+    }
+
+    @Override
+    public void checkFreshness() {
+      read.checkFreshness();
+    }
+
+    @Override
+    public Future<Void> reauthorize() {
+      return read.exchange().reauthorize();
+    }
+  }
 
   /** Admits a read of a cache, or refuses it. */
   Lease open(ReadExchange read, Client client) {
-    boolean isWatch = read.options().watch() != null;
-    IntConsumer headCount =
-        change -> {
-          for (ResourceScope each : read.scope().resources()) {
-            CachedResource.Counters counters = each.resource().counters();
-            (isWatch ? counters.watchers : counters.heldRequests).add(change);
-          }
-        };
-    int bytes =
-        read.request().needsManyRights() ? 2 * read.scope().bytes() + read.clearance().bytes() : 0;
-    ApiExchange exchange = read.exchange();
-    return open(
-        exchange,
-        client,
-        new Terms(isWatch, bytes, headCount, read::checkFreshness, exchange::reauthorize));
+    return open(read.exchange(), client, new ReadTerms(read));
   }
 
   /** The same for a forwarded stream, of which the apiserver decides how long it may last. */
   public Lease openForwarded(ApiExchange exchange, Client client, LongAdder headCount) {
-    return open(
-        exchange, client, new Terms(true, 0, headCount::add, () -> {}, Future::succeededFuture));
+    return open(exchange, client, headCount::add);
   }
 
   private synchronized Lease open(ApiExchange exchange, Client client, Terms terms) {
@@ -144,7 +167,7 @@ public final class OpenRequests {
   public synchronized CompletableFuture<Void> cutOffWatches() {
     return CompletableFuture.allOf(
         ending.stream()
-            .filter(lease -> lease.terms.isStream)
+            .filter(lease -> lease.terms.isStream())
             .map(Lease::cutOff)
             .toArray(CompletableFuture<?>[]::new));
   }
@@ -168,8 +191,8 @@ public final class OpenRequests {
     private Lease(ApiExchange exchange, Client client, Terms terms) {
       this.exchange = exchange;
       this.terms = terms;
-      terms.headCount.accept(1);
-      memory.add(LEASE_BYTES + terms.bytes);
+      terms.count(1);
+      memory.add(LEASE_BYTES + terms.bytes());
       this.client = client;
       this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
     }
@@ -181,7 +204,7 @@ public final class OpenRequests {
 
     private void tick() {
       try {
-        terms.checkFreshness.run();
+        terms.checkFreshness();
         if (finishing) {
           client.finish();
         } else {
@@ -192,7 +215,7 @@ public final class OpenRequests {
       }
       if (!checking && !closed) {
         checking = true;
-        Future<Void> allowed = terms.reauthorize.get();
+        Future<Void> allowed = terms.reauthorize();
         allowed.onComplete(yes -> checking = false, no -> ifOpen(() -> client.refuse(no)));
       }
     }
@@ -227,8 +250,8 @@ public final class OpenRequests {
       if (!closed) {
         closed = true;
         remove(this);
-        memory.add(-LEASE_BYTES - terms.bytes);
-        terms.headCount.accept(-1);
+        memory.add(-LEASE_BYTES - terms.bytes());
+        terms.count(-1);
         vertx().cancelTimer(ticker);
         vertx().cancelTimer(deadline);
         exchange.attempt(outcome);

@@ -165,7 +165,7 @@ final class PollGroup {
         wake();
         return;
       }
-      answer(present, views, unchanged, new Caveats(absent, isMidway));
+      answer(present, views, unchanged, Caveats.of(absent, isMidway));
     }
     seen = new LogPositions(views);
     present.forEach(request -> request.wasLookedAt = true);
