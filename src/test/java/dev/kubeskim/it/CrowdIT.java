@@ -17,6 +17,7 @@ import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.ScriptedWidgets;
 import dev.kubeskim.testbed.Skim;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.net.SocketException;
 import java.time.Duration;
@@ -99,7 +100,7 @@ class CrowdIT {
     }
     widgets.deleteAll(own);
     skim.awaitCaughtUp(widgets);
-    skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
+    skim.eventually(() -> assertThat(metric("skim_buffered_bytes")).isZero());
     assertThat(skim.api().get(PAGE).items()).hasSize(50);
   }
 
@@ -111,11 +112,11 @@ class CrowdIT {
   /** On a slow machine the first are shed before the last are read, and then none is refused. */
   @Test
   void slowClientsOfLargeObjectsThatAreCutToFields() throws IOException {
-    double shedBefore = skim.metric("skim_clients_shed_total");
+    double shedBefore = metric("skim_clients_shed_total");
 
     int served = stall(widgets.path(large) + "?fields=spec", 80);
 
-    double shed = skim.metric("skim_clients_shed_total") - shedBefore;
+    double shed = metric("skim_clients_shed_total") - shedBefore;
     assertThat(served).as("served").isGreaterThanOrEqualTo(ROOM_FOR_LARGE);
     assertThat(served - shed).as("served and not shed").isLessThan(80);
   }
@@ -203,7 +204,7 @@ class CrowdIT {
 
   @Test
   void gzippedAnswersInTheCacheKeepNoReplacedObjects() {
-    double hits = skim.metric("skim_answer_cache_hits_total");
+    double hits = metric("skim_answer_cache_hits_total");
     for (int round = 0; round < ROUNDS; round++) {
       rewrite(round);
       String query = "?fields=spec&sortBy=spec&limit=" + (15 + round);
@@ -214,7 +215,7 @@ class CrowdIT {
       }
     }
 
-    assertThat(skim.metric("skim_answer_cache_hits_total") - hits).isGreaterThanOrEqualTo(ROUNDS);
+    assertThat(metric("skim_answer_cache_hits_total") - hits).isGreaterThanOrEqualTo(ROUNDS);
   }
 
   /** Over HTTP/2, since on loopback the kernel would take each answer whole. */
@@ -242,22 +243,22 @@ class CrowdIT {
    */
   private Optional<String> pollSlowly(String list, String deleted) {
     skim.awaitCaughtUp(widgets);
-    skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isZero());
+    skim.eventually(() -> assertThat(metric("skim_buffered_bytes")).isZero());
     Map<String, String> headers =
         Map.of("If-None-Match", skim.api().get(list).header("ETag"), "Accept-Encoding", "gzip");
-    double shed = skim.metric("skim_clients_shed_total");
+    double shed = metric("skim_clients_shed_total");
     try (Multiplexed http2 = new Multiplexed(skim.api())) {
       var polls =
           Stream.generate(() -> http2.send(list + "&waitSeconds=600", headers)).limit(800).toList();
-      skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(800));
+      skim.eventually(() -> assertThat(metric("skim_resource_held_requests")).isEqualTo(800));
 
       widgets.delete(own, deleted);
 
       List<Multiplexed.Stream> replies =
           polls.stream().flatMap(poll -> poll.get().stream()).toList();
-      assertThat(skim.metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
-      assertThat(skim.metric("skim_client_memory_bytes"))
-          .isLessThan(skim.metric("skim_client_memory_max_bytes"));
+      assertThat(metric("skim_buffered_bytes")).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
+      assertThat(metric("skim_client_memory_bytes"))
+          .isLessThan(metric("skim_client_memory_max_bytes"));
       Optional<String> plain =
           replies.stream()
               .filter(reply -> reply.response().statusCode() == 200)
@@ -265,7 +266,7 @@ class CrowdIT {
               .flatMap(reply -> reply.finish().stream())
               .findFirst();
       if (replies.size() < polls.size() || plain.isEmpty()) {
-        assertThat(skim.metric("skim_clients_shed_total")).isGreaterThan(shed);
+        assertThat(metric("skim_clients_shed_total")).isGreaterThan(shed);
         return Optional.empty();
       }
       assertThat(replies.stream().map(reply -> reply.response().statusCode()).distinct())
@@ -339,7 +340,7 @@ class CrowdIT {
       String poll = list + "&waitSeconds=600" + ownParameters.apply(i);
       clients.add(Pipeline.send(skim.api(), poll, 1, unchanged, header));
     }
-    skim.eventually(() -> assertThat(skim.metric("skim_resource_held_requests")).isEqualTo(count));
+    skim.eventually(() -> assertThat(metric("skim_resource_held_requests")).isEqualTo(count));
     widgets.delete(own, "object-00000");
   }
 
@@ -359,7 +360,7 @@ class CrowdIT {
         .during(Duration.ofSeconds(1))
         .untilAsserted(
             () -> {
-              double buffered = skim.metric("skim_buffered_bytes");
+              double buffered = metric("skim_buffered_bytes");
               assertThat(buffered).isEqualTo(last.getAndSet(buffered)).isPositive();
             });
     assertThat(last.get()).isLessThanOrEqualTo(2 * BUFFER_LIMIT);
@@ -378,7 +379,7 @@ class CrowdIT {
       try {
         reply = RawReply.first(client);
       } catch (SocketException reset) {
-        assertThat(skim.metric("skim_clients_shed_total")).isGreaterThan(shed++);
+        assertThat(metric("skim_clients_shed_total")).isGreaterThan(shed++);
         continue;
       }
       if (reply.status() == 429) {
@@ -393,6 +394,13 @@ class CrowdIT {
       }
     }
     return served + shed;
+  }
+
+  /** While the memory for clients is full, a scrape is cut off like any other request. */
+  private static double metric(String name) {
+    return Eventually.await()
+        .ignoreExceptionsInstanceOf(UncheckedIOException.class)
+        .until(() -> skim.metric(name), value -> true);
   }
 
   private static String status(Socket client) throws IOException {
