@@ -118,7 +118,7 @@ final class ReviewCache<K, T> {
           .thenApply(ours::complete)
           .exceptionally(ours::completeExceptionally);
     }
-    if (grant != null && hasFailedWithin(grant, OUTAGE_ASSUMED) && isInGrace(grant)) {
+    if (grant != null && bridgesOutage(grant)) {
       // The review goes on unwaited for, and will end the grace if it refuses.
       return CompletableFuture.completedFuture(grant.verdict());
     }
@@ -132,9 +132,7 @@ final class ReviewCache<K, T> {
   /** Whether a new request would wait for a new review. In an outage's grace it waits for none. */
   boolean needsReview(K key) {
     Grant<T> grant = grants.getIfPresent(key);
-    boolean isServed =
-        grant != null
-            && (holds(grant, ttl) || (hasFailedWithin(grant, OUTAGE_ASSUMED) && isInGrace(grant)));
+    boolean isServed = grant != null && (holds(grant, ttl) || bridgesOutage(grant));
     return !isServed && recent.getIfPresent(key) == null;
   }
 
@@ -226,6 +224,11 @@ final class ReviewCache<K, T> {
   private boolean hasFailedWithin(Grant<T> grant, Duration time) {
     Long failedAt = grant.failedAt();
     return failedAt != null && ticker.read() - failedAt < time.toNanos();
+  }
+
+  /** Whether requests rely on it without waiting for the next try at renewing it. */
+  private boolean bridgesOutage(Grant<T> grant) {
+    return hasFailedWithin(grant, OUTAGE_ASSUMED) && isInGrace(grant);
   }
 
   private boolean isInGrace(Grant<T> grant) {

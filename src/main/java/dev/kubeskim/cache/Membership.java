@@ -88,6 +88,12 @@ public record Membership(
     return String.join(", ", first) + (more == 0 ? "" : " and " + more + " more");
   }
 
+  /** Why those of {@link #pastLimit} are not cached. */
+  public String whyPastLimit() {
+    return "the wildcards are at their limit of %s resources (skim.limits.resources)"
+        .formatted(limit);
+  }
+
   /** The reason for any doubt. */
   public String doubt() {
     return failure.isEmpty() ? "the apiserver's discovery has not answered in full" : failure;

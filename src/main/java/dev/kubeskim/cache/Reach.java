@@ -26,7 +26,7 @@ public record Reach(
     return new Reach(filter.namespace(), filter.fields().required(ObjectMeta.NAME), allowed);
   }
 
-  boolean contains(StoredObject object) {
+  public boolean contains(StoredObject object) {
     return side(object) == 0 && (allowed == null || allowed.contains(object.namespace()));
   }
 

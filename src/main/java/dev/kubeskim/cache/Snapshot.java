@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -96,7 +97,7 @@ public final class Snapshot {
   Snapshot within(Coverage coverage) {
     Snapshot result = this;
     for (int from = 0; from < size(); ) {
-      String namespace = namespaceAt(from);
+      String namespace = requireNonNull(objectAt(from)).namespace();
       int to = endOf(namespace);
       if (!coverage.admits(namespace)) {
         for (Iterator<StoredObject> left = byKey.iterator(from, to); left.hasNext(); ) {
@@ -179,12 +180,13 @@ public final class Snapshot {
 
   /** The namespaces that have objects, in key order. It looks at one object of each. */
   public Stream<String> namespaces() {
-    return Stream.iterate(0, from -> from < size(), from -> endOf(namespaceAt(from)))
-        .map(this::namespaceAt);
+    return Stream.iterate(
+            objectAt(0), Objects::nonNull, object -> objectAt(endOf(object.namespace())))
+        .map(StoredObject::namespace);
   }
 
-  private String namespaceAt(int index) {
-    return byKey.iterator(index, size()).next().namespace();
+  private @Nullable StoredObject objectAt(int index) {
+    return index < size() ? byKey.iterator(index, size()).next() : null;
   }
 
   /** The index after the namespace's last object. */

@@ -119,8 +119,7 @@ final class WriteGuard {
     ResourceName name = resource.spec().resource();
     // A kind or a short name could stand for any plural.
     return (name.name().equals(path.resource()) || resource.status().state() != SyncState.ABSENT)
-        && name.readings().stream()
-            .anyMatch(reading -> reading.anyGroup() || reading.group().equals(path.group()));
+        && name.mayBeIn(path.group()::equals);
   }
 
   private static boolean isSurely(CachedResource resource, ResourcePath path) {

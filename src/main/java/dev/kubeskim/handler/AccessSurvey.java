@@ -1,6 +1,7 @@
 package dev.kubeskim.handler;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.auth.Caller;
@@ -74,11 +75,7 @@ final class AccessSurvey {
   }
 
   private final AccessSurveys means;
-  private final Caller caller;
-  private final List<CachedResource> resources;
-  private final boolean allowedOnly;
-  private final @Nullable String namespace;
-  private final @Nullable Set<String> choices;
+  private final Subject subject;
 
   private final Map<CachedResource, Clearance.Verdicts> limited = new HashMap<>();
   private final List<CachedResource> byNamespace = new ArrayList<>();
@@ -86,19 +83,17 @@ final class AccessSurvey {
 
   AccessSurvey(AccessSurveys means, Subject subject) {
     this.means = means;
-    this.caller = subject.caller();
-    this.resources = subject.resources();
-    this.allowedOnly = subject.allowedOnly();
-    this.namespace = subject.namespace();
-    this.choices = subject.choices();
+    this.subject = subject;
   }
 
   CompletableFuture<Clearance> run(Executor worker) {
     List<Question> wholes =
-        resources.stream()
+        subject.resources().stream()
             .map(
                 each ->
-                    new Question(each, namespace != null && isNamespaced(each) ? namespace : ""))
+                    new Question(
+                        each,
+                        isNamespaced(each) ? requireNonNullElse(subject.namespace(), "") : ""))
             .toList();
     return ask(wholes, 0)
         .thenAccept(allowed -> noteWholes(wholes, allowed))
@@ -116,13 +111,14 @@ final class AccessSurvey {
       Question question = wholes.get(i);
       CachedResource resource = question.resource();
       if (allowed.get(i)) {
-        if (allowedOnly && !question.namespace().isEmpty()) {
+        if (subject.allowedOnly() && !question.namespace().isEmpty()) {
           limited.put(resource, new Clearance.Verdicts(Set.of(question.namespace()), null));
         }
-      } else if (!allowedOnly) {
+      } else if (!subject.allowedOnly()) {
         throw StatusException.forbidden(
-            caller.denial(question.attributes()) + "; allowedOnly=true lists what you may");
-      } else if (namespace == null && isNamespaced(resource)) {
+            subject.caller().denial(question.attributes())
+                + "; allowedOnly=true lists what you may");
+      } else if (subject.namespace() == null && isNamespaced(resource)) {
         byNamespace.add(resource);
       } else {
         limited.put(resource, new Clearance.Verdicts(Set.of(), null));
@@ -137,12 +133,13 @@ final class AccessSurvey {
           .limit(Math.max(0, means.limit() + 1L - questions.size()))
           .forEach(each -> questions.add(new Question(resource, each)));
     }
-    return ask(questions, resources.size())
+    return ask(questions, subject.resources().size())
         .thenAccept(allowed -> noteNamespaces(questions, allowed));
   }
 
   /** Those that have a store of their own, that the request names, or else that have objects. */
   private Stream<String> namespacesOf(CachedResource resource) {
+    Set<String> choices = subject.choices();
     if (hasStoresByNamespace(resource)) {
       return Attendance.namespaces(resource.stores()).stream()
           .filter(each -> choices == null || choices.contains(each));
@@ -166,7 +163,9 @@ final class AccessSurvey {
           resource,
           new Clearance.Verdicts(
               Set.copyOf(allowed),
-              hasStoresByNamespace(resource) || choices != null ? null : Set.copyOf(denied)));
+              hasStoresByNamespace(resource) || subject.choices() != null
+                  ? null
+                  : Set.copyOf(denied)));
     }
   }
 
@@ -183,7 +182,7 @@ final class AccessSurvey {
     List<ResourceAttributes> actions = questions.stream().map(Question::attributes).toList();
     Reservation memory = means.reserve((long) REVIEW_BYTES * actions.size());
     return CompletableFuture.completedFuture(actions)
-        .thenCompose(caller::review)
+        .thenCompose(subject.caller()::review)
         .whenComplete((rights, failure) -> memory.release())
         .thenApply(
             rights -> {

@@ -5,6 +5,7 @@ import dev.kubeskim.json.SyntaxException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -71,13 +72,10 @@ public record ResourceName(String name, String qualifier) {
     return readings().stream().anyMatch(reading -> reading.allows(group, version));
   }
 
-  /** Whether it is one of the type's names. */
-  public boolean means(ResourceType type) {
-    return (name.equals(type.plural())
-            || name.equals(type.singular())
-            || name.equalsIgnoreCase(type.kind())
-            || type.shortNames().contains(name))
-        && allows(type.group(), type.version());
+  /** Whether the resource that it means could be in one of these groups. */
+  public boolean mayBeIn(Predicate<String> groups) {
+    return readings().stream()
+        .anyMatch(reading -> reading.anyGroup() || groups.test(reading.group()));
   }
 
   /** Whether it gives no group, so that only the whole of discovery can tell which it means. */

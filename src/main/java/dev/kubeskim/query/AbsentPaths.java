@@ -88,6 +88,7 @@ public final class AbsentPaths {
 
   private final class Search {
     private final ReadScope scope;
+    private final Query query;
     private final List<View> views;
 
     /** For each view. They differ only in the namespaces that are allowed. */
@@ -97,6 +98,7 @@ public final class AbsentPaths {
 
     Search(ReadScope scope, Query query, List<View> views, Cost allowed) {
       this.scope = scope;
+      this.query = query;
       this.views = views;
       this.bytesLeft = allowed.most() / Cost.LOOKUP_EFFORT;
       for (ResourceScope resource : scope.resources()) {
@@ -147,10 +149,8 @@ public final class AbsentPaths {
 
     private boolean gains(View view, Change write, FieldPath path) {
       StoredObject object = write.next();
-      String namespace = reaches.get(0).namespace();
       return object != null
-          && (namespace == null || namespace.equals(object.namespace()))
-          && scope.admits(view, write)
+          && scope.resourceOf(view).reach(query).contains(object)
           && has(object, path);
     }
 

@@ -93,10 +93,7 @@ public final class ResourceFinder {
           because + (cachedVersion != null ? "only version " + cachedVersion + " is" : leftOut));
     }
     if (membership.pastLimit().contains(qualifiedName)) {
-      return StatusException.unavailable(
-          because
-              + "the wildcards are at their limit of %s resources (skim.limits.resources)"
-                  .formatted(membership.limit()));
+      return StatusException.unavailable(because + membership.whyPastLimit());
     }
     return membership.isInDoubt(group)
         ? StatusException.notYet(because + membership.doubt())

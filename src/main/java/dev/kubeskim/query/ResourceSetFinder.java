@@ -6,6 +6,7 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.SyncState;
+import dev.kubeskim.meta.ApiResource;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.StatusException;
@@ -56,10 +57,10 @@ final class ResourceSetFinder {
   }
 
   private static CachedResource named(Catalog.Edition now, ResourceName name) {
-    List<CachedResource> meant = served(now, name::means);
+    List<CachedResource> meant = served(now, type -> ApiResource.of(type).answersTo(name));
     if (meant.isEmpty()) {
       checkDiscovered(
-          now, configured -> name.fitsAnyGroup() || mayBeIn(configured, groupsOf(name)::contains));
+          now, configured -> name.fitsAnyGroup() || configured.mayBeIn(groupsOf(name)::contains));
       if (groupsOf(name).stream().anyMatch(now.membership()::awaitsDiscovery)) {
         throw notKnownYet(name.toString(), now);
       }
@@ -82,12 +83,10 @@ final class ResourceSetFinder {
     }
     for (String name : membership.pastLimit()) {
       if (wildcard.covers(name.substring(name.indexOf('.') + 1))) {
-        throw StatusException.unavailable(
-            "%s is not cached: the wildcards are at their limit of %s resources (skim.limits.resources)"
-                .formatted(name, membership.limit()));
+        throw StatusException.unavailable(name + " is not cached: " + membership.whyPastLimit());
       }
     }
-    checkDiscovered(now, configured -> mayBeIn(configured, wildcard::covers));
+    checkDiscovered(now, configured -> configured.mayBeIn(wildcard::covers));
     List<CachedResource> covered = served(now, type -> wildcard.covers(type.group()));
     if (covered.isEmpty()) {
       throw notServed(wildcard.toString());
@@ -116,11 +115,6 @@ final class ResourceSetFinder {
         throw ResourceScope.unserved(resource, resource.status());
       }
     }
-  }
-
-  private static boolean mayBeIn(ResourceName configured, Predicate<String> groups) {
-    return configured.readings().stream()
-        .anyMatch(reading -> reading.anyGroup() || groups.test(reading.group()));
   }
 
   private static boolean overlaps(List<Wildcard> configured, Wildcard asked) {

@@ -1,6 +1,7 @@
 package dev.kubeskim.request;
 
 import dev.kubeskim.json.SyntaxException;
+import dev.kubeskim.meta.ApiResource;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.Wildcard;
@@ -30,6 +31,6 @@ public record ResourceSet(List<ResourceName> names, List<Wildcard> wildcards) {
   }
 
   public boolean has(ResourceType type) {
-    return covers(type.group()) || names.stream().anyMatch(name -> name.means(type));
+    return covers(type.group()) || names.stream().anyMatch(ApiResource.of(type)::answersTo);
   }
 }

@@ -15,18 +15,7 @@ import java.util.List;
 
 /** A store that a test writes to as a reflector would. */
 public final class Widgets {
-  public static final ResourceType TYPE =
-      new ResourceType(
-          "example.com",
-          "v1",
-          "widgets",
-          "widget",
-          "Widget",
-          "WidgetList",
-          true,
-          List.of(),
-          List.of(),
-          List.of());
+  public static final ResourceType TYPE = type();
 
   private final Store store;
   private long version;
@@ -68,6 +57,20 @@ public final class Widgets {
         null,
         maxBytes,
         Duration.ofSeconds(30));
+  }
+
+  public static ResourceType type(ResourceType.PrinterColumn... columns) {
+    return new ResourceType(
+        "example.com",
+        "v1",
+        "widgets",
+        "widget",
+        "Widget",
+        "WidgetList",
+        true,
+        List.of(),
+        List.of(),
+        List.of(columns));
   }
 
   public Store store() {

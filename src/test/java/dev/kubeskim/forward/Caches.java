@@ -10,6 +10,7 @@ import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.UpstreamShape;
+import dev.kubeskim.cache.Widgets;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.Variables;
 import dev.kubeskim.meta.ObjectKey;
@@ -49,18 +50,7 @@ final class Caches {
 
   @CanIgnoreReturnValue
   Caches synced(UpstreamShape upstream) {
-    ResourceType type =
-        new ResourceType(
-            "example.com",
-            "v1",
-            "widgets",
-            "widget",
-            "Widget",
-            "WidgetList",
-            true,
-            List.of(),
-            List.of(),
-            List.of(ResourceType.PrinterColumn.AGE));
+    ResourceType type = Widgets.type(ResourceType.PrinterColumn.AGE);
     catalog.assign(resource, type);
     resource.stores().forEach(store -> new Relist(store).commit(type, version, false, upstream));
     return this;
