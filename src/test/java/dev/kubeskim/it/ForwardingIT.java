@@ -212,9 +212,10 @@ class ForwardingIT {
   @Test
   void aCrdThatHasJustBeenInstalledIsNoFalse404() {
     skim.awaitState("later", "absent");
-    later.install().create(home, "one");
+    String version = Json.version(later.install().create(home, "one"));
 
-    skim.api().get(later.path(home, "one")).ok();
+    // The cache may have found the CRD by now, and then trails the write as any cache does.
+    skim.api().getCaughtUp(later.path(home, "one"), "resourceVersion", version).ok();
   }
 
   @Test
