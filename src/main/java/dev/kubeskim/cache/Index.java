@@ -138,8 +138,15 @@ record Index(
 
   /** What a term adds to others, with which it may share its key. */
   private static long costAmong(SortedTree<Posting> others, Term term) {
-    boolean sharesKey = others.find(other -> other.term().key().compareTo(term.key())) != null;
-    return HeapCost.of(term) + (sharesKey ? 0 : HeapCost.of(term.key()));
+    return HeapCost.of(term) + (hasKey(others, term.key()) ? 0 : HeapCost.of(term.key()));
+  }
+
+  boolean hasKey(String key) {
+    return hasKey(postings, key);
+  }
+
+  private static boolean hasKey(SortedTree<Posting> postings, String key) {
+    return postings.find(posting -> posting.term().key().compareTo(key)) != null;
   }
 
   private Posting posting(Term term) {

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.ClientMemory.Use;
 import dev.kubeskim.memory.MemoryBudget;
+import dev.kubeskim.memory.Memos;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -31,6 +32,7 @@ public final class ObjectPool {
   private final ClientMemory clients;
   private final Consumer<String> warnings;
   private final ChangeLogs logs;
+  private final Memos memos;
 
   /** Only those that hold something, so that a resource which is emptied leaves no trace. */
   private final Set<ResourceAccount> holders = new HashSet<>();
@@ -46,11 +48,17 @@ public final class ObjectPool {
     this.memory = memory;
     this.clients = clients;
     this.logs = new ChangeLogs(memory.changeLogs());
+    this.memos = new Memos(clients, this::used);
   }
 
   /** A pool in a process that has no clients and no log. */
   public ObjectPool(MemoryBudget memory) {
     this(memory, new ClientMemory(memory), warning -> {});
+  }
+
+  /** What queries have worked out from these objects. */
+  public Memos memos() {
+    return memos;
   }
 
   public long size() {

@@ -1,45 +1,44 @@
 package dev.kubeskim.cache;
 
-import dev.kubeskim.json.FieldPath;
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.json.Cell;
+import dev.kubeskim.memory.Memos;
 import dev.kubeskim.meta.ObjectKey;
-import dev.kubeskim.meta.ObjectMeta;
-import dev.kubeskim.meta.ResourceType;
+import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The objects of some snapshots that match a filter, in key order and found lazily. Those of
- * several resources come one resource after another. Making one only plans: for each snapshot it
- * takes the index that leaves the fewest candidates to be tested.
+ * several resources come one resource after another. Making one only plans.
  */
 public final class Selection implements Iterable<StoredObject> {
-  /** A union of more index entries than this is not worth merging, and would slow planning. */
-  private static final int MAX_RUNS = 256;
-
   private static final int SAMPLE = 256;
 
-  /** The part of a tree between two positions, in key order. */
-  private record Run(SortedTree<StoredObject> tree, int from, int to) {}
+  /** A run of candidates, with its view's plan and its resource's place among the resources. */
+  private record Source(Planner.Run run, Planner.Plan plan, int resource) {
+    Iterator<StoredObject> candidates() {
+      return run.tree().iterator(run.from(), run.to());
+    }
+  }
 
-  /**
-   * The runs of one resource, which have no object in common.
-   *
-   * @param allowed null for all namespaces
-   */
-  private record Source(ResourceType type, @Nullable Set<String> allowed, List<Run> runs) {}
-
-  private final Filter filter;
-  private final @Nullable ObjectKey after;
   private final List<Source> sources = new ArrayList<>(1);
-  private final List<Run> runs = new ArrayList<>();
+  private final Map<Condition, FieldColumn<Cell>> columns = new HashMap<>(0);
+  private final Allowance allowance = new Allowance();
+  private final @Nullable Memos memos;
+  private int candidates;
+  private boolean hasKeptValues;
 
   /** Selects from all namespaces. */
   public Selection(List<View> views, Filter filter, @Nullable ObjectKey after) {
@@ -57,31 +56,62 @@ public final class Selection implements Iterable<StoredObject> {
       Filter filter,
       @Nullable ObjectKey after,
       Function<View, @Nullable Set<String>> allowedIn) {
-    this.filter = filter;
-    this.after = after;
-    Source source = null;
+    this.memos = views.isEmpty() ? null : views.get(0).store().memos();
+    View first = null;
+    Set<String> allowed = null;
+    int resource = -1;
     for (View view : views) {
-      if (source == null || !source.type().isServedAs(view.type())) {
-        source = new Source(view.type(), allowedIn.apply(view), new ArrayList<>());
-        sources.add(source);
+      if (first == null || !first.type().isServedAs(view.type())) {
+        first = view;
+        allowed = allowedIn.apply(view);
+        resource++;
       }
-      List<Run> planned = plan(view, source.allowed());
-      source.runs().addAll(planned);
-      runs.addAll(planned);
+      add(Planner.plan(view, filter, after, allowed), resource);
     }
+  }
+
+  private void add(Planner.Plan plan, int resource) {
+    if (plan.candidates() == 0) {
+      return;
+    }
+    candidates += plan.candidates();
+    for (Planner.Run run : plan.runs()) {
+      if (run.from() < run.to()) {
+        sources.add(new Source(run, plan, resource));
+      }
+    }
+    for (Condition condition : plan.fields()) {
+      columns.computeIfAbsent(condition, each -> column(new FieldColumn.Cells(each.path())));
+    }
+  }
+
+  /** A column for reading this selection's batches, of which there must be some candidates. */
+  public <V> FieldColumn<V> column(FieldColumn.Reader<V> reader) {
+    FieldColumn<V> column = new FieldColumn<>(reader, requireNonNull(memos), allowance);
+    hasKeptValues |= !column.isEmpty();
+    return column;
+  }
+
+  /** Whether an earlier query has read some of a {@link #column}, so that this may be quick. */
+  public boolean hasKeptValues() {
+    return hasKeptValues;
+  }
+
+  /** What all its work is counted against. */
+  public Allowance allowance() {
+    return allowance;
   }
 
   /** How many objects will be tested. With no selectors, all of them match. */
   public int candidates() {
-    return count(runs);
+    return candidates;
   }
 
   /** Whether the candidates have at most so many stored bytes. It looks no further than that. */
   public boolean readsAtMost(long bytes) {
     long left = bytes;
-    for (Run run : runs) {
-      Iterator<StoredObject> objects = run.tree().iterator(run.from(), run.to());
-      while (left >= 0 && objects.hasNext()) {
+    for (Source source : sources) {
+      for (Iterator<StoredObject> objects = source.candidates(); left >= 0 && objects.hasNext(); ) {
         left -= objects.next().json().length;
       }
     }
@@ -92,116 +122,25 @@ public final class Selection implements Iterable<StoredObject> {
   public long typicalBytes() {
     long bytes = 0;
     int count = 0;
-    for (Run run : runs) {
-      Iterator<StoredObject> objects = run.tree().iterator(run.from(), run.to());
-      for (; count < SAMPLE && objects.hasNext(); count++) {
+    for (Source source : sources) {
+      for (Iterator<StoredObject> objects = source.candidates();
+          count < SAMPLE && objects.hasNext();
+          count++) {
         bytes += objects.next().json().length;
       }
     }
     return bytes / Math.max(1, count);
   }
 
-  private List<Run> plan(View view, @Nullable Set<String> allowed) {
-    List<Run> indexed = plan(view.snapshot());
-    String only = view.store().namespace();
-    if (allowed == null || (only != null && allowed.contains(only))) {
-      return indexed;
-    }
-    List<Run> byNamespace =
-        allowed.stream()
-            .filter(each -> filter.namespace() == null || each.equals(filter.namespace()))
-            .map(each -> window(view.snapshot().byKey, each, object -> 0))
-            .toList();
-    return count(byNamespace) < count(indexed) ? byNamespace : indexed;
-  }
-
-  private List<Run> plan(Snapshot snapshot) {
-    String name = filter.fields().required(ObjectMeta.NAME);
-    if (name != null) {
-      return List.of(
-          window(snapshot.byName, filter.namespace(), object -> object.name().compareTo(name)));
-    }
-    List<Run> best = windows(List.of(snapshot.byKey));
-    for (LabelSelector.Requirement requirement : filter.labels().requirements()) {
-      best = fewer(best, lookUp(snapshot.labels, requirement));
-    }
-    for (FieldPath path : snapshot.indexed) {
-      String value = filter.fields().required(path);
-      if (value != null) {
-        best = fewer(best, List.of(snapshot.fields.get(new Term(path.toString(), value))));
+  /** Gives all the matches in batches, which come in no order. */
+  public void forEachBatch(Consumer<Batch> action) {
+    Map<Condition, Sieve> sieves = new HashMap<>();
+    for (Source source : sources) {
+      Matches matches = new Matches(source, sieves);
+      for (Batch batch = matches.next(); batch != null; batch = matches.next()) {
+        action.accept(batch);
       }
     }
-    return best;
-  }
-
-  /** Sets that hold every object that meets the requirement, or null if the index cannot help. */
-  private static @Nullable List<SortedTree<StoredObject>> lookUp(
-      Index labels, LabelSelector.Requirement requirement) {
-    if (requirement.accepts(null) || requirement.values().size() > MAX_RUNS) {
-      return null;
-    }
-    List<SortedTree<StoredObject>> sets = new ArrayList<>();
-    if (requirement.operator() == LabelSelector.Operator.IN) {
-      for (String value : requirement.values()) {
-        sets.add(labels.get(new Term(requirement.key(), value)));
-      }
-      return sets;
-    }
-    List<Index.Posting> postings = labels.withKey(requirement.key(), MAX_RUNS);
-    if (postings == null) {
-      return null;
-    }
-    for (Index.Posting posting : postings) {
-      if (requirement.accepts(posting.term().value())) {
-        sets.add(posting.objects());
-      }
-    }
-    return sets;
-  }
-
-  private List<Run> fewer(List<Run> best, @Nullable List<SortedTree<StoredObject>> sets) {
-    List<Run> other = sets == null ? best : windows(sets);
-    return count(other) < count(best) ? other : best;
-  }
-
-  private List<Run> windows(List<SortedTree<StoredObject>> trees) {
-    List<Run> windows = new ArrayList<>(trees.size());
-    for (SortedTree<StoredObject> tree : trees) {
-      windows.add(
-          filter.namespace() == null && after == null
-              ? new Run(tree, 0, tree.size())
-              : window(tree, filter.namespace(), object -> 0));
-    }
-    return windows;
-  }
-
-  /** The run that the probe is zero for, narrowed to the namespace and to the keys wanted. */
-  private Run window(
-      SortedTree<StoredObject> tree,
-      @Nullable String namespace,
-      ToIntFunction<StoredObject> probe) {
-    ToIntFunction<StoredObject> side =
-        object -> {
-          int result = probe.applyAsInt(object);
-          if (result == 0 && namespace != null) {
-            result = StoredObject.compareNamespaces(object.namespace(), namespace);
-          }
-          boolean passed =
-              result == 0
-                  && after != null
-                  && object.compareKey(after.namespace(), after.name()) <= 0;
-          return passed ? -1 : result;
-        };
-    return new Run(
-        tree, tree.countUpTo(object -> side.applyAsInt(object) < 0 ? -1 : 1), tree.countUpTo(side));
-  }
-
-  private static int count(List<Run> runs) {
-    int count = 0;
-    for (Run run : runs) {
-      count += run.to() - run.from();
-    }
-    return count;
   }
 
   @Override
@@ -209,70 +148,141 @@ public final class Selection implements Iterable<StoredObject> {
     return new Merge();
   }
 
-  /** Merges the runs of each resource in turn, and passes on the matches. */
-  private final class Merge implements Iterator<StoredObject> {
-    private final Iterator<Source> later = sources.iterator();
-    private final PriorityQueue<Head> waiting = new PriorityQueue<>(Math.max(1, runs.size()));
-    private @Nullable Set<String> allowed;
-    private @Nullable Head current = nextHead();
-    private @Nullable StoredObject match;
+  /** Finds the matches of one run, a leaf at a time. */
+  private final class Matches {
+    private final Source source;
+    private final SortedTree.Leaves<StoredObject> leaves;
+    private final List<Sieve> tests = new ArrayList<>(0);
 
-    private @Nullable Head nextHead() {
-      while (waiting.isEmpty() && later.hasNext()) {
-        Source source = later.next();
-        allowed = source.allowed();
-        for (Run run : source.runs()) {
-          if (run.from() < run.to()) {
-            waiting.add(new Head(run.tree().iterator(run.from(), run.to())));
-          }
+    /** The runs of one reader share its sieves. */
+    Matches(Source source, Map<Condition, Sieve> sieves) {
+      this.source = source;
+      Planner.Run run = source.run();
+      this.leaves = new SortedTree.Leaves<>(run.tree(), run.from(), run.to());
+      for (Condition condition : source.plan().fields()) {
+        tests.add(
+            sieves.computeIfAbsent(
+                condition, each -> new Sieve(each, requireNonNull(columns.get(each)), allowance)));
+      }
+    }
+
+    /** The next batch that is not empty, if there is one. */
+    @Nullable Batch next() {
+      while (leaves.hasNext()) {
+        Interruption.check();
+        allowance.spend(Allowance.STEP);
+        leaves.advance();
+        int all = (int) ((1L << leaves.end) - (1L << leaves.start));
+        Batch batch = byMetadata(new Batch(leaves.leaf, all, source.resource()));
+        for (int i = 0; i < tests.size() && batch.slots() != 0; i++) {
+          batch = tests.get(i).sift(batch);
         }
+        if (batch.slots() != 0) {
+          return batch;
+        }
+      }
+      return null;
+    }
+
+    private Batch byMetadata(Batch batch) {
+      Set<String> allowed = source.plan().allowed();
+      LabelSelector labels = source.plan().labels();
+      if (allowed == null && labels.requirements().isEmpty()) {
+        return batch;
+      }
+      int passed = 0;
+      for (int left = batch.slots(); left != 0; left = Batch.rest(left)) {
+        StoredObject object = batch.object(Batch.first(left));
+        allowance.spend(
+            Allowance.STEP + 16L * object.labels().length * labels.requirements().size());
+        if ((allowed == null || allowed.contains(object.namespace())) && labels.matches(object)) {
+          passed |= Integer.lowestOneBit(left);
+        }
+      }
+      return batch.only(passed);
+    }
+  }
+
+  /** Merges the matches of each resource's runs in turn. */
+  private final class Merge implements Iterator<StoredObject> {
+    private final Map<Condition, Sieve> sieves = new HashMap<>();
+    private final PriorityQueue<Head> waiting = new PriorityQueue<>(1);
+    private int nextSource;
+    private @Nullable Head current;
+
+    /** Whether the current head's object is yet to be given. */
+    private boolean found;
+
+    @Override
+    public boolean hasNext() {
+      if (!found) {
+        current = following(current);
+        found = current != null;
+      }
+      return found;
+    }
+
+    private @Nullable Head following(@Nullable Head given) {
+      allowance.spend(waiting.isEmpty() ? Allowance.STEP / 8 : 4 * Allowance.STEP);
+      if (given != null && given.advance()) {
+        if (waiting.isEmpty() || given.compareTo(waiting.element()) < 0) {
+          return given;
+        }
+        waiting.add(given);
+      }
+      while (waiting.isEmpty() && nextSource < sources.size()) {
+        beginResource(sources.get(nextSource).resource());
       }
       return waiting.poll();
     }
 
-    @Override
-    public boolean hasNext() {
-      while (match == null && current != null) {
-        Interruption.check();
-        Head head = current;
-        boolean isAllowed = allowed == null || allowed.contains(head.object.namespace());
-        match = isAllowed && filter.matches(head.object) ? head.object : null;
-        if (!head.rest.hasNext()) {
-          current = nextHead();
-        } else {
-          head.object = head.rest.next();
-          if (!waiting.isEmpty() && head.compareTo(waiting.element()) > 0) {
-            waiting.add(head);
-            current = waiting.poll();
-          }
+    private void beginResource(int resource) {
+      while (nextSource < sources.size() && sources.get(nextSource).resource() == resource) {
+        Head head = new Head(new Matches(sources.get(nextSource++), sieves));
+        if (head.advance()) {
+          waiting.add(head);
         }
       }
-      return match != null;
     }
 
     @Override
     public StoredObject next() {
-      StoredObject next = hasNext() ? match : null;
-      if (next == null) {
+      if (!hasNext()) {
         throw new NoSuchElementException();
       }
-      match = null;
-      return next;
+      found = false;
+      return requireNonNull(current).object();
     }
   }
 
+  /** A place among the matches of one run. */
   private static final class Head implements Comparable<Head> {
-    final Iterator<StoredObject> rest;
-    StoredObject object;
+    private final Matches matches;
+    private @Nullable Batch batch;
 
-    Head(Iterator<StoredObject> objects) {
-      this.rest = objects;
-      this.object = objects.next();
+    /** The batch's slots from the present one on. */
+    private int slots;
+
+    Head(Matches matches) {
+      this.matches = matches;
+    }
+
+    boolean advance() {
+      slots = Batch.rest(slots);
+      if (slots == 0) {
+        batch = matches.next();
+        slots = batch == null ? 0 : batch.slots();
+      }
+      return slots != 0;
+    }
+
+    StoredObject object() {
+      return requireNonNull(batch).object(Batch.first(slots));
     }
 
     @Override
     public int compareTo(Head other) {
-      return StoredObject.KEY_ORDER.compare(object, other.object);
+      return StoredObject.KEY_ORDER.compare(object(), other.object());
     }
   }
 }

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  * merged, so that what an element costs does not depend on the past.
  */
 final class SortedTree<T> implements Iterable<T> {
-  private static final int WIDTH = 32;
+  /** So a set of a leaf's slots fits into an int. */
+  static final int WIDTH = Integer.SIZE;
+
+  private static final AtomicInteger LINEAGES = new AtomicInteger();
   private static final SortedTree<?> EMPTY = new SortedTree<>(true, new Object[0]);
 
   private final boolean leaf;
@@ -28,14 +32,18 @@ final class SortedTree<T> implements Iterable<T> {
 
   private final int size;
 
+  /** A leaf passes this on to the copy that a write makes of it. Others seldom have the same. */
+  final int lineage;
+
   /** The sum over all elements, or zero until it has been asked for. */
   private volatile long total;
 
   private SortedTree(boolean leaf, Object[] slots) {
-    this(leaf, slots, leaf ? slots.length : sizeOf(slots));
+    this(leaf, slots, leaf ? slots.length : sizeOf(slots), leaf ? LINEAGES.incrementAndGet() : 0);
   }
 
-  private SortedTree(boolean leaf, Object[] slots, int size) {
+  private SortedTree(boolean leaf, Object[] slots, int size, int lineage) {
+    this.lineage = lineage;
     this.leaf = leaf;
     this.slots = slots;
     this.size = size;
@@ -124,13 +132,20 @@ final class SortedTree<T> implements Iterable<T> {
     int slot = floor(probe);
     if (leaf) {
       Object[] one = {element};
-      return new SortedTree<>(
-          true, isTarget(slot, probe) ? splice(slot, 1, one) : splice(slot + 1, 0, one));
+      return successor(isTarget(slot, probe) ? splice(slot, 1, one) : splice(slot + 1, 0, one));
     }
     slot = Math.max(slot, 0);
     SortedTree<T> child = child(slot).insert(element, probe);
     Object[] children = child.slots.length > WIDTH ? child.halves() : new Object[] {child};
-    return new SortedTree<>(false, splice(slot, 1, children), size - child(slot).size + child.size);
+    return new SortedTree<>(
+        false, splice(slot, 1, children), size - child(slot).size + child.size, 0);
+  }
+
+  /** All trees begin from the one empty leaf, so that has no lineage to pass on. */
+  private SortedTree<T> successor(Object[] elements) {
+    return size == 0
+        ? new SortedTree<>(true, elements)
+        : new SortedTree<>(true, elements, elements.length, lineage);
   }
 
   SortedTree<T> without(T element, Comparator<? super T> order) {
@@ -147,7 +162,7 @@ final class SortedTree<T> implements Iterable<T> {
       return this;
     }
     if (leaf) {
-      return isTarget(slot, probe) ? new SortedTree<>(true, splice(slot, 1, EMPTY.slots)) : this;
+      return isTarget(slot, probe) ? successor(splice(slot, 1, EMPTY.slots)) : this;
     }
     SortedTree<T> child = child(slot).remove(probe);
     Object[] children = child.size == 0 ? EMPTY.slots : new Object[] {child};
@@ -165,7 +180,7 @@ final class SortedTree<T> implements Iterable<T> {
       return this;
     }
     Object[] both = {new SortedTree<T>(left.leaf, left.splice(left.slots.length, 0, right))};
-    return new SortedTree<>(false, splice(slot, 2, both), size);
+    return new SortedTree<>(false, splice(slot, 2, both), size, 0);
   }
 
   @Override
@@ -175,40 +190,72 @@ final class SortedTree<T> implements Iterable<T> {
 
   /** The elements from one position up to another. */
   Iterator<T> iterator(int from, int to) {
+    Leaves<T> leaves = new Leaves<>(this, from, to);
     return new Iterator<>() {
-      private int position = from;
-      private SortedTree<T> node = empty();
       private int slot;
 
       @Override
       public boolean hasNext() {
-        return position < to;
+        return slot < leaves.end || leaves.hasNext();
       }
 
       @Override
       public T next() {
-        if (!hasNext()) {
-          throw new NoSuchElementException();
+        if (slot == leaves.end) {
+          leaves.advance();
+          slot = leaves.start;
         }
-        if (slot == node.slots.length) {
-          descend();
-        }
-        position++;
-        return node.element(slot++);
-      }
-
-      private void descend() {
-        node = SortedTree.this;
-        slot = position;
-        while (!node.leaf) {
-          int i = 0;
-          for (; slot >= node.child(i).size; i++) {
-            slot -= node.child(i).size;
-          }
-          node = node.child(i);
-        }
+        return leaves.leaf.element(slot++);
       }
     };
+  }
+
+  /** Goes through the leaves that hold the elements from one position up to another. */
+  static final class Leaves<T> {
+    private final SortedTree<T> root;
+    private final int to;
+    private int position;
+    private SortedTree<T> parent = empty();
+    private int nextChild;
+
+    /** The present leaf, and the part of it that lies between the positions. */
+    SortedTree<T> leaf = empty();
+
+    int start;
+    int end;
+
+    Leaves(SortedTree<T> root, int from, int to) {
+      this.root = root;
+      this.position = from;
+      this.to = to;
+    }
+
+    boolean hasNext() {
+      return position < to;
+    }
+
+    void advance() {
+      if (!hasNext()) {
+        throw new NoSuchElementException();
+      }
+      if (nextChild < parent.slots.length) {
+        leaf = parent.child(nextChild++);
+        start = 0;
+      } else {
+        descend();
+      }
+      end = Math.min(leaf.size, start + to - position);
+      position += end - start;
+    }
+
+    private void descend() {
+      for (leaf = root, start = position; !leaf.leaf; leaf = parent.child(nextChild++)) {
+        parent = leaf;
+        for (nextChild = 0; start >= parent.child(nextChild).size; nextChild++) {
+          start -= parent.child(nextChild).size;
+        }
+      }
+    }
   }
 
   /** The last slot that does not begin after the probe's target, or -1. */
@@ -249,8 +296,9 @@ final class SortedTree<T> implements Iterable<T> {
     return spliced;
   }
 
+  /** For a leaf. */
   @SuppressWarnings("unchecked")
-  private T element(int slot) {
+  T element(int slot) {
     return (T) slots[slot];
   }
 

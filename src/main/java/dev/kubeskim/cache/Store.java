@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.kubeskim.memory.MemoryBudget;
+import dev.kubeskim.memory.Memos;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.meta.ResourceType;
@@ -54,6 +55,10 @@ public final class Store {
 
   public CachedResource resource() {
     return resource;
+  }
+
+  public Memos memos() {
+    return quota.pool().memos();
   }
 
   /** The one namespace that is cached here, or null for all. */

@@ -33,7 +33,8 @@ public record StoredObject(
     int indexedValues)
     implements Labels, Document {
   /** The apiserver's order, which is that of {@code namespace/name}. */
-  static final Comparator<StoredObject> KEY_ORDER = (a, b) -> a.compareKey(b.namespace, b.name);
+  public static final Comparator<StoredObject> KEY_ORDER =
+      (a, b) -> a.compareKey(b.namespace, b.name);
 
   static final Comparator<StoredObject> NAME_ORDER =
       Comparator.comparing(StoredObject::name).thenComparing(KEY_ORDER);
@@ -71,6 +72,11 @@ public record StoredObject(
   /** A hash of the whole object. Its version counts as a number, so an interim one is the same. */
   long checksum() {
     return fingerprint * (2L * versionBits + 1);
+  }
+
+  /** Equal only for objects with the same bytes. An interim version makes them longer. */
+  public long stamp() {
+    return checksum() + json.length;
   }
 
   /** What counts against {@code max-bytes}: the JSON, and any unusual load on the indexes. */

@@ -13,8 +13,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The time since a timestamp, as kubectl shows it: two or three digits of precision. */
-final class Age {
+/**
+ * The time since a timestamp, as kubectl shows it: two or three digits of precision.
+ *
+ * @param time null if the timestamp is not valid
+ */
+record Age(@Nullable Instant time) {
   private static final long MINUTE = 60;
   private static final long HOUR = 60 * MINUTE;
   private static final long DAY = 24 * HOUR;
@@ -32,10 +36,11 @@ final class Age {
           "(\\d{4})-(\\d\\d)-(\\d\\d)T(\\d\\d?):(\\d\\d):(\\d\\d)(?:[.,](\\d{1,9})\\d*+)?"
               + "(?:Z|([+-])([01]\\d|2[0-4]):([0-5]\\d|60))");
 
-  private Age() {}
+  static Age since(String timestamp) {
+    return new Age(timestamp.isEmpty() || timestamp.equals("null") ? UNSET : parse(timestamp));
+  }
 
-  static String of(String timestamp, Instant now) {
-    Instant time = timestamp.isEmpty() || timestamp.equals("null") ? UNSET : parse(timestamp);
+  String at(Instant now) {
     if (time == null || !time.isBefore(now.plusSeconds(2))) {
       return "<invalid>";
     }

@@ -16,13 +16,17 @@ import java.util.List;
  *     rewound
  */
 public record Body(
-    Encoder encoder,
+    Items items,
     ListMeta meta,
     List<View> views,
     Rows objects,
     long count,
     long workingBytes,
     long sharedBytes) {
+  public Encoder encoder() {
+    return items.encoder();
+  }
+
   /** The objects, or the rows of groups, which can be gone through any number of times. */
   public interface Rows {
     Iterator<? extends Document> iterator();

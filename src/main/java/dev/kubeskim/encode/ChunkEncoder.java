@@ -1,5 +1,6 @@
 package dev.kubeskim.encode;
 
+import dev.kubeskim.cache.Allowance;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Indenter;
 import dev.kubeskim.memory.BufferLimit;
@@ -23,7 +24,7 @@ public final class ChunkEncoder implements AutoCloseable {
   private static final int SLICE_BYTES = 2048;
 
   private final Body body;
-
+  private final Allowance unlimited = new Allowance();
   private final OutputStream out;
   private final long heldBytes;
   private byte[] piece = Encoder.NOTHING;
@@ -101,7 +102,9 @@ public final class ChunkEncoder implements AutoCloseable {
     if (objects == null) {
       objects = body.objects().iterator();
     }
-    return index % 2 == 0 ? encoder.separator() : encoder.item(objects.next().json());
+    return index % 2 == 0
+        ? encoder.separator()
+        : body.items().of(objects.next(), unlimited).bytes();
   }
 
   @Override

@@ -50,10 +50,17 @@ public sealed interface Encoder permits GaugeEncoder, ObjectEncoder, RowEncoder,
     return true;
   }
 
-  /** A hash of the object's item, apart from its version. */
-  default long fingerprint(Document object, byte[] item) {
-    return Fingerprint.of(item);
+  /** The {@link #item} of an object or a row, ready to be kept. */
+  default Item prepare(Document row) {
+    byte[] item = item(row.json());
+    return new Item.Fixed(item, Fingerprint.of(item));
   }
+
+  /**
+   * The values that decide the items, so that encoders with equal recipes can share them. It is
+   * empty if the items are the stored bytes.
+   */
+  List<?> recipe();
 
   /** About how many times dearer an item is to make than its stored bytes are to copy. */
   int effort();

@@ -43,6 +43,11 @@ record GaugeEncoder(Gauge gauge, List<Column> labels, boolean counts) implements
         .getBytes(UTF_8);
   }
 
+  @Override
+  public List<?> recipe() {
+    return List.of(this);
+  }
+
   private static String escape(String text) {
     return text.replace("\\", "\\\\").replace("\n", "\\n");
   }

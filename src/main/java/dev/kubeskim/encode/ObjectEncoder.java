@@ -11,6 +11,7 @@ import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.request.Column;
 import dev.kubeskim.request.OutputFormat;
 import dev.kubeskim.request.Query;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Kubernetes objects: as they are stored, cut down to {@code fields}, or as metadata alone. */
@@ -33,16 +34,16 @@ final class ObjectEncoder implements Encoder {
 
   private final boolean one;
   private final boolean metadataOnly;
-  private final @Nullable PathSet fields;
+  private final List<Column> columns;
+
+  /** Null until an item is made, which kept items may spare. A race does no harm. */
+  private @Nullable PathSet fields;
 
   ObjectEncoder(Query query, @Nullable ResourceType type) {
     this.type = type;
     this.one = query.isForOneObject();
     this.metadataOnly = query.format() != OutputFormat.OBJECTS;
-    this.fields =
-        query.columns().isEmpty()
-            ? null
-            : IDENTITY.with(query.columns().stream().map(Column::path).toList());
+    this.columns = query.columns();
   }
 
   static byte[] metadataOf(byte[] object) {
@@ -65,7 +66,16 @@ final class ObjectEncoder implements Encoder {
 
   @Override
   public byte[] item(byte[] object) {
-    return metadataOnly ? metadataOf(object) : fields == null ? object : fields.keep(object);
+    return metadataOnly ? metadataOf(object) : columns.isEmpty() ? object : fields().keep(object);
+  }
+
+  private PathSet fields() {
+    PathSet paths = fields;
+    if (paths == null) {
+      paths = IDENTITY.with(columns.stream().map(Column::path).toList());
+      fields = paths;
+    }
+    return paths;
   }
 
   @Override
@@ -74,8 +84,14 @@ final class ObjectEncoder implements Encoder {
   }
 
   @Override
-  public long fingerprint(Document object, byte[] item) {
-    return isVerbatim() ? object.fingerprint() : ObjectMeta.fingerprint(item);
+  public Item prepare(Document object) {
+    byte[] item = item(object.json());
+    return new Item.Fixed(item, isVerbatim() ? object.fingerprint() : ObjectMeta.fingerprint(item));
+  }
+
+  @Override
+  public List<?> recipe() {
+    return metadataOnly ? List.of(OutputFormat.METADATA) : columns;
   }
 
   @Override
@@ -84,6 +100,6 @@ final class ObjectEncoder implements Encoder {
   }
 
   private boolean isVerbatim() {
-    return !metadataOnly && fields == null;
+    return !metadataOnly && columns.isEmpty();
   }
 }

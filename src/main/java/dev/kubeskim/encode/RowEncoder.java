@@ -31,6 +31,11 @@ record RowEncoder(List<Column> columns, boolean tsv) implements Encoder {
     return row.toString().getBytes(UTF_8);
   }
 
+  @Override
+  public List<?> recipe() {
+    return List.of(this);
+  }
+
   /** Refuses a row, or a series, that has grown too long. */
   static void checkLength(int length, byte[] object) {
     if (length > 2L * object.length + MAX_GROWTH) {

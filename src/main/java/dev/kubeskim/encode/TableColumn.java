@@ -12,7 +12,6 @@ import dev.kubeskim.jsonpath.GoFormat;
 import dev.kubeskim.jsonpath.JsonPath;
 import dev.kubeskim.jsonpath.Value;
 import dev.kubeskim.meta.ResourceType;
-import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +24,10 @@ final class TableColumn {
   TableColumn(ResourceType.PrinterColumn column) {
     this.column = column;
     this.path = JsonPath.parse(column.jsonPath());
+  }
+
+  ResourceType.PrinterColumn column() {
+    return column;
   }
 
   /** Why this cache cannot fill the column, or null if it can. */
@@ -52,7 +55,10 @@ final class TableColumn {
         "priority", column.priority());
   }
 
-  /** The first result, if it has the column's type. A string column takes any type. */
+  /**
+   * The first result, if it has the column's type. A string column takes any type, and a date is an
+   * {@link Age}.
+   */
   @Nullable Object cell(Outline object) {
     Value value = path.first(object);
     if (value == null) {
@@ -64,7 +70,7 @@ final class TableColumn {
       case "integer" -> integer(value);
       case "number" -> number(value);
       case "boolean" -> json.isBoolean() ? json : null;
-      case "date" -> json.isString() ? Age.of(json.text(), Instant.now()) : null;
+      case "date" -> json.isString() ? Age.since(json.text()) : null;
       default -> null;
     };
   }

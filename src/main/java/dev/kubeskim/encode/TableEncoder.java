@@ -3,6 +3,7 @@ package dev.kubeskim.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.cache.CacheShape;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.json.Outline;
@@ -19,8 +20,6 @@ final class TableEncoder implements Encoder {
   private static final ResourceType.PrinterColumn NAME =
       new ResourceType.PrinterColumn(
           "Name", "string", "name", "The object's name.", 0, ".metadata.name");
-  private static final byte[] CELLS = "{\"cells\":".getBytes(UTF_8);
-  private static final byte[] OBJECT = ",\"object\":".getBytes(UTF_8);
   private static final byte[] TAIL = "]}\n".getBytes(UTF_8);
 
   private final String includeObject;
@@ -72,6 +71,20 @@ final class TableEncoder implements Encoder {
 
   @Override
   public byte[] item(byte[] object) {
+    return row(object).bytes();
+  }
+
+  @Override
+  public Item prepare(Document object) {
+    return row(object.json());
+  }
+
+  @Override
+  public List<?> recipe() {
+    return List.of(includeObject, columns.stream().map(TableColumn::column).toList());
+  }
+
+  private TableRow row(byte[] object) {
     Outline outline = new Outline(object);
     List<@Nullable Object> cells = new ArrayList<>();
     columns.forEach(column -> cells.add(column.cell(outline)));
@@ -81,7 +94,7 @@ final class TableEncoder implements Encoder {
           case "Object" -> object;
           default -> ObjectEncoder.metadataOf(object);
         };
-    return Json.concat(CELLS, Json.encode(cells), OBJECT, included, new byte[] {'}'});
+    return new TableRow(cells, included);
   }
 
   @Override

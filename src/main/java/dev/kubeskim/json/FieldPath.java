@@ -2,7 +2,6 @@ package dev.kubeskim.json;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,9 +47,16 @@ public record FieldPath(List<Step> steps) {
   }
 
   public Found find(JsonValue root) {
-    List<JsonValue> values = List.of(root);
+    // Most paths pass through objects alone, and need no list until their end.
+    JsonValue only = root;
+    int plain = 0;
+    for (; plain < steps.size() && steps.get(plain).pick() == null && !only.isArray(); plain++) {
+      only = only.get(steps.get(plain).key());
+    }
+    List<JsonValue> values = List.of(only);
     boolean fannedOut = false;
-    for (Step step : steps) {
+    for (int i = plain; i < steps.size(); i++) {
+      Step step = steps.get(i);
       List<JsonValue> found = new ArrayList<>(values.size());
       for (JsonValue value : values) {
         fannedOut |= value.isArray();
@@ -74,8 +80,12 @@ public record FieldPath(List<Step> steps) {
    * the path leads to nothing there is one missing value.
    */
   public List<JsonValue> scalars(JsonValue root) {
-    List<JsonValue> scalars = new ArrayList<>();
-    find(root).values().forEach(value -> scalars.addAll(spread(value)));
+    return scalarsAmong(find(root).values());
+  }
+
+  static List<JsonValue> scalarsAmong(List<JsonValue> values) {
+    List<JsonValue> scalars = new ArrayList<>(values.size());
+    values.forEach(value -> scalars.addAll(spread(value)));
     if (scalars.isEmpty()) {
       return List.of(JsonValue.MISSING);
     }
@@ -132,9 +142,11 @@ public record FieldPath(List<Step> steps) {
 
   /** Whether this path is the other one or lies under it, picks aside. */
   public boolean isWithin(FieldPath other) {
-    return steps.size() >= other.steps.size()
-        && IntStream.range(0, other.steps.size())
-            .allMatch(i -> steps.get(i).key().equals(other.steps.get(i).key()));
+    boolean within = steps.size() >= other.steps.size();
+    for (int i = 0; within && i < other.steps.size(); i++) {
+      within = steps.get(i).key().equals(other.steps.get(i).key());
+    }
+    return within;
   }
 
   /** The path in a form that parses back to it. */

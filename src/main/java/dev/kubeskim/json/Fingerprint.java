@@ -3,6 +3,7 @@ package dev.kubeskim.json;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import org.jspecify.annotations.Nullable;
 
 /** 64 bits of SHA-256: a content hash that is the same in every process. */
 public final class Fingerprint {
@@ -11,7 +12,10 @@ public final class Fingerprint {
   private static final ThreadLocal<MessageDigest> REUSED =
       ThreadLocal.withInitial(Fingerprint::newDigest);
 
-  private final MessageDigest digest = newDigest();
+  private final ByteBuffer added = ByteBuffer.allocate(128 * Long.BYTES);
+
+  /** Null until more numbers are added than the buffer holds. */
+  private @Nullable MessageDigest digest;
 
   /** The whole SHA-256. */
   public static byte[] sha256(byte[] bytes) {
@@ -31,13 +35,20 @@ public final class Fingerprint {
   }
 
   public void add(long number) {
-    digest.update(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+    if (!added.hasRemaining()) {
+      digest = digest == null ? newDigest() : digest;
+      digest.update(added.flip());
+      added.clear();
+    }
+    added.putLong(number);
   }
 
   /** The hash of all that was added, and then of these bytes. */
   public long endWith(byte[] bytes) {
-    digest.update(bytes);
-    return finish(digest);
+    MessageDigest all = digest == null ? REUSED.get() : digest;
+    all.update(added.flip());
+    all.update(bytes);
+    return finish(all);
   }
 
   private static long finish(MessageDigest digest) {

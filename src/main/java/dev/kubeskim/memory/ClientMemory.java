@@ -63,7 +63,12 @@ public final class ClientMemory {
 
   /** Whether {@link Loan}s must now be paid back. */
   public boolean isOverLent() {
-    return used.get() + lent.get() > limit;
+    return unused() < 0;
+  }
+
+  /** What neither clients nor {@link Loan}s hold. */
+  long unused() {
+    return limit - used.get() - lent.get();
   }
 
   public boolean hasRoom(Use use, long bytes) {

@@ -2,6 +2,7 @@ package dev.kubeskim.query;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kubeskim.cache.Allowance;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.Reach;
@@ -100,7 +101,7 @@ public final class AbsentPaths {
       this.scope = scope;
       this.query = query;
       this.views = views;
-      this.bytesLeft = allowed.most() / Cost.LOOKUP_EFFORT;
+      this.bytesLeft = allowed.most() / Allowance.LOOKUP_EFFORT;
       for (ResourceScope resource : scope.resources()) {
         reaches.addAll(Collections.nCopies(resource.stores().size(), resource.reach(query)));
       }

@@ -1,7 +1,11 @@
 package dev.kubeskim.query;
 
+import static dev.kubeskim.cache.Allowance.LOOKUP_EFFORT;
+
+import dev.kubeskim.cache.Allowance;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.encode.Encoder;
+import dev.kubeskim.json.Document;
 import dev.kubeskim.request.Query;
 import dev.kubeskim.selector.FieldSelector;
 
@@ -16,9 +20,6 @@ public enum Cost {
   MEDIUM(256L << 20),
   HIGH(2048L << 20),
   HIGHEST(Long.MAX_VALUE);
-
-  /** The effort of reading one field of an object, as in {@link Encoder#effort}. */
-  static final int LOOKUP_EFFORT = 8;
 
   /** About the work of undoing one change, which copies a path in each of a snapshot's trees. */
   private static final long UNDO_WORK = 32 << 10;
@@ -60,6 +61,11 @@ public enum Cost {
     long efforts =
         candidates * (effort - encoder.effort()) + Math.min(candidates, encoded) * encoder.effort();
     return of(Math.max(TRIVIAL.most + 1, efforts * selection.typicalBytes()));
+  }
+
+  /** The work of giving one row its place among some hundreds. */
+  static long ofSorting(Query query, Document row) {
+    return query.sortBy().size() * (16L * Allowance.STEP + 2L * LOOKUP_EFFORT * row.json().length);
   }
 
   /** It is never trivial, since indexes may have each object read, and their size is not known. */

@@ -2,20 +2,25 @@ package dev.kubeskim.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.kubeskim.cache.StoredObject;
+import dev.kubeskim.cache.Allowance;
+import dev.kubeskim.cache.Batch;
+import dev.kubeskim.cache.FieldColumn;
+import dev.kubeskim.cache.Selection;
+import dev.kubeskim.json.Cell;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.meta.StatusException;
-import dev.kubeskim.request.Column;
 import dev.kubeskim.request.Grouping;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts objects by their values, and makes the row of each group that {@link Grouping} describes.
@@ -32,62 +37,107 @@ final class Grouper {
 
   @SuppressWarnings("ArrayRecordComponent")
   record Row(byte[] json, long count) implements Document {
+    /** The row of {@code count=true} when nothing matches. */
+    static final Row OF_NOTHING = of("{", 0);
+
+    private static Row of(String values, long count) {
+      String row = values + Json.quote(Grouping.COUNT_KEY) + ":" + count + "}";
+      return new Row(row.getBytes(UTF_8), count);
+    }
+
     @Override
     public long fingerprint() {
       return Fingerprint.of(json);
     }
   }
 
-  private final List<Column> keys;
+  /** So many beginnings of rows are remembered, if they are short. Others are made anew. */
+  private static final int MAX_PREFIXES = 256;
+
+  private static final int MAX_PREFIX_LENGTH = 256;
+
+  /** The work of making a prefix, and of finding or making its group. */
+  private static final int PREFIX_WORK = 16 * Allowance.STEP;
+
+  /** The beginning of a row, up to some key, and what is known to follow it. */
+  private static final class Prefix {
+    final String text;
+    final Map<Cell, Prefix> longer = new HashMap<>(0);
+
+    /** Set once a prefix with all the keys has been counted. */
+    long @Nullable [] count;
+
+    Prefix(String text) {
+      this.text = text;
+    }
+  }
+
+  private final List<FieldColumn<Cell>> keys;
+  private final Allowance allowance;
   private final boolean byText;
   private final ClientMemory memory;
 
   /** By the beginning of the row, which gives values that sort as equal a fixed order. */
   private final SortedMap<String, long[]> counts = new TreeMap<>();
 
+  private int prefixes;
   private long valueBytes;
   private long reserved;
 
   /**
-   * Prepares to count once.
+   * Prepares to count once, with a column for each key.
    *
    * @param byText for formats that cannot tell 1 from "1", or null from ""
    */
-  Grouper(Grouping grouping, boolean byText, ClientMemory memory) {
-    this.keys = grouping.keys();
+  Grouper(List<FieldColumn<Cell>> keys, boolean byText, ClientMemory memory, Allowance allowance) {
+    this.keys = keys;
+    this.allowance = allowance;
     this.byText = byText;
     this.memory = memory;
   }
 
-  /** With no keys there is one row, even of no objects. */
-  List<Row> group(Iterable<StoredObject> objects) {
+  /** A row for each group. With no matches there is none. */
+  List<Row> group(Selection matches) {
     try {
-      if (keys.isEmpty()) {
-        countOf("{");
-      }
-      for (StoredObject object : objects) {
-        countOf(valuesOf(JsonValue.of(object.json())))[0]++;
-      }
+      Prefix empty = new Prefix("{");
+      matches.forEachBatch(batch -> count(batch, empty, 0));
       List<Row> rows = new ArrayList<>(counts.size());
-      counts.forEach(
-          (values, count) -> {
-            String row = values + Json.quote(Grouping.COUNT_KEY) + ":" + count[0] + "}";
-            rows.add(new Row(row.getBytes(UTF_8), count[0]));
-          });
+      counts.forEach((values, count) -> rows.add(Row.of(values, count[0])));
       return rows;
     } finally {
       memory.add(-reserved);
     }
   }
 
-  private String valuesOf(JsonValue object) {
-    StringBuilder values = new StringBuilder("{");
-    for (int i = 0; i < keys.size(); i++) {
-      JsonValue cell = keys.get(i).path().cell(object);
-      values.append('"').append(i).append("\":").append(byText ? asText(cell) : cell).append(',');
-      checkSize(values.length());
+  /** Counts objects whose values before this key are those of the prefix. */
+  private void count(Batch batch, Prefix prefix, int key) {
+    if (key < keys.size()) {
+      keys.get(key)
+          .visit(
+              batch, (cell, slots) -> count(batch.only(slots), extend(prefix, key, cell), key + 1));
+      return;
     }
-    return values.toString();
+    if (prefix.count == null) {
+      prefix.count = countOf(prefix.text);
+    }
+    prefix.count[0] += batch.size();
+  }
+
+  private Prefix extend(Prefix prefix, int key, Cell cell) {
+    Prefix known = prefix.longer.get(cell);
+    if (known != null) {
+      return known;
+    }
+    allowance.spend(
+        PREFIX_WORK + (long) Allowance.LOOKUP_EFFORT * (prefix.text.length() + cell.length()));
+    String value = byText ? asText(cell.value()) : cell.value().toString();
+    Prefix longer = new Prefix(prefix.text + '"' + key + "\":" + value + ',');
+    checkSize(longer.text.length());
+    if (prefixes < MAX_PREFIXES && longer.text.length() <= MAX_PREFIX_LENGTH) {
+      prefixes++;
+      prefix.longer.put(cell, longer);
+    }
+    return longer;
   }
 
   private static String asText(JsonValue cell) {
@@ -95,7 +145,6 @@ final class Grouper {
     return text.isEmpty() ? "null" : Json.quote(text);
   }
 
-  @CanIgnoreReturnValue
   private long[] countOf(String values) {
     long[] count = counts.get(values);
     if (count == null) {

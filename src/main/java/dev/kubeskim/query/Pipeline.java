@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.kubeskim.cache.Allowance;
+import dev.kubeskim.cache.FieldColumn;
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Encoder;
+import dev.kubeskim.json.Cell;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.memory.Reservation;
 import dev.kubeskim.meta.ObjectKey;
@@ -28,14 +31,31 @@ import org.jspecify.annotations.Nullable;
  * one before it gives. Making a pipeline only plans it.
  */
 final class Pipeline {
+  /**
+   * The rows in their order.
+   *
+   * @param omitted how many more would follow, which the cut has no use for
+   */
+  record Ordered(Iterable<? extends Document> rows, long omitted) {}
+
   private final ReadScope scope;
   private final Query query;
   private final List<View> views;
   private final Instant now;
+  private final Encoder encoder;
   private final SortMemory sorts;
   private final Iterable<StoredObject> matches;
-  private final int candidates;
-  private final Cost cost;
+
+  /** Null for a get. */
+  private final @Nullable Selection selection;
+
+  private final Allowance allowance;
+  private final List<FieldColumn<Cell>> groupColumns = new ArrayList<>(0);
+
+  /** Empty unless the first objects are to be found by a {@link Ranking}. */
+  private final List<FieldColumn<SortValue>> rankColumns = new ArrayList<>(0);
+
+  private @Nullable Cost cost;
 
   /** It selects only the keys that follow {@code after}. */
   Pipeline(
@@ -51,16 +71,29 @@ final class Pipeline {
     this.views = views;
     this.now = now;
     this.sorts = sorts;
-    if (query.name().isEmpty()) {
-      Selection selection = select(query.filter().at(now), after);
-      this.matches = selection;
-      this.candidates = selection.candidates();
-      this.cost = Cost.of(query, encoder, selection, query.grouping() == null ? limit() : 1);
-    } else {
-      StoredObject object = named();
-      this.matches = List.of(object);
-      this.candidates = 1;
-      this.cost = Cost.of((long) object.json().length * Cost.effort(query, encoder));
+    this.encoder = encoder;
+    this.selection = query.name().isEmpty() ? select(query.filter().at(now), after) : null;
+    this.matches = selection != null ? selection : List.of(named());
+    this.allowance = selection != null ? selection.allowance() : new Allowance();
+    if (selection != null && selection.candidates() > 0) {
+      findColumns(selection);
+    }
+  }
+
+  private void findColumns(Selection from) {
+    Grouping grouping = query.grouping();
+    if (grouping != null) {
+      grouping
+          .keys()
+          .forEach(key -> groupColumns.add(from.column(new FieldColumn.Cells(key.path()))));
+    } else if (!query.sortBy().isEmpty()) {
+      // A ranking holds every key of its objects, and a sort one key of all objects.
+      long most = from.candidates() / 2 / query.sortBy().size();
+      if (offset() < most && limit() <= most - offset()) {
+        query
+            .sortBy()
+            .forEach(key -> rankColumns.add(from.column(new SortValue.Reader(key.path()))));
+      }
     }
   }
 
@@ -68,13 +101,32 @@ final class Pipeline {
     return new Selection(views, filter, after, view -> scope.resourceOf(view).allowed());
   }
 
+  /** The most that it may cost, which is when nothing has been kept from earlier queries. */
   Cost cost() {
+    if (cost == null) {
+      cost =
+          selection != null
+              ? Cost.of(query, encoder, selection, query.grouping() == null ? limit() : 1)
+              : Cost.of((long) objectBytes() * Cost.effort(query, encoder));
+    }
     return cost;
+  }
+
+  /** What all its work is counted against, except that of {@link #lifetime}. */
+  Allowance allowance() {
+    return allowance;
+  }
+
+  /** Whether it may take far less than its {@link #cost}, since it need not read the objects. */
+  boolean mayBeQuick() {
+    Grouping grouping = query.grouping();
+    return selection != null
+        && (selection.hasKeptValues() || (grouping != null && grouping.keys().isEmpty()));
   }
 
   /** How many objects will be tested. With no selectors, all of them match. */
   int candidates() {
-    return candidates;
+    return selection == null ? 1 : selection.candidates();
   }
 
   long offset() {
@@ -85,32 +137,58 @@ final class Pipeline {
     return query.limit() == 0 ? Long.MAX_VALUE : query.limit();
   }
 
-  /** For a get: whether its object has at most so many stored bytes. */
-  boolean isOfAtMost(int bytes) {
-    return matches.iterator().next().json().length <= bytes;
+  /** For a get: its object's stored size. */
+  int objectBytes() {
+    return matches.iterator().next().json().length;
   }
 
   /** Selects, groups and orders. Unless there is an order to make, objects are found lazily. */
-  Iterable<? extends Document> inOrder() {
-    Iterable<StoredObject> selected = query.single() ? List.of(theOnlyMatch()) : matches;
+  Ordered inOrder() {
+    if (!rankColumns.isEmpty()) {
+      return ranked();
+    }
     Grouping grouping = query.grouping();
     Iterable<? extends Document> rows =
-        grouping == null
-            ? selected
-            : new Grouper(grouping, query.format().isText(), sorts.share()).group(selected);
-    return query.sortBy().isEmpty() ? rows : sorted(rows);
+        grouping != null ? groups(grouping) : query.single() ? List.of(theOnlyMatch()) : matches;
+    return new Ordered(query.sortBy().isEmpty() ? rows : sorted(rows), 0);
+  }
+
+  private List<Grouper.Row> groups(Grouping grouping) {
+    List<Grouper.Row> rows =
+        new Grouper(groupColumns, query.format().isText(), sorts.share(), allowance)
+            .group(requireNonNull(selection));
+    return rows.isEmpty() && grouping.keys().isEmpty() ? List.of(Grouper.Row.OF_NOTHING) : rows;
+  }
+
+  private Ordered ranked() {
+    int places = (int) (offset() + limit());
+    Ranking ranking = new Ranking(query.sortBy(), rankColumns, places, allowance);
+    Reservation memory = reserveToSort(places * rankColumns.size());
+    try {
+      List<StoredObject> first = ranking.rank(requireNonNull(selection));
+      return new Ordered(first, ranking.seen() - first.size());
+    } finally {
+      memory.release();
+    }
   }
 
   private List<Document> sorted(Iterable<? extends Document> rows) {
     List<Document> sorted = new ArrayList<>();
-    rows.forEach(sorted::add);
-    Reservation memory = sorts.reserve(cost, sorted.size());
+    for (Document row : rows) {
+      allowance.spend(Cost.ofSorting(query, row));
+      sorted.add(row);
+    }
+    Reservation memory = reserveToSort(sorted.size());
     try {
       Sorter.sort(sorted, query.sortBy());
     } finally {
       memory.release();
     }
     return sorted;
+  }
+
+  private Reservation reserveToSort(int values) {
+    return sorts.reserve(allowance.isLimited() ? Cost.TRIVIAL : cost(), values);
   }
 
   /**

@@ -12,6 +12,7 @@ import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the cheapest way to a query's result: the response cache, or else a {@link QueryPlan}. */
@@ -48,13 +49,17 @@ public record QueryEngine(
       return new Work(Cost.TRIVIAL, views, () -> cached);
     }
     QueryPlan plan = one != null ? one : new QueryPlan(scope, query, views, null, now, sorts);
-    return new Work(
-        plan.cost(),
+    return work(
+        plan,
         views,
-        () ->
-            cacheable
-                ? cache.offer(scope, query, views, plan.run(retained), plan.cost())
-                : plan.run(retained));
+        result -> cacheable ? cache.offer(scope, query, views, result, plan::cost) : result);
+  }
+
+  private Work work(QueryPlan plan, List<View> views, UnaryOperator<Result> finish) {
+    Result quick = plan.tryQuickly(retained);
+    return quick != null
+        ? new Work(Cost.TRIVIAL, views, () -> finish.apply(quick))
+        : new Work(plan.cost(), views, () -> finish.apply(plan.run(retained)));
   }
 
   /** Whether the token's page cannot be read before the cache has caught up with its version. */
@@ -71,7 +76,7 @@ public record QueryEngine(
     Page page = atHand(reach, views, token);
     if (page != null) {
       QueryPlan plan = new QueryPlan(scope, query, page.views(), page, now, sorts);
-      return new Work(plan.cost(), page.views(), () -> plan.run(retained));
+      return work(plan, page.views(), UnaryOperator.identity());
     }
     // The present objects stand in for the past ones, whose cost is not known yet.
     Cost reading = new QueryPlan(scope, query, views, new Page(token, views, 0), now, sorts).cost();

@@ -6,6 +6,8 @@ import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.Encoder;
+import dev.kubeskim.encode.Item;
+import dev.kubeskim.encode.Items;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.Json;
@@ -35,6 +37,7 @@ final class QueryPlan {
   private final Instant now;
   private final Encoder encoder;
   private final Pipeline pipeline;
+  private final Items source;
 
   /** Plans the whole result, or its first page, or else the later page that is given. */
   QueryPlan(
@@ -52,6 +55,8 @@ final class QueryPlan {
     this.encoder = scope.encoder(query, views);
     ObjectKey after = page == null ? null : page.token().after();
     this.pipeline = new Pipeline(scope, query, views, after, now, encoder, sorts);
+    boolean manyObjects = !query.isForOneObject() && query.grouping() == null;
+    this.source = manyObjects ? new Items(encoder, views) : new Items(encoder);
   }
 
   Cost cost() {
@@ -60,19 +65,32 @@ final class QueryPlan {
 
   /** For a get: whether its object has at most so many stored bytes. */
   boolean isOfAtMost(int bytes) {
-    return pipeline.isOfAtMost(bytes);
+    return pipeline.objectBytes() <= bytes;
   }
 
   /** The rows of a result that is known to have so many. */
   Iterable<? extends Document> rows(long count) {
-    return pipeline.cut(pipeline.inOrder(), count);
+    return pipeline.cut(pipeline.inOrder().rows(), count);
+  }
+
+  /**
+   * The result, if what earlier queries have left makes it quick enough for an event loop. That
+   * cannot be foreseen, so it is tried, and given up as soon as it has taken too much.
+   */
+  @Nullable Result tryQuickly(RetainedViews retained) {
+    boolean mayBeQuick =
+        (pipeline.mayBeQuick() || source.areKept()) && !query.filter().fields().dependsOnTime();
+    return mayBeQuick
+        ? pipeline.allowance().attempt(Cost.TRIVIAL.most() / 2, () -> run(retained))
+        : null;
   }
 
   Result run(RetainedViews retained) {
-    Iterable<? extends Document> rows = pipeline.inOrder();
+    Pipeline.Ordered ordered = pipeline.inOrder();
+    Iterable<? extends Document> rows = ordered.rows();
     Iterator<? extends Document> rest = rows.iterator();
     long skipped = Pipeline.skip(rest, pipeline.offset());
-    Items items = new Items();
+    Encoded items = new Encoded();
     while (items.count < pipeline.limit() && rest.hasNext()) {
       items.add(rest.next());
     }
@@ -85,7 +103,7 @@ final class QueryPlan {
     Long total = null;
     Long remaining = null;
     if (query.limitMeansFirstN()) {
-      long left = Pipeline.skip(rest, Long.MAX_VALUE);
+      long left = Pipeline.skip(rest, Long.MAX_VALUE) + ordered.omitted();
       total = query.isForOneObject() ? null : (Long) total(rows, skipped + items.count + left);
       remaining = query.limit() == 0 ? null : (Long) left;
     } else if (items.last instanceof StoredObject last && rest.hasNext()) {
@@ -108,7 +126,7 @@ final class QueryPlan {
     long sharedBytes = orderBytes + items.groupBytes + ownBytes();
     return new Result(
         new Body(
-            encoder,
+            source,
             meta,
             views,
             pipeline.cut(rows, items.count)::iterator,
@@ -162,7 +180,7 @@ final class QueryPlan {
   }
 
   /** Encodes rows one by one, and keeps their bytes for as long as those are few. */
-  private final class Items {
+  private final class Encoded {
     final Fingerprint content = new Fingerprint();
     long count;
     long largestMade;
@@ -173,7 +191,7 @@ final class QueryPlan {
         new ArrayList<>(2 * Math.min(pipeline.candidates(), 512) + 2);
     private long length;
 
-    Items() {
+    Encoded() {
       pieces.add(Encoder.NOTHING);
     }
 
@@ -186,9 +204,10 @@ final class QueryPlan {
         largestMade = Math.max(largestMade, row.json().length);
         return;
       }
-      byte[] item = encoder.item(row.json());
+      Item made = source.of(row, pipeline.allowance());
+      byte[] item = made.bytes();
       largestMade = Math.max(largestMade, item == row.json() ? 0 : item.length);
-      content.add(encoder.fingerprint(row, item));
+      content.add(made.fingerprint());
       if (length <= MAX_KEPT_BYTES) {
         pieces.add(count == 1 ? Encoder.NOTHING : separator);
         pieces.add(item);

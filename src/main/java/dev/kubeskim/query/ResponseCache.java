@@ -10,6 +10,7 @@ import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Body;
 import dev.kubeskim.encode.Encoder;
 import dev.kubeskim.encode.Gzip;
+import dev.kubeskim.encode.Items;
 import dev.kubeskim.encode.JoinedItems;
 import dev.kubeskim.memory.MemoryBudget;
 import dev.kubeskim.memory.RepeatFilter;
@@ -23,6 +24,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,12 +100,13 @@ final class ResponseCache {
     ListMeta meta = ListMeta.at(ReadScope.version(views));
     Body.Rows objects =
         () -> new QueryPlan(scope, query, views, null, now, sorts).rows(entry.count).iterator();
-    Body body = new Body(encoder, meta, views, objects, entry.count, entry.workingBytes, 0);
+    Body body =
+        new Body(new Items(encoder), meta, views, objects, entry.count, entry.workingBytes, 0);
     return new Result(body, null, entry.items, Result.UNMEASURED, entry.summary, entry.cost);
   }
 
   /** Keeps a result if it is worth keeping, and gives the result to be sent. */
-  Result offer(ReadScope scope, Query query, List<View> views, Result result, Cost cost) {
+  Result offer(ReadScope scope, Query query, List<View> views, Result result, Supplier<Cost> cost) {
     List<byte[]> pieces = result.pieces();
     CacheKey key = new CacheKey(scope, query);
     if (pieces == null || result.summary().etag() == null || !repeats.isRepeat(key.hashCode())) {
@@ -114,7 +117,8 @@ final class ResponseCache {
     // A body that is made from an entry sorts anew for each of its iterators.
     long working = body.workingBytes() + body.sharedBytes();
     var validAt = new AtomicReference<>(new LogPositions(views));
-    entries.put(key, new Entry(items, body.count(), working, result.summary(), cost, validAt));
+    entries.put(
+        key, new Entry(items, body.count(), working, result.summary(), cost.get(), validAt));
     return result.withBytes(pieces, items);
   }
 }

@@ -8,6 +8,7 @@ import dev.kubeskim.config.SettingsReader;
 import dev.kubeskim.config.SettingsSource;
 import dev.kubeskim.memory.ClientMemory;
 import dev.kubeskim.memory.MemoryBudget;
+import dev.kubeskim.memory.Memos;
 import io.prometheus.client.CollectorRegistry;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
@@ -42,5 +43,11 @@ final class Beans {
   @Singleton
   ObjectPool pool(ClientMemory clients) {
     return new ObjectPool(memory, clients, Logger.getLogger(ObjectPool.class)::warn);
+  }
+
+  @Produces
+  @Singleton
+  Memos memos(ObjectPool pool) {
+    return pool.memos();
   }
 }

@@ -2,6 +2,7 @@ package dev.kubeskim.server;
 
 import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.memory.ClientMemory;
+import dev.kubeskim.memory.Memos;
 import dev.kubeskim.query.RetainedViews;
 import dev.kubeskim.query.SlowReaders;
 import dev.kubeskim.transport.Connections;
@@ -34,6 +35,7 @@ final class Shedder {
   private final SocketWriter socket;
   private final SlowReaders slowReaders;
   private final RetainedViews retained;
+  private final Memos memos;
   private final AtomicBoolean shedding = new AtomicBoolean();
   private long nextWarning;
 
@@ -45,6 +47,7 @@ final class Shedder {
       SocketWriter socket,
       SlowReaders slowReaders,
       RetainedViews retained,
+      Memos memos,
       MeterRegistry registry) {
     this.ticks = ticks;
     this.memory = memory;
@@ -53,6 +56,7 @@ final class Shedder {
     this.socket = socket;
     this.slowReaders = slowReaders;
     this.retained = retained;
+    this.memos = memos;
     FunctionCounter.builder("skim.clients.shed", memory, ClientMemory::shed)
         .description("Clients that were cut off because memory was short")
         .register(registry);
@@ -61,6 +65,9 @@ final class Shedder {
         .register(registry);
     Gauge.builder("skim.client.memory.max.bytes", memory::limit)
         .description("The limit of the memory for clients")
+        .register(registry);
+    Gauge.builder("skim.memo.bytes", memos::used)
+        .description("Memory held for the field values and items that queries have worked out")
         .register(registry);
     Gauge.builder("skim.connections", connections::count)
         .description("Open connections to all ports")
@@ -87,7 +94,9 @@ final class Shedder {
     if (aSecondHasPassed) {
       socket.cutOffStalled();
       connections.cutOffUnfinished();
+      memos.age();
     }
+    memos.dropExcess();
     // Writes make old views dearer, also when no new reader comes.
     if (aSecondHasPassed || memory.isOverLent()) {
       slowReaders.cutOffExcess();

@@ -7,6 +7,7 @@ import dev.kubeskim.json.Json;
 import dev.kubeskim.json.Outline;
 import dev.kubeskim.meta.ResourceType.PrinterColumn;
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,7 +51,7 @@ class TableColumnTest {
 
     Object cell = column.cell(new Outline(object));
 
-    assertThat(cell == null ? null : cell.toString()).isEqualTo(expected);
+    assertThat(cell instanceof Age age ? age.at(Instant.EPOCH) : Objects.toString(cell, null)).isEqualTo(expected);
   }
 
   @ParameterizedTest
@@ -73,6 +74,6 @@ class TableColumnTest {
           null                             | <unknown>
           """)
   void readsATimeAsGoDoes(String time, String age) {
-    assertThat(Age.of(time, Instant.parse("2030-01-01T10:00:00Z"))).isEqualTo(age);
+    assertThat(Age.since(time).at(Instant.parse("2030-01-01T10:00:00Z"))).isEqualTo(age);
   }
 }
