@@ -1,5 +1,5 @@
 -- wrk script: checks the status and size of every answer, and prints totals as JSON.
--- Arguments: STATUS BYTES TOLERANCE. In the URL, TEAM and SERIAL differ from request to request.
+-- Arguments: STATUS BYTES TOLERANCE. In the URL, TEAM, NAMESPACE and SERIAL differ from request to request.
 local threads = {}
 
 function setup(thread)
@@ -14,6 +14,7 @@ function init(args)
     request = function()
       serial = serial + 1
       local path = wrk.path:gsub("SERIAL", run .. "-" .. serial):gsub("TEAM", ("%04d"):format(serial % 100))
+      path = path:gsub("NAMESPACE", ("%03d"):format(serial % 100))
       return wrk.format(nil, path)
     end
   end

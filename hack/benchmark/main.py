@@ -1,41 +1,46 @@
-"""Measure the packaged kube-skim beside kube-apiserver and nginx. A whole run rewrites docs/performance.md.
+"""Measure the packaged kube-skim beside kube-apiserver, an informer and nginx. A whole run rewrites docs/performance.md.
 
-It needs Linux, wrk, nginx, the result of `mvn package`, and JAVA_HOME set to a JDK 25.
+It needs Linux, wrk, nginx, Maven, the result of `mvn package`, and JAVA_HOME set to a JDK 25.
 """
 
 import argparse
 import shutil
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import bulk
+import crowds
+import peer
 import recovery
 import scope
 import servers
 import streams
-from reads import GET, NEVER_REPEATED, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure, sample
-from report import Read, Report
-from servers import NEARLY_FULL, SLIM, WHOLE, Skim
+from questions import QUESTIONS, TWO_FIELDS, Question, held_objects
+from reads import GET, SELECT_10, SELECT_100, Cost, check, from_watch_cache, measure
+from report import PEER_TARGET, NewRead, Read, Report
+from servers import NEARLY_FULL, SLIM, WHOLE, Server, Skim
 from workload import load
 
 PARTS = {
     "start": "time to ready",
+    "slim": "reads of trimmed objects, writes, the first sync and memory, beside the peer",
     "whole": "reads of untrimmed objects",
     "secure": "the same with TLS and auth",
     "forward": "a forwarded get beside kubectl proxy, and a cached get with forwarding on",
     "watch": "the cost and delay of events",
-    "slim": "reads of trimmed objects, and memory",
+    "crowd": "watchers under a stream of writes, and 5,000 that are idle",
     "sizing": "peak memory at the manifests' heap size",
     "cut": "the apiserver's CPU for a cut connection",
     "scale": "10,000 against 100,000 objects",
     "snapshot": "time to ready from a disk snapshot of 100,000 objects",
     "scope": "the idle cost of 200 CRDs and of hundreds of namespaces",
 }
-LIMIT_SECONDS = 4200
+LIMIT_SECONDS = 5400
 
 
 class Benchmark:
@@ -49,15 +54,29 @@ class Benchmark:
         slim = "slim" in case
         check(skim.api, self.apiserver, path, slim)
         with streams.churning(self.cluster, churn) if churn else nullcontext():
-            ours = measure(skim.api, path, steady=not churn and path != NEVER_REPEATED)
-        theirs = SELECT_100 if path == NEVER_REPEATED else path
+            ours = measure(skim.api, path, steady=not churn)
+        theirs = from_watch_cache(path)
         if theirs not in self.baselines:
-            self.baselines[theirs] = measure(self.apiserver, from_watch_cache(theirs))
-        with servers.nginx(skim.api.get(sample(path))[0]) as nginx:
+            self.baselines[theirs] = measure(self.apiserver, theirs)
+        with servers.nginx(skim.api.get(path)[0]) as nginx:
             floor = measure(nginx, "/answer")
         check(skim.api, self.apiserver, path, slim)
         self.report.read(Read(case, ours, self.baselines[theirs], floor, target))
         return ours
+
+    def ask(self, server: Server, slim: bool) -> list[Cost]:
+        """Measure each question, and check its answer before and after."""
+        held, costs = held_objects(self.apiserver, slim), []
+        for question in QUESTIONS:
+            question.check(server, held)
+            costs.append(question.measure(server))
+            question.check(server, held)
+        return costs
+
+    def baseline(self, question: Question) -> Cost:
+        if question.apiservers not in self.baselines:
+            self.baselines[question.apiservers] = question.measure_apiserver(self.apiserver)
+        return self.baselines[question.apiservers]
 
     def start(self) -> None:
         def seconds(command: list[str]) -> float:
@@ -71,6 +90,9 @@ class Benchmark:
 
     def whole(self) -> None:
         with servers.skim(self.cluster, WHOLE) as skim:
+            for question, cost in zip(QUESTIONS, self.ask(skim.api, slim=False), strict=True):
+                case = f"{question.case}, whole"
+                self.report.new_read(NewRead(case, cost, self.baseline(question), None, question.whole_target))
             get = self.read("get, whole", skim, GET, 20).cpu_micros
             self.read("select 10, whole", skim, SELECT_10, 200)
             self.read("select 100, whole", skim, SELECT_100, 150)
@@ -114,19 +136,90 @@ class Benchmark:
         self.report.other("an event to 1,000 watchers, whole", measured, "5x", theirs >= 5 * ours)
         self.report.other("delay added to an event, p99", f"{added:.1f} ms", "5 ms", added <= 5)
 
-    def slim(self) -> None:
+    def crowd(self) -> None:
+        for case, cache, by_team in (
+            ("of all objects, slim", SLIM, False),
+            ("of 100 objects each, whole", WHOLE, True),
+        ):
+            theirs = crowds.deliveries(self.cluster, self.apiserver, self.apiserver, by_team)
+            with servers.skim(self.cluster, cache) as skim:
+                ours = crowds.deliveries(self.cluster, self.apiserver, skim.api, by_team)
+            times = theirs.cpu_micros / ours.cpu_micros
+            measured = f"{times:.1f}x: " + "; the apiserver ".join(
+                f"{each.cpu_micros:.1f} µs a delivery, with {each.per_second:,.0f} deliveries and "
+                f"{each.writes_a_second:.0f} writes a second, and {each.cut_off} cut off"
+                for each in (ours, theirs)
+            )
+            met = times >= 10 and not ours.cut_off
+            self.report.other(f"1,000 watchers {case}, during 500 writes a second", measured, "10x", met)
+
         with servers.skim(self.cluster, SLIM) as skim:
+            alone = streams.write_micros(self.cluster, skim.api, skim.events)
+            with crowds.watches(skim.api, crowds.unconcerned()) as opened:
+                among = streams.write_micros(self.cluster, skim.api, skim.events)
+                if not skim.metric("skim_resource_watchers") == len(opened) == crowds.IDLE_WATCHERS:
+                    raise AssertionError("not all the watches stayed open")
+        measured = f"{among:.0f} µs, {among / alone:.2f} times the {alone:.0f} µs with none"
+        self.report.other("one write, with 5,000 watchers of other objects", measured, "2 times", among <= 2 * alone)
+
+        for heap, limit in ((64, 212), (160, None)):
+            with (
+                servers.skim(self.cluster, SLIM | {"JAVA_OPTS": f"-Xmx{heap}m"}, secure=True) as skim,
+                crowds.watches(skim.api, [""] * crowds.IDLE_WATCHERS) as opened,
+            ):
+                peak = skim.api.resident_mib("VmHWM")
+            measured = f"{len(opened):,} admitted, at a peak of {peak:.0f} MiB resident"
+            met = limit is None or (len(opened) == crowds.IDLE_WATCHERS and peak <= limit)
+            target = f"all, in {limit} MiB" if limit else ""
+            self.report.other(f"5,000 TLS watches, slim, with a heap of {heap} MiB", measured, target, met)
+
+    def slim(self) -> None:
+        def lightly(server: Server, events: Callable[[], float]) -> dict[str, float]:
+            """What follows the reads that are never repeated."""
+            found = {"resident": server.resident_mib(), "mapped": server.resident_mib("RssFile")}
+            check(server, self.apiserver, GET, slim=True)
+            found["get"] = measure(server, GET).cpu_micros
+            return found | {"write": streams.write_micros(self.cluster, server, events)}
+
+        with peer.installed(self.cluster) as start_peer:
+            syncs = []
+            for _ in range(3):
+                with servers.skim(self.cluster, SLIM) as skim:
+                    our_sync = skim.api.cpu_seconds()
+                with start_peer() as informer:
+                    syncs.append((our_sync, informer.cpu_seconds()))
+            with start_peer() as informer:
+                peers_costs = self.ask(informer, slim=True)
+                peers = lightly(informer, lambda: peer.events(informer))
+        with servers.skim(self.cluster, SLIM) as skim:
+            costs = self.ask(skim.api, slim=True)
+            ours = lightly(skim.api, skim.events)
+            for question, cost, peers_cost in zip(QUESTIONS, costs, peers_costs, strict=True):
+                case, target = f"{question.case}, slim", question.slim_target
+                self.report.new_read(NewRead(case, cost, self.baseline(question), peers_cost, target))
             self.read("select 100, slim", skim, SELECT_100, 600)
             self.read("select 100, slim, 50 writes a second", skim, SELECT_100, 400, churn=50)
-            self.read("select 100, slim, fields, never repeated", skim, NEVER_REPEATED, 100)
-            resident, mapped = skim.api.resident_mib(), skim.api.resident_mib("RssFile")
-        measured = f"{resident:.1f} MiB, of which {mapped:.0f} are mapped files"
-        self.report.other("resident memory, slim, after those reads", measured, "150 MiB", resident <= 150)
+
+        ours["sync"], peers["sync"] = (median(seconds) for seconds in zip(*syncs, strict=True))
+        for case, name, form, least in (
+            ("get, slim", "get", "{:.0f} µs", PEER_TARGET),
+            ("one write, slim", "write", "{:.0f} µs", 1),
+            ("CPU from the start to the first sync, slim", "sync", "{:.1f} s", 1),
+        ):
+            times = peers[name] / ours[name]
+            measured = f"{form.format(ours[name])} against the peer's {form.format(peers[name])}: {times:.1f}x"
+            self.report.other(case, measured, f"{least}x", times >= least)
+        measured = "; the peer ".join(
+            f"{each['resident']:.1f} MiB, of which {each['mapped']:.0f} are mapped files" for each in (ours, peers)
+        )
+        case = "resident memory, slim, after the reads that are never repeated"
+        self.report.other(case, measured, "130 MiB", ours["resident"] <= 130)
 
     def sizing(self) -> None:
         with servers.skim(self.cluster, NEARLY_FULL, secure=True) as skim:
-            for path in (GET, SELECT_100, NEVER_REPEATED):
-                measure(skim.api, path, steady=path != NEVER_REPEATED)
+            for path in (GET, SELECT_100):
+                measure(skim.api, path)
+            TWO_FIELDS.measure(skim.api)
             streams.delivery_micros(self.cluster, skim.api)
             streams.slow_client_growth_mib(skim)
             full = skim.metric("skim_resource_held_bytes") / skim.metric("skim_resource_max_bytes")
@@ -147,16 +240,18 @@ class Benchmark:
                 found["stored"] = skim.metric("skim_resource_held_bytes")
                 found["heap"] = skim.live_heap_bytes()
                 found["select 100"] = measure(skim.api, SELECT_100).cpu_micros
-                found["one write"] = streams.write_micros(self.cluster, skim)
+                found["one write"] = streams.write_micros(self.cluster, skim.api, skim.events)
                 check(skim.api, self.apiserver, SELECT_100, slim=True)
                 found["resident memory"] = skim.api.resident_mib()
-                return found | {"burst": streams.slow_client_growth_mib(skim)}
+                found["burst"] = streams.slow_client_growth_mib(skim)
+                return found | {question.case: question.measure(skim.api).cpu_micros for question in QUESTIONS}
 
         small = figures()
         self.grow()
         large = figures()
         for name, unit, most in (
             ("select 100", "µs", 1.5),
+            *((question.case, "µs", 11 if question.grows else 1.5) for question in QUESTIONS),
             ("one write", "µs", 1.5),
             ("start to ready", "s", 11),
             ("resident memory", "MiB", 11),
@@ -211,7 +306,7 @@ def main() -> None:
     )
     parser.add_argument("--control-plane", type=Path, metavar="DIR", help="use a running one that has 10,000 releases")
     arguments = parser.parse_args()
-    load_tools = () if arguments.only == ["scope"] else ("wrk", "nginx")
+    load_tools = () if arguments.only == ["scope"] else ("wrk", "nginx", "mvn")
     for program in (*load_tools, servers.JAVA_BIN / "jcmd", servers.LAUNCHER[0]):
         if not shutil.which(program):
             parser.error(f"{program} is missing; see --help")

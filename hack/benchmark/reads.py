@@ -15,7 +15,6 @@ ROUND_SECONDS = 2
 GET = f"{API}/namespaces/ns-007/releases/app-00000-7"
 SELECT_10 = f"{API}/releases?labelSelector=app.kubernetes.io/name=app-00007"
 SELECT_100 = f"{API}/releases?labelSelector=team=team-0007"
-NEVER_REPEATED = f"{API}/releases?labelSelector=team=team-TEAM,!run-SERIAL&fields=spec.version,status.phase"
 
 IDENTITY = ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.resourceVersion"]
 ALWAYS_KEPT = [*IDENTITY, "metadata.generation", "metadata.creationTimestamp", "metadata.labels"]
@@ -34,7 +33,7 @@ def from_watch_cache(path: str) -> str:
 
 def sample(path: str) -> str:
     """One of the requests that wrk makes of the path."""
-    return path.replace("TEAM", "0007").replace("SERIAL", "0")
+    return path.replace("TEAM", "0007").replace("NAMESPACE", "007").replace("SERIAL", "0")
 
 
 def measure(server: Server, path: str, conditional: bool = False, steady: bool = True) -> Cost:
@@ -68,12 +67,11 @@ def trimmed(item: Any, paths: list[str]) -> Any:
 
 def check(skim: Server, apiserver: Server, path: str, slim: bool) -> None:
     """Compare kube-skim's objects with the apiserver's, trimmed here."""
-    path, fields = sample(path), "fields=" in path
 
     def objects(answer: Any) -> list[Any]:
         return answer.get("items", [answer])
 
-    kept = [*IDENTITY, "spec.version", "status.phase"] if fields else [*ALWAYS_KEPT, *SLIM_FIELDS]
+    kept = [*ALWAYS_KEPT, *SLIM_FIELDS]
     # The watch cache is never behind kube-skim, and a consistent list of 100,000 objects can take over a minute.
     expected = [trimmed(item, kept) if slim else item for item in objects(apiserver.json(from_watch_cache(path)))]
     if not expected or objects(skim.json(path)) != expected:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from reads import Cost
 
+PEER_TARGET = 3
+
 
 @dataclass(frozen=True)
 class Read:
@@ -15,6 +17,21 @@ class Read:
     apiserver: Cost
     nginx: Cost
     target: int
+
+    @property
+    def ratio(self) -> float:
+        return self.apiserver.cpu_micros / self.ours.cpu_micros
+
+
+@dataclass(frozen=True)
+class NewRead:
+    """One that is never repeated. The peer has only a slim cache."""
+
+    case: str
+    ours: Cost
+    apiserver: Cost
+    peer: Cost | None
+    target: int | None
 
     @property
     def ratio(self) -> float:
@@ -32,12 +49,23 @@ def verdict(target: str, met: bool) -> str:
 @dataclass
 class Report:
     machine: str
-    reads: list[Read] = field(default_factory=list)
+    reads: list[NewRead] = field(default_factory=list)
+    new_rows: list[str] = field(default_factory=list)
     read_rows: list[str] = field(default_factory=list)
     other_rows: list[str] = field(default_factory=list)
 
-    def read(self, read: Read) -> None:
+    def new_read(self, read: NewRead) -> None:
+        cells = [read.case, figures(read.ours), figures(read.apiserver), f"{read.ratio:,.0f}x"]
+        cells += ["" if read.target is None else verdict(f"{read.target}x", read.ratio >= read.target)]
+        if read.peer is None:
+            self._add(self.new_rows, *cells, "", "", "")
+            return
         self.reads.append(read)
+        times = read.peer.cpu_micros / read.ours.cpu_micros
+        cells += [figures(read.peer), f"{times:.1f}x", verdict(f"{PEER_TARGET}x", times >= PEER_TARGET)]
+        self._add(self.new_rows, *cells)
+
+    def read(self, read: Read) -> None:
         cells = [read.case, figures(read.ours), figures(read.apiserver), figures(read.nginx), f"{read.ratio:,.0f}x"]
         cells += [verdict(f"{read.target}x", read.ratio >= read.target)]
         self._add(self.read_rows, *cells, f"{read.ours.cpu_micros / read.nginx.cpu_micros:.1f}x")
@@ -56,7 +84,11 @@ class Report:
             "",
             "A server's cell is its CPU a request, its requests a second, and the 99th percentile of latency.",
             "",
-            "| read | kube-skim | kube-apiserver | nginx | cheaper than the apiserver | target | dearer than nginx |",
+            "| read, never repeated | kube-skim | kube-apiserver | cheaper | target | the peer | cheaper | target |",
+            "|---|---|---|---|---|---|---|---|",
+            *self.new_rows,
+            "",
+            "| read, repeated | kube-skim | kube-apiserver | nginx | cheaper than the apiserver | target | dearer than nginx |",
             "|---|---|---|---|---|---|---|",
             *self.read_rows,
             "",
@@ -70,10 +102,10 @@ class Report:
         (docs / "performance.svg").write_text(self._chart())
 
     def _chart(self) -> str:
-        """A dot for each server and read, on a logarithmic axis of CPU a request."""
+        """A dot for each server and slim read that is never repeated, on a logarithmic axis of CPU a request."""
         series = (
-            ("nginx", "nginx", "#6b7280"),
             ("ours", "kube-skim", "#2563eb"),
+            ("peer", "the peer", "#6b7280"),
             ("apiserver", "kube-apiserver", "#c2410c"),
         )
         bottom = 60 + 28 * len(self.reads)
@@ -82,7 +114,7 @@ class Report:
             return round(320 + 125 * (math.log10(micros) - 1))
 
         parts = ['<rect width="100%" height="100%" fill="white"/>']
-        parts.append('<text x="12" y="24" font-weight="bold">Server CPU for one request</text>')
+        parts.append('<text x="12" y="24" font-weight="bold">Server CPU for a read that is not repeated</text>')
         for micros, label in ((10, "10 µs"), (100, "100 µs"), (1e3, "1 ms"), (1e4, "10 ms"), (1e5, "100 ms")):
             parts.append(f'<path d="M{x(micros)} 42V{bottom}" stroke="#d9dde3"/>')
             parts.append(f'<text x="{x(micros)}" y="{bottom + 18}" text-anchor="middle">{label}</text>')
@@ -92,7 +124,7 @@ class Report:
                 at = x(getattr(read, key).cpu_micros)
                 parts.append(f'<circle cx="{at}" cy="{62 + 28 * row}" r="6" fill="{colour}"/>')
         for row, read in enumerate(self.reads):
-            parts.append(f'<text x="12" y="{66 + 28 * row}">{read.case}</text>')
+            parts.append(f'<text x="12" y="{66 + 28 * row}">{read.case.replace("`", "")}</text>')
             parts.append(f'<text x="900" y="{66 + 28 * row}" text-anchor="end">{read.ratio:,.0f}x</text>')
         size = f'viewBox="0 0 912 {bottom + 30}" font-family="sans-serif" font-size="13"'
         return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n' + "\n".join(parts) + "\n</svg>\n"

@@ -82,8 +82,8 @@ class Server:
         return body, response
 
     def json(self, path: str) -> Any:
-        body = self.get(path)[0]
-        return json.loads(gzip.decompress(body) if self.headers.get("Accept-Encoding") == "gzip" else body)
+        body, response = self.get(path)
+        return json.loads(gzip.decompress(body) if response.headers["Content-Encoding"] == "gzip" else body)
 
     def cpu_seconds(self) -> float:
         return cpu_seconds(Path(f"/proc/{self.pid}/stat").read_text())
@@ -141,6 +141,9 @@ class Skim:
         return float(
             re.findall(rf"^{name}\b\S* (\S+)$", self.management.get("/q/metrics")[0].decode(), re.MULTILINE)[0]
         )
+
+    def events(self) -> float:
+        return self.metric("skim_resource_events_total")
 
     def live_heap_bytes(self) -> int:
         return int(run(JAVA_BIN / "jcmd", str(self.api.pid), "GC.class_histogram").split()[-1])

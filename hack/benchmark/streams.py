@@ -92,17 +92,17 @@ def added_p99_millis(cluster: Path, apiserver: Server, skim: Server) -> float:
         return median(p99() for _ in range(ROUNDS))
 
 
-def write_micros(cluster: Path, skim: Skim) -> float:
-    """kube-skim's CPU for one upstream event, at 200 writes a second."""
+def write_micros(cluster: Path, cache: Server, events: Callable[[], float]) -> float:
+    """A cache's CPU for one upstream event, at 200 writes a second."""
 
     def one_round(seconds: float) -> float:
-        events, cpu = skim.metric("skim_resource_events_total"), skim.api.cpu_seconds()
+        before, cpu = events(), cache.cpu_seconds()
         time.sleep(seconds)
-        cpu = skim.api.cpu_seconds() - cpu
-        return cpu * 1e6 / (skim.metric("skim_resource_events_total") - events)
+        cpu = cache.cpu_seconds() - cpu
+        return cpu * 1e6 / (events() - before)
 
     with churning(cluster, 200):
-        skim.api.warm_up(lambda: one_round(4))
+        cache.warm_up(lambda: one_round(4))
         return median(one_round(4) for _ in range(ROUNDS))
 
 
