@@ -26,6 +26,7 @@ class Deliveries:
     cpu_micros: float
     per_second: float
     writes_a_second: float
+    writes_behind: float
     cut_off: int
 
 
@@ -79,12 +80,15 @@ def deliveries(cluster: Path, apiserver: Server, server: Server, by_team: bool) 
             connection.setblocking(False)
             selector.register(connection, selectors.EVENT_READ)
 
+        buffer = bytearray(1 << 18)
+
         def take(connection: socket.socket) -> int:
+            """The number of events that have ended. The other line ends are those of chunks."""
             with suppress(ssl.SSLWantReadError):
-                received = connection.recv(1 << 20)
-                if not received or received.endswith(b"\r\n0\r\n\r\n") or received == b"0\r\n\r\n":
+                length = connection.recv_into(buffer)
+                if not length or buffer.endswith(b"0\r\n\r\n", 0, length):
                     selector.unregister(connection)
-                return received.count(b"}\n")
+                return buffer.count(b"\n", 0, length) - buffer.count(b"\r", 0, length)
             return 0
 
         def one_round() -> Deliveries:
@@ -92,8 +96,11 @@ def deliveries(cluster: Path, apiserver: Server, server: Server, by_team: bool) 
             while time.monotonic() < began + 4:
                 events += sum(take(key.fileobj) for key, _ in selector.select(timeout=1))
             cpu, seconds = server.cpu_seconds() - cpu, time.monotonic() - began
-            writes = (version(apiserver) - first) / (time.monotonic() - began)
-            return Deliveries(cpu * 1e6 / events, events / seconds, writes, WATCHERS - len(selector.get_map()))
+            if not events:
+                raise AssertionError(f"{server.url} has stopped sending events")
+            last = version(apiserver)
+            writes, behind = (last - first) / (time.monotonic() - began), max(0, last - version(server))
+            return Deliveries(cpu * 1e6 / events, events / seconds, writes, behind, WATCHERS - len(selector.get_map()))
 
         with writing(cluster):
             server.warm_up(one_round)

@@ -150,6 +150,7 @@ class Benchmark:
                 f"{each.writes_a_second:.0f} writes a second, and {each.cut_off} cut off"
                 for each in (ours, theirs)
             )
+            measured += f"; kube-skim's cache was {ours.writes_behind:.0f} writes behind"
             met = times >= 10 and not ours.cut_off
             self.report.other(f"1,000 watchers {case}, during 500 writes a second", measured, "10x", met)
 

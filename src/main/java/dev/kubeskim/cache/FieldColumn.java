@@ -1,31 +1,23 @@
 package dev.kubeskim.cache;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.json.Cell;
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.memory.Memos;
 import java.lang.ref.WeakReference;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One field's values, kept so that each object's JSON is read for it only once. For each leaf of a
- * tree it has the distinct values, each with the slots of the objects that have it. So a scan does
- * nothing for an object whose value it has no use for.
+ * A value for each object, such as one of its fields, kept so that the JSON is read only once. For
+ * each leaf of a tree it has the distinct values, each with the slots of the objects that have it.
+ * So a scan does nothing for an object whose value it has no use for.
  *
  * <p>Writers know nothing of it. A write copies a leaf, and the next reader of the copy takes over
  * the values of the objects that are still there.
  */
 public final class FieldColumn<V> {
-  /** A larger value is read anew each time. */
-  private static final int MAX_VALUE_BYTES = 512;
+  private static final int MAX_SHARED_BYTES = 160;
 
   /** Finds an object's value. Equal readers share a column. */
   public interface Reader<V> extends Memos.Topic<Integer, Part<V>> {
@@ -33,6 +25,16 @@ public final class FieldColumn<V> {
 
     /** About how much heap the value keeps alive. */
     int heapBytes(V value);
+
+    /** A larger value is read anew each time. */
+    default int maxKeptBytes() {
+      return 512;
+    }
+
+    /** About how many times dearer an object is to read than to copy. */
+    default int effort() {
+      return Allowance.LOOKUP_EFFORT;
+    }
   }
 
   /** Reads what a path leads to, as a row has it. */
@@ -59,7 +61,7 @@ public final class FieldColumn<V> {
   private final Memos.Memo<Integer, Part<V>> parts;
   private final Allowance allowance;
 
-  /** Lets leaves share one copy of a common value. A race does no harm. */
+  /** Lets leaves share one copy of a small and common value. A race does no harm. */
   private @Nullable Object @Nullable [] recent;
 
   FieldColumn(Reader<V> reader, Memos memos, Allowance allowance) {
@@ -74,74 +76,79 @@ public final class FieldColumn<V> {
 
   /** Visits the values of the batch's objects, in no order. */
   public void visit(Batch batch, Visitor<V> visitor) {
-    Part<V> part = parts.get(batch.leaf.lineage);
-    if (part == null || !part.refersTo(batch.leaf)) {
-      part = takeOver(part, batch.leaf);
-    }
-    allowance.spend(Allowance.STEP + Allowance.STEP / 2L * part.slots.length);
+    Part<V> part = partOf(batch.leaf);
+    allowance.spend(Allowance.STEP / 2L * part.slots.length);
     for (int i = 0; i < part.slots.length; i++) {
       int slots = part.slots[i] & batch.slots();
       if (slots != 0) {
-        visitor.visit(part.values.get(i), slots);
+        visitor.visit(part.value(i), slots);
       }
     }
     int unread = batch.slots() & ~part.kept;
     if (unread != 0) {
-      read(batch.only(unread), part, visitor);
+      Values<V> values = new Values<>(part);
+      for (int left = unread; left != 0; left = Batch.rest(left)) {
+        visitor.visit(read(batch, Batch.first(left), values), Integer.lowestOneBit(left));
+      }
+      keep(batch.leaf, values);
     }
+  }
+
+  /** The value of one object of the batch. */
+  public V valueAt(Batch batch, int slot) {
+    Part<V> part = partOf(batch.leaf);
+    for (int i = 0; i < part.slots.length; i++) {
+      if ((part.slots[i] & (1 << slot)) != 0) {
+        return part.value(i);
+      }
+    }
+    Values<V> values = new Values<>(part);
+    V value = read(batch, slot, values);
+    keep(batch.leaf, values);
+    return value;
+  }
+
+  private Part<V> partOf(SortedTree<StoredObject> leaf) {
+    allowance.spend(Allowance.STEP);
+    Part<V> part = parts.get(leaf.lineage);
+    return part != null && part.refersTo(leaf) ? part : takeOver(part, leaf);
   }
 
   /** The leaf's part, with what an earlier or later copy of the leaf had for the same objects. */
   private Part<V> takeOver(@Nullable Part<V> other, SortedTree<StoredObject> leaf) {
-    allowance.spend((long) Allowance.STEP * leaf.size());
-    long[] stamps = new long[leaf.size()];
-    Arrays.setAll(stamps, slot -> leaf.element(slot).stamp());
+    Values<V> values = new Values<>(new long[leaf.size()]);
     if (other == null) {
-      return new Part<>(leaf, stamps, Map.of(), reader);
+      return new Part<>(leaf, values, reader);
     }
-    Map<V, Integer> slotsByValue = new HashMap<>();
+    allowance.spend(4L * Allowance.STEP * leaf.size());
+    Arrays.setAll(values.stamps, slot -> leaf.element(slot).stamp());
     for (int i = 0; i < other.slots.length; i++) {
-      int slots = 0;
       for (int left = other.slots[i]; left != 0; left = Batch.rest(left)) {
-        slots |= slotOf(other.stamps[Batch.first(left)], stamps);
-      }
-      if (slots != 0) {
-        slotsByValue.put(other.values.get(i), slots);
+        long stamp = other.stamps[Batch.first(left)];
+        for (int slot = 0; slot < leaf.size(); slot++) {
+          if (values.stamps[slot] == stamp) {
+            values.add(other.value(i), slot);
+          }
+        }
       }
     }
-    return keep(leaf, stamps, slotsByValue);
+    Part<V> part = new Part<>(leaf, values, reader);
+    parts.offer(leaf.lineage, part);
+    return part;
   }
 
-  /** As a set, which is empty if no slot has the stamp. */
-  private static int slotOf(long stamp, long[] stamps) {
-    for (int slot = 0; slot < stamps.length; slot++) {
-      if (stamps[slot] == stamp) {
-        return 1 << slot;
-      }
+  private V read(Batch batch, int slot, Values<V> known) {
+    Interruption.check();
+    StoredObject object = batch.object(slot);
+    allowance.spend(8 * Allowance.STEP + (long) reader.effort() * object.json().length);
+    V value = reader.read(object);
+    if (reader.heapBytes(value) > reader.maxKeptBytes()) {
+      return value;
     }
-    return 0;
-  }
-
-  private void read(Batch unread, Part<V> part, Visitor<V> visitor) {
-    Map<V, Integer> slotsByValue = new HashMap<>();
-    for (int left = unread.slots(); left != 0; left = Batch.rest(left)) {
-      Interruption.check();
-      StoredObject object = unread.object(Batch.first(left));
-      allowance.spend((long) Allowance.LOOKUP_EFFORT * object.json().length);
-      V value = reader.read(object);
-      if (reader.heapBytes(value) <= MAX_VALUE_BYTES) {
-        slotsByValue.merge(shared(value), Integer.lowestOneBit(left), (a, b) -> a | b);
-      } else {
-        visitor.visit(value, Integer.lowestOneBit(left));
-      }
-    }
-    if (!slotsByValue.isEmpty()) {
-      slotsByValue.forEach(visitor::visit);
-      for (int i = 0; i < part.slots.length; i++) {
-        slotsByValue.merge(part.values.get(i), part.slots[i], (a, b) -> a | b);
-      }
-      keep(unread.leaf, part.stamps, slotsByValue);
-    }
+    V common = reader.heapBytes(value) <= MAX_SHARED_BYTES ? shared(value) : value;
+    known.stamps[slot] = object.stamp();
+    known.add(common, slot);
+    return common;
   }
 
   @SuppressWarnings("unchecked")
@@ -157,11 +164,44 @@ public final class FieldColumn<V> {
     return value;
   }
 
-  @CanIgnoreReturnValue
-  private Part<V> keep(SortedTree<StoredObject> leaf, long[] stamps, Map<V, Integer> slotsByValue) {
-    Part<V> part = new Part<>(leaf, stamps, slotsByValue, reader);
-    parts.offer(leaf.lineage, part);
-    return part;
+  private void keep(SortedTree<StoredObject> leaf, Values<V> values) {
+    if (values.hasGrown) {
+      parts.offer(leaf.lineage, new Part<>(leaf, values, reader));
+    }
+  }
+
+  /** A part in the making. */
+  private static final class Values<V> {
+    /** Parts of one leaf share it, since each would write the same. */
+    final long[] stamps;
+
+    final Object[] values = new Object[SortedTree.WIDTH];
+    final int[] slots = new int[SortedTree.WIDTH];
+    int count;
+    boolean hasGrown;
+
+    Values(long[] stamps) {
+      this.stamps = stamps;
+    }
+
+    Values(Part<V> part) {
+      this(part.stamps);
+      count = part.slots.length;
+      System.arraycopy(part.values, 0, values, 0, count);
+      System.arraycopy(part.slots, 0, slots, 0, count);
+    }
+
+    void add(V value, int slot) {
+      int i = 0;
+      while (i < count && !value.equals(values[i])) {
+        i++;
+      }
+      if (i == count) {
+        values[count++] = value;
+      }
+      slots[i] |= 1 << slot;
+      hasGrown = true;
+    }
   }
 
   /** The values that have been read in one leaf. It does not keep the leaf's objects alive. */
@@ -169,10 +209,10 @@ public final class FieldColumn<V> {
       implements Memos.Weighed {
     private static final int OWN_BYTES = 136;
 
-    /** For each slot, which object was in it. */
+    /** For each slot that has a value, which object that is of. */
     private final long[] stamps;
 
-    private final List<V> values;
+    private final Object[] values;
 
     /** For each value, the slots that have it. */
     private final int[] slots;
@@ -180,21 +220,24 @@ public final class FieldColumn<V> {
     private final int kept;
     private final int heapBytes;
 
-    private Part(
-        SortedTree<StoredObject> leaf, long[] stamps, Map<V, Integer> slotsOf, Reader<V> reader) {
+    private Part(SortedTree<StoredObject> leaf, Values<V> made, Reader<V> reader) {
       super(leaf);
-      this.stamps = stamps;
-      this.values = new ArrayList<>(slotsOf.keySet());
-      this.slots = new int[values.size()];
+      this.stamps = made.stamps;
+      this.values = Arrays.copyOf(made.values, made.count);
+      this.slots = Arrays.copyOf(made.slots, made.count);
       int all = 0;
       int bytes = OWN_BYTES + Long.BYTES * (stamps.length + slots.length);
       for (int i = 0; i < slots.length; i++) {
-        slots[i] = requireNonNull(slotsOf.get(values.get(i)));
         all |= slots[i];
-        bytes += reader.heapBytes(values.get(i));
+        bytes += reader.heapBytes(value(i));
       }
       this.kept = all;
       this.heapBytes = bytes;
+    }
+
+    @SuppressWarnings("unchecked")
+    private V value(int index) {
+      return (V) values[index];
     }
 
     @Override

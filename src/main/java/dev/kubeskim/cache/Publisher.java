@@ -1,5 +1,9 @@
 package dev.kubeskim.cache;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.kubeskim.json.FieldPath;
+import dev.kubeskim.json.JsonValue;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,10 +15,26 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A store's present view, and those who wait for the next. A plain listener runs for each. Watchers
- * are indexed by a name, label or namespace that they require, so a write costs nothing for those
- * that require another. A watcher takes its lock only to come or go.
+ * are indexed by a name, field, label or namespace that they require, so a write costs nothing for
+ * those that require another. A watcher takes its lock only to come or go.
  */
 final class Publisher {
+  /**
+   * The writer reads each of them in every object, so any further ones are left to the watchers.
+   */
+  private static final int MAX_FIELDS = 8;
+
+  /** A field that watchers are indexed by. */
+  private static final class Watched {
+    final String key;
+    int watchers;
+
+    Watched(FieldPath field) {
+      this.key = Subscription.FIELD + field;
+    }
+  }
+
+  private final Map<FieldPath, Watched> fields = new HashMap<>(0);
   private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
   private final Map<Term, Set<Subscription>> byTrigger = new HashMap<>();
   private volatile @Nullable View view;
@@ -35,17 +55,32 @@ final class Publisher {
       Filter filter, ChangeLog log, long position, Runnable listener) {
     View now = view;
     long last = now != null && now.log().equals(log) ? now.position() - 1 : Long.MAX_VALUE;
-    Subscription watcher = new Subscription(this, listener, filter);
+    Subscription watcher = new Subscription(this, listener, filter, watchField(filter));
     watcher.mark(position, last);
     byTrigger.computeIfAbsent(watcher.trigger(), term -> new HashSet<>(2)).add(watcher);
     return watcher;
   }
 
+  private @Nullable FieldPath watchField(Filter filter) {
+    FieldPath field = Subscription.requiredField(filter);
+    if (field == null || (fields.size() == MAX_FIELDS && !fields.containsKey(field))) {
+      return null;
+    }
+    fields.computeIfAbsent(field, Watched::new).watchers++;
+    return field;
+  }
+
   synchronized void unsubscribe(Subscription watcher) {
     Term trigger = watcher.trigger();
     Set<Subscription> alike = byTrigger.get(trigger);
-    if (alike != null && alike.remove(watcher) && alike.isEmpty()) {
+    if (alike == null || !alike.remove(watcher)) {
+      return;
+    }
+    if (alike.isEmpty()) {
       byTrigger.remove(trigger);
+    }
+    if (watcher.field != null && --requireNonNull(fields.get(watcher.field)).watchers == 0) {
+      fields.remove(watcher.field);
     }
   }
 
@@ -109,6 +144,12 @@ final class Publisher {
     for (Term label : object.labels()) {
       find(label, object, found);
     }
+    fields.forEach(
+        (field, watched) ->
+            field.scalars(JsonValue.of(object.json())).stream()
+                .map(JsonValue::text)
+                .distinct()
+                .forEach(value -> find(new Term(watched.key, value), object, found)));
   }
 
   private void find(Term trigger, StoredObject object, Set<Subscription> found) {

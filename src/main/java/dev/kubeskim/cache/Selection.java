@@ -145,7 +145,7 @@ public final class Selection implements Iterable<StoredObject> {
 
   @Override
   public Iterator<StoredObject> iterator() {
-    return new Merge();
+    return new Cursor();
   }
 
   /** Finds the matches of one run, a leaf at a time. */
@@ -204,7 +204,7 @@ public final class Selection implements Iterable<StoredObject> {
   }
 
   /** Merges the matches of each resource's runs in turn. */
-  private final class Merge implements Iterator<StoredObject> {
+  public final class Cursor implements Iterator<StoredObject> {
     private final Map<Condition, Sieve> sieves = new HashMap<>();
     private final PriorityQueue<Head> waiting = new PriorityQueue<>(1);
     private int nextSource;
@@ -212,6 +212,14 @@ public final class Selection implements Iterable<StoredObject> {
 
     /** Whether the current head's object is yet to be given. */
     private boolean found;
+
+    private Cursor() {}
+
+    /** The value of the object that {@link #next} has just given. */
+    public <V> V valueIn(FieldColumn<V> column) {
+      Head head = requireNonNull(current);
+      return column.valueAt(requireNonNull(head.batch), Batch.first(head.slots));
+    }
 
     @Override
     public boolean hasNext() {

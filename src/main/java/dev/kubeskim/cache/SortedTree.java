@@ -1,5 +1,7 @@
 package dev.kubeskim.cache;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -32,6 +34,9 @@ final class SortedTree<T> implements Iterable<T> {
 
   private final int size;
 
+  /** Its first element, which a search would otherwise go down for. Null if it is empty. */
+  private final @Nullable Object first;
+
   /** A leaf passes this on to the copy that a write makes of it. Others seldom have the same. */
   final int lineage;
 
@@ -47,6 +52,7 @@ final class SortedTree<T> implements Iterable<T> {
     this.leaf = leaf;
     this.slots = slots;
     this.size = size;
+    this.first = size == 0 ? null : leaf ? slots[0] : child(0).first;
   }
 
   private static int sizeOf(Object[] subtrees) {
@@ -277,8 +283,9 @@ final class SortedTree<T> implements Iterable<T> {
     return slot >= 0 && probe.applyAsInt(element(slot)) == 0;
   }
 
+  @SuppressWarnings("unchecked")
   private T first(int slot) {
-    return leaf ? element(slot) : child(slot).first(0);
+    return leaf ? element(slot) : (T) requireNonNull(child(slot).first);
   }
 
   private Object[] halves() {

@@ -109,7 +109,11 @@ public record StoredObject(
   }
 
   /** Compares as if each ended in a slash, which puts {@code a-b} before {@code a}. */
+  @SuppressWarnings("ReferenceEquality") // Those of objects are interned, and this spares a read.
   static int compareNamespaces(String a, String b) {
+    if (a == b) {
+      return 0;
+    }
     if (a.length() < b.length() && b.startsWith(a)) {
       return b.charAt(a.length()) < '/' ? 1 : -1;
     }

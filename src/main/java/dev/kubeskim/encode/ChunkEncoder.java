@@ -1,6 +1,5 @@
 package dev.kubeskim.encode;
 
-import dev.kubeskim.cache.Allowance;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Indenter;
 import dev.kubeskim.memory.BufferLimit;
@@ -24,7 +23,6 @@ public final class ChunkEncoder implements AutoCloseable {
   private static final int SLICE_BYTES = 2048;
 
   private final Body body;
-  private final Allowance unlimited = new Allowance();
   private final OutputStream out;
   private final long heldBytes;
   private byte[] piece = Encoder.NOTHING;
@@ -102,9 +100,7 @@ public final class ChunkEncoder implements AutoCloseable {
     if (objects == null) {
       objects = body.objects().iterator();
     }
-    return index % 2 == 0
-        ? encoder.separator()
-        : body.items().of(objects.next(), unlimited).bytes();
+    return index % 2 == 0 ? encoder.separator() : body.items().of(objects.next(), objects).bytes();
   }
 
   @Override

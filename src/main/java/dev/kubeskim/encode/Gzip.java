@@ -1,11 +1,17 @@
 package dev.kubeskim.encode;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.kubeskim.json.Json;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.PooledByteBufAllocator;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.zip.CRC32;
 import java.util.zip.Deflater;
 
@@ -24,14 +30,22 @@ public final class Gzip {
 
   private static final int MAX_STORED_BLOCK = 0xffff;
 
+  /** To make a compressor takes a tenth as long as a Table's page does. Each has 256 KiB. */
+  private static final Queue<Deflater> IDLE = new ArrayBlockingQueue<>(2);
+
   private Gzip() {}
 
   /** The pieces of the gzip stream of a body, whose first piece is its head. */
   public static List<byte[]> of(List<byte[]> body) {
     List<byte[]> rest = body.subList(1, body.size());
-    ByteBuffer items = ByteBuffer.allocate(Json.length(rest));
-    rest.forEach(items::put);
-    return stream(body.get(0), items.flip(), deflate(items.duplicate()));
+    // Off the heap, where a collection meanwhile would move it to the old generation.
+    ByteBuf items = PooledByteBufAllocator.DEFAULT.directBuffer(Json.length(rest));
+    try {
+      rest.forEach(items::writeBytes);
+      return stream(body.get(0), items.nioBuffer(), deflate(items.nioBuffer()));
+    } finally {
+      items.release();
+    }
   }
 
   /** The same from the parts: the items are what {@link #deflate} was given. */
@@ -63,13 +77,18 @@ public final class Gzip {
 
   public static byte[] deflate(ByteBuffer input) {
     ByteArrayOutputStream blocks = new ByteArrayOutputStream();
-    Deflater deflater = new Deflater(Deflater.BEST_SPEED, /* nowrap= */ true);
+    Deflater deflater =
+        requireNonNullElseGet(
+            IDLE.poll(), () -> new Deflater(Deflater.BEST_SPEED, /* nowrap= */ true));
     deflater.setInput(input);
     deflater.finish();
     for (byte[] slice = new byte[8192]; !deflater.finished(); ) {
       blocks.write(slice, 0, deflater.deflate(slice));
     }
-    deflater.end();
+    deflater.reset();
+    if (!IDLE.offer(deflater)) {
+      deflater.end();
+    }
     return blocks.toByteArray();
   }
 }

@@ -1,81 +1,84 @@
 package dev.kubeskim.encode;
 
 import dev.kubeskim.cache.Allowance;
+import dev.kubeskim.cache.FieldColumn;
+import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.StoredObject;
-import dev.kubeskim.cache.View;
 import dev.kubeskim.json.Document;
-import dev.kubeskim.memory.Memos;
-import dev.kubeskim.meta.ObjectKey;
-import java.util.List;
+import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives an encoder's items, and keeps them for later queries. So an item is made once for each
- * version of its object, whichever query selects it.
+ * Gives an encoder's items. Those of objects that come straight from a selection are kept in a
+ * column, so that each is made once for a version of its object, whichever query selects it.
  */
 public final class Items {
-  /** A larger item is made anew each time. */
-  private static final int MAX_KEPT_BYTES = 8 << 10;
+  private record Maker(Encoder encoder) implements FieldColumn.Reader<Item> {
+    @Override
+    public Item read(StoredObject object) {
+      return encoder.prepare(object);
+    }
 
-  /** In a list over several resources, this names the first, and equal keys displace each other. */
-  private record Topic(List<?> recipe, String resource) implements Memos.Topic<ObjectKey, Kept> {}
+    @Override
+    public int heapBytes(Item item) {
+      return item.heapBytes();
+    }
 
-  private record Kept(long stamp, Item item, int heapBytes) implements Memos.Weighed {}
+    @Override
+    public int maxKeptBytes() {
+      return 8 << 10;
+    }
 
-  /** A {@link Kept}, and its key's strings, which may outlast their object. */
-  private static final int KEPT_BYTES = 32 + 40;
+    @Override
+    public int effort() {
+      return encoder.effort();
+    }
 
-  private final Encoder encoder;
-  private final Memos.@Nullable Memo<ObjectKey, Kept> memo;
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Maker maker && encoder.recipe().equals(maker.encoder.recipe());
+    }
 
-  /** Keeps nothing. */
-  public Items(Encoder encoder) {
-    this.encoder = encoder;
-    this.memo = null;
+    @Override
+    public int hashCode() {
+      return encoder.recipe().hashCode();
+    }
+
+    @Override
+    public String toString() {
+      return encoder.recipe().toString();
+    }
   }
 
-  /** For objects of these views. */
-  public Items(Encoder encoder, List<View> views) {
+  private final Encoder encoder;
+  private final Allowance allowance;
+  private final @Nullable FieldColumn<Item> column;
+
+  /** Keeps nothing. */
+  public Items(Encoder encoder, Allowance allowance) {
     this.encoder = encoder;
-    List<?> recipe = encoder.recipe();
-    this.memo =
-        recipe.isEmpty() || views.isEmpty()
-            ? null
-            : views
-                .get(0)
-                .store()
-                .memos()
-                .of(new Topic(recipe, views.get(0).type().qualifiedName()));
+    this.allowance = allowance;
+    this.column = null;
+  }
+
+  /** For a selection that has candidates. */
+  public Items(Encoder encoder, Selection selection) {
+    this.encoder = encoder;
+    this.allowance = selection.allowance();
+    this.column = encoder.recipe().isEmpty() ? null : selection.column(new Maker(encoder));
   }
 
   public Encoder encoder() {
     return encoder;
   }
 
-  /** Whether an earlier query has left some. */
-  public boolean areKept() {
-    return memo != null && !memo.isEmpty();
-  }
-
-  public Item of(Document row, Allowance allowance) {
-    if (memo == null || !(row instanceof StoredObject object)) {
-      return make(row, allowance);
+  /** The item of the row that the iterator has just given. */
+  public Item of(Document row, Iterator<? extends Document> rows) {
+    if (column != null && rows instanceof Selection.Cursor cursor) {
+      Item item = cursor.valueIn(column);
+      allowance.spend(2L * Allowance.STEP + item.heapBytes());
+      return item;
     }
-    ObjectKey key = object.key();
-    Kept kept = memo.get(key);
-    if (kept != null && kept.stamp() == object.stamp()) {
-      allowance.spend(4L * Allowance.STEP + kept.heapBytes());
-      return kept.item();
-    }
-    Item item = make(object, allowance);
-    if (item.heapBytes() <= MAX_KEPT_BYTES) {
-      int bytes = KEPT_BYTES + key.name().length() + item.heapBytes();
-      memo.offer(key, new Kept(object.stamp(), item, bytes));
-    }
-    return item;
-  }
-
-  private Item make(Document row, Allowance allowance) {
     allowance.spend((long) encoder.effort() * row.json().length);
     return encoder.prepare(row);
   }

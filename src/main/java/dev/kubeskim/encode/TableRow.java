@@ -4,10 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.json.Json;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +16,17 @@ final class TableRow implements Item {
   private static final int OWN_BYTES = 96;
   private static final int AGE_BYTES = 64;
 
-  private record Gap(int offset, Age age) {}
+  /** One more than there are ages, which lie between them. */
+  private final byte[][] texts;
 
-  private final byte[] text;
-  private final List<Gap> gaps;
+  private final Age[] ages;
+  private final int heapBytes;
 
   /** The cells are those of {@link TableColumn#cell}, and the object is JSON. */
   TableRow(List<@Nullable Object> cells, byte[] object) {
     ByteArrayOutputStream out = new ByteArrayOutputStream(128 + object.length);
-    List<Gap> found = new ArrayList<>(1);
+    List<byte[]> made = new ArrayList<>(2);
+    List<Age> gaps = new ArrayList<>(1);
     out.writeBytes(CELLS);
     for (int i = 0; i < cells.size(); i++) {
       if (i > 0) {
@@ -35,7 +35,9 @@ final class TableRow implements Item {
       Object cell = cells.get(i);
       if (cell instanceof Age age) {
         out.write('"');
-        found.add(new Gap(out.size(), age));
+        made.add(out.toByteArray());
+        gaps.add(age);
+        out.reset();
         out.write('"');
       } else {
         out.writeBytes(
@@ -46,25 +48,30 @@ final class TableRow implements Item {
     out.writeBytes(OBJECT);
     out.writeBytes(object);
     out.write('}');
-    this.text = out.toByteArray();
-    this.gaps = List.copyOf(found);
+    made.add(out.toByteArray());
+    this.texts = made.toArray(byte[][]::new);
+    this.ages = gaps.toArray(Age[]::new);
+    this.heapBytes = OWN_BYTES + Json.length(made) + AGE_BYTES * ages.length;
+  }
+
+  @Override
+  public int addTo(List<byte[]> pieces) {
+    pieces.add(texts[0]);
+    int length = texts[0].length;
+    for (int i = 0; i < ages.length; i++) {
+      byte[] age = ages[i].at(Instant.now()).getBytes(UTF_8);
+      pieces.add(age);
+      pieces.add(texts[i + 1]);
+      length += age.length + texts[i + 1].length;
+    }
+    return length;
   }
 
   @Override
   public byte[] bytes() {
-    if (gaps.isEmpty()) {
-      return text;
-    }
-    Instant now = Instant.now();
-    byte[][] ages = new byte[gaps.size()][];
-    Arrays.setAll(ages, i -> gaps.get(i).age().at(now).getBytes(UTF_8));
-    ByteBuffer row = ByteBuffer.allocate(text.length + Json.length(Arrays.asList(ages)));
-    int from = 0;
-    for (int i = 0; i < ages.length; i++) {
-      row.put(text, from, gaps.get(i).offset() - from).put(ages[i]);
-      from = gaps.get(i).offset();
-    }
-    return row.put(text, from, text.length - from).array();
+    List<byte[]> pieces = new ArrayList<>();
+    addTo(pieces);
+    return Json.concat(pieces.toArray(byte[][]::new));
   }
 
   /** A Table has no ETag. */
@@ -75,6 +82,6 @@ final class TableRow implements Item {
 
   @Override
   public int heapBytes() {
-    return OWN_BYTES + text.length + AGE_BYTES * gaps.size();
+    return heapBytes;
   }
 }

@@ -12,10 +12,13 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 
@@ -26,8 +29,6 @@ import java.util.function.Consumer;
  */
 @Singleton
 public final class OpenRequests {
-  private static final long TICK_MILLIS = 1000;
-
   /**
    * About what a request takes for staying open: its timers, its stream or waiter, its subscription
    * and its access check.
@@ -36,7 +37,7 @@ public final class OpenRequests {
 
   /** An open request. It is called on its own event loop, and must close its lease when it ends. */
   public interface Client {
-    /** A second has passed. */
+    /** It is called once a second. */
     default void tick() {}
 
     /** The request must not go on. */
@@ -56,6 +57,7 @@ public final class OpenRequests {
   private final Set<Lease> open = new LinkedHashSet<>();
 
   private final Set<Lease> ending = new HashSet<>();
+  private final Map<ScheduledExecutorService, Pulse> pulses = new HashMap<>();
   private boolean draining;
 
   OpenRequests(Settings settings, ClientMemory memory) {
@@ -182,7 +184,8 @@ public final class OpenRequests {
     private final ApiExchange exchange;
     private final Terms terms;
     private final Client client;
-    private final long ticker;
+    private final Runnable ticker;
+    private final Pulse.Group pulse;
     private long deadline = -1;
     private boolean checking;
     private boolean finishing;
@@ -194,7 +197,8 @@ public final class OpenRequests {
       terms.count(1);
       memory.add(LEASE_BYTES + terms.bytes());
       this.client = client;
-      this.ticker = vertx().setPeriodic(TICK_MILLIS, id -> tick());
+      this.ticker = () -> exchange.attempt(this::tick);
+      this.pulse = pulses.computeIfAbsent(exchange.eventLoop(), Pulse::new).add(ticker);
     }
 
     /** Runs the action after a time, unless the lease is closed first. */
@@ -252,7 +256,7 @@ public final class OpenRequests {
         remove(this);
         memory.add(-LEASE_BYTES - terms.bytes());
         terms.count(-1);
-        vertx().cancelTimer(ticker);
+        pulse.remove(ticker);
         vertx().cancelTimer(deadline);
         exchange.attempt(outcome);
       }

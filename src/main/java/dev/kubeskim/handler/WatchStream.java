@@ -46,6 +46,7 @@ final class WatchStream implements OpenRequests.Client {
 
   private final ResponseWriter writer;
   private final ReadExchange read;
+  private final Rounds rounds;
   private final WatchCursor cursor;
   private final OpenRequests.Lease lease;
   private final AtomicBoolean wakeQueued = new AtomicBoolean();
@@ -53,6 +54,7 @@ final class WatchStream implements OpenRequests.Client {
   private State state = State.OPENING;
   private @Nullable WatchChannel channel;
   private @Nullable Reservation initialView;
+  private boolean turnQueued;
   private long ticks;
   private long bookmarkAtTick = TICKS_A_BOOKMARK;
 
@@ -60,7 +62,13 @@ final class WatchStream implements OpenRequests.Client {
   private @Nullable StatusException refusal;
   private boolean timeIsUp;
 
-  WatchStream(ReadExchange read, WatchEncoder events, OpenRequests open, ResponseWriter writer) {
+  WatchStream(
+      ReadExchange read,
+      WatchEncoder events,
+      OpenRequests open,
+      ResponseWriter writer,
+      Rounds rounds) {
+    this.rounds = rounds;
     this.writer = writer;
     this.read = read;
     this.cursor =
@@ -96,7 +104,7 @@ final class WatchStream implements OpenRequests.Client {
   /** There may be events. This runs on the reflector's thread. */
   private void wake() {
     if (wakeQueued.compareAndSet(false, true)) {
-      read.exchange().execute(this::woken);
+      rounds.inNextRound(this::woken);
     }
   }
 
@@ -174,8 +182,22 @@ final class WatchStream implements OpenRequests.Client {
 
   private void sent() {
     enter(State.IDLE);
-    if (timeIsUp || refusal != null || cursor.isBehind()) {
+    if (timeIsUp || refusal != null || cursor.hasBacklog()) {
+      goOn();
+    } else if (cursor.isBehind()) {
       wake();
+    }
+  }
+
+  /** A stream that has more than a batch to send must not wait for rounds. */
+  private void goOn() {
+    if (!turnQueued) {
+      turnQueued = true;
+      rounds.soon(
+          () -> {
+            turnQueued = false;
+            pump();
+          });
     }
   }
 

@@ -12,7 +12,7 @@ public final class Fingerprint {
   private static final ThreadLocal<MessageDigest> REUSED =
       ThreadLocal.withInitial(Fingerprint::newDigest);
 
-  private final ByteBuffer added = ByteBuffer.allocate(128 * Long.BYTES);
+  private final ByteBuffer added = ByteBuffer.allocate(32 * Long.BYTES);
 
   /** Null until more numbers are added than the buffer holds. */
   private @Nullable MessageDigest digest;

@@ -63,7 +63,13 @@ public final class Json {
 
   /** Checks that the bytes are one value and no more, and copies that. */
   static byte[] compact(byte[] bytes, int from, int to) throws IOException {
-    try (JsonParser parser = FACTORY.createParser(bytes, from, to - from)) {
+    byte[] copy = Arrays.copyOfRange(bytes, from, to);
+    return copy.length <= MAX_VALUE_BYTES && CompactCheck.passes(copy) ? copy : rewrite(copy);
+  }
+
+  /** The same by a parser. */
+  static byte[] rewrite(byte[] bytes) throws IOException {
+    try (JsonParser parser = FACTORY.createParser(bytes)) {
       parser.nextToken();
       byte[] value = compact(parser);
       if (parser.nextToken() != null) {

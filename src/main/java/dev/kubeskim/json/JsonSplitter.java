@@ -72,6 +72,7 @@ public final class JsonSplitter {
       if (inString) {
         inString = escaped || next != '"';
         escaped = !escaped && next == '\\';
+        at = inString && !escaped ? Scan.plainText(chunk, at + 1) - 1 : at;
       } else if (next == ' ' || next == '\n' || next == '\r' || next == '\t') {
         from = depth == 0 ? at + 1 : from;
       } else if (depth == 0 && next != '{') {

@@ -18,6 +18,26 @@ final class Scan {
     return (zeroWhereEqual - ONES) & ~zeroWhereEqual & (ONES << 7);
   }
 
+  /**
+   * The offset of the next byte that is not printable ASCII, or is a quote or a backslash, or else
+   * the length. The bytes need not be JSON.
+   */
+  static int plainText(byte[] bytes, int start) {
+    int at = start;
+    for (; at + Long.BYTES <= bytes.length; at += Long.BYTES) {
+      long word = (long) WORDS.get(bytes, at);
+      long unprintable = ((word - ONES * ' ') | word) & (ONES << 7);
+      long stops = unprintable | firstOf(word, '"') | firstOf(word, '\\');
+      if (stops != 0) {
+        return at + Long.numberOfTrailingZeros(stops) / Byte.SIZE;
+      }
+    }
+    while (at < bytes.length && bytes[at] >= ' ' && bytes[at] != '"' && bytes[at] != '\\') {
+      at++;
+    }
+    return at;
+  }
+
   /** The offset after the string whose opening quote is at {@code start}. */
   static int string(byte[] json, int start) {
     int at = start + 1;

@@ -20,7 +20,7 @@ public record ResourceAttributes(
    * equal to another only if the originals are.
    */
   public Digest asKey() {
-    StringBuilder text = new StringBuilder();
+    StringBuilder text = new StringBuilder(128);
     // The lengths keep the end of one part from passing for the beginning of the next.
     parts().forEach(part -> text.append(part.length()).append(':').append(part));
     return Digest.of(text.toString());
@@ -49,7 +49,11 @@ public record ResourceAttributes(
 
   /** The characters in all parts together. */
   public int length() {
-    return parts().stream().mapToInt(String::length).sum();
+    int length = 0;
+    for (String part : parts()) {
+      length += part.length();
+    }
+    return length;
   }
 
   private List<String> parts() {

@@ -12,6 +12,7 @@ import dev.kubeskim.cache.Selection;
 import dev.kubeskim.cache.StoredObject;
 import dev.kubeskim.cache.View;
 import dev.kubeskim.encode.Encoder;
+import dev.kubeskim.encode.Items;
 import dev.kubeskim.json.Cell;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.memory.Reservation;
@@ -110,6 +111,14 @@ final class Pipeline {
               : Cost.of((long) objectBytes() * Cost.effort(query, encoder));
     }
     return cost;
+  }
+
+  /** The means to encode its rows. */
+  Items items() {
+    boolean areSelected = query.grouping() == null && query.sortBy().isEmpty() && !query.single();
+    return selection != null && selection.candidates() > 0 && areSelected
+        ? new Items(encoder, selection)
+        : new Items(encoder, allowance);
   }
 
   /** What all its work is counted against, except that of {@link #lifetime}. */

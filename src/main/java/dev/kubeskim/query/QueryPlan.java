@@ -55,8 +55,7 @@ final class QueryPlan {
     this.encoder = scope.encoder(query, views);
     ObjectKey after = page == null ? null : page.token().after();
     this.pipeline = new Pipeline(scope, query, views, after, now, encoder, sorts);
-    boolean manyObjects = !query.isForOneObject() && query.grouping() == null;
-    this.source = manyObjects ? new Items(encoder, views) : new Items(encoder);
+    this.source = pipeline.items();
   }
 
   Cost cost() {
@@ -78,8 +77,7 @@ final class QueryPlan {
    * cannot be foreseen, so it is tried, and given up as soon as it has taken too much.
    */
   @Nullable Result tryQuickly(RetainedViews retained) {
-    boolean mayBeQuick =
-        (pipeline.mayBeQuick() || source.areKept()) && !query.filter().fields().dependsOnTime();
+    boolean mayBeQuick = pipeline.mayBeQuick() && !query.filter().fields().dependsOnTime();
     return mayBeQuick
         ? pipeline.allowance().attempt(Cost.TRIVIAL.most() / 2, () -> run(retained))
         : null;
@@ -92,7 +90,7 @@ final class QueryPlan {
     long skipped = Pipeline.skip(rest, pipeline.offset());
     Encoded items = new Encoded();
     while (items.count < pipeline.limit() && rest.hasNext()) {
-      items.add(rest.next());
+      items.addNext(rest);
     }
 
     long version =
@@ -186,6 +184,7 @@ final class QueryPlan {
     long largestMade;
     long groupBytes;
     @Nullable Document last;
+    private final boolean isVerbatim = encoder.recipe().isEmpty();
     private final byte[] separator = encoder.separator();
     private final List<byte[]> pieces =
         new ArrayList<>(2 * Math.min(pipeline.candidates(), 512) + 2);
@@ -195,7 +194,8 @@ final class QueryPlan {
       pieces.add(Encoder.NOTHING);
     }
 
-    void add(Document row) {
+    void addNext(Iterator<? extends Document> rows) {
+      Document row = rows.next();
       Interruption.check();
       encoder.checkCount(++count);
       last = row;
@@ -204,14 +204,12 @@ final class QueryPlan {
         largestMade = Math.max(largestMade, row.json().length);
         return;
       }
-      Item made = source.of(row, pipeline.allowance());
-      byte[] item = made.bytes();
-      largestMade = Math.max(largestMade, item == row.json() ? 0 : item.length);
-      content.add(made.fingerprint());
+      Item item = source.of(row, rows);
+      largestMade = isVerbatim ? 0 : Math.max(largestMade, item.heapBytes());
+      content.add(item.fingerprint());
       if (length <= MAX_KEPT_BYTES) {
         pieces.add(count == 1 ? Encoder.NOTHING : separator);
-        pieces.add(item);
-        length += (count == 1 ? 0 : separator.length) + item.length;
+        length += (count == 1 ? 0 : separator.length) + item.addTo(pieces);
       }
     }
 

@@ -65,8 +65,7 @@ final class Ranking {
     SortValue[] values = new SortValue[keys.size()];
     values[0] = first;
     for (int i = 1; i < values.length; i++) {
-      int key = i;
-      columns.get(key).visit(batch.only(1 << slot), (value, slots) -> values[key] = value);
+      values[i] = columns.get(i).valueAt(batch, slot);
     }
     return new Entry(values, batch.resource(), batch.object(slot));
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kubeskim.cache.Allowance;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.View;
@@ -101,7 +102,14 @@ final class ResponseCache {
     Body.Rows objects =
         () -> new QueryPlan(scope, query, views, null, now, sorts).rows(entry.count).iterator();
     Body body =
-        new Body(new Items(encoder), meta, views, objects, entry.count, entry.workingBytes, 0);
+        new Body(
+            new Items(encoder, new Allowance()),
+            meta,
+            views,
+            objects,
+            entry.count,
+            entry.workingBytes,
+            0);
     return new Result(body, null, entry.items, Result.UNMEASURED, entry.summary, entry.cost);
   }
 

@@ -59,6 +59,7 @@ public final class WatchCursor {
   private @Nullable ChangeLog log;
   private @Nullable Subscription subscription;
   private long position;
+  private boolean stoppedShort;
 
   /** Set while the position is within what a relist logged. */
   private @Nullable DifferenceCursor difference;
@@ -206,6 +207,11 @@ public final class WatchCursor {
     };
   }
 
+  /** Whether the latest batch stopped short of what there was. */
+  public boolean hasBacklog() {
+    return phase == Phase.CHANGES ? stoppedShort : phase != Phase.WAITING;
+  }
+
   /** The next events, about a chunk of them. There may be none although more will follow. */
   public List<WatchEvent> next() {
     List<WatchEvent> batch = new ArrayList<>();
@@ -244,6 +250,7 @@ public final class WatchCursor {
     checkFence(view);
     // After the view was taken, so that no version above a coming fence is told.
     events.interim(isDoubted());
+    stoppedShort = true;
     long cost = 0;
     for (int bytes = 0; skipUnconcerned(view) < view.position(); ) {
       Change change = view.log().get(position);
@@ -260,6 +267,7 @@ public final class WatchCursor {
         bytes += event.length();
       }
     }
+    stoppedShort = false;
     version = view.version();
   }
 

@@ -13,6 +13,7 @@ import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.ServerWebSocket;
 import io.vertx.ext.web.RoutingContext;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +58,11 @@ public class Exchange {
   /** Runs a task on this request's event loop, later. */
   public void execute(Runnable task) {
     context.runOnContext(unused -> task.run());
+  }
+
+  /** The event loop itself, for work that many requests share. */
+  public ScheduledExecutorService eventLoop() {
+    return connection.netty().executor();
   }
 
   /** The future, with its callbacks on this request's event loop: at once, if it is done. */

@@ -51,7 +51,8 @@ class TableColumnTest {
 
     Object cell = column.cell(new Outline(object));
 
-    assertThat(cell instanceof Age age ? age.at(Instant.EPOCH) : Objects.toString(cell, null)).isEqualTo(expected);
+    assertThat(cell instanceof Age age ? age.at(Instant.EPOCH) : Objects.toString(cell, null))
+        .isEqualTo(expected);
   }
 
   @ParameterizedTest
