@@ -185,7 +185,7 @@ class Benchmark:
         with peer.installed(self.cluster) as start_peer:
             syncs = []
             for _ in range(3):
-                with servers.skim(self.cluster, SLIM) as skim:
+                with servers.skim(self.cluster, SLIM, pause=peer.PAUSE_SECONDS) as skim:
                     our_sync = skim.api.cpu_seconds()
                 with start_peer() as informer:
                     syncs.append((our_sync, informer.cpu_seconds()))

@@ -11,6 +11,8 @@ import servers
 from servers import ROOT, Server
 
 PROJECT = ROOT / "hack" / "peer"
+# Between readiness probes. With less, they would be a large part of the CPU of a start.
+PAUSE_SECONDS = 0.25
 
 
 @contextmanager
@@ -32,7 +34,7 @@ def installed(cluster: Path) -> Iterator[Callable[[], AbstractContextManager[Ser
             (port,) = servers.free_ports(1)
             with servers.process([launcher], folder, environment(port)) as pid:
                 server = Server(pid, port)
-                server.wait_for("/ready")
+                server.wait_for("/ready", PAUSE_SECONDS)
                 yield server
 
         rehearsal = environment(*servers.free_ports(1))

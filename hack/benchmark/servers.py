@@ -108,7 +108,7 @@ class Server:
     def resident_mib(self, kind: str = "VmRSS") -> float:
         return int(re.findall(rf"{kind}:\s*(\d+) kB", Path(f"/proc/{self.pid}/status").read_text())[0]) / 1024
 
-    def wait_for(self, path: str) -> None:
+    def wait_for(self, path: str, pause: float = 0.02) -> None:
         deadline = time.monotonic() + 300
         while True:
             try:
@@ -117,7 +117,7 @@ class Server:
             except OSError:
                 if time.monotonic() > deadline or self.has_exited():
                     raise
-                time.sleep(0.02)
+                time.sleep(pause)
 
     def has_exited(self) -> bool:
         return ") Z " in Path(f"/proc/{self.pid}/stat").read_text()
@@ -202,7 +202,12 @@ def skim_environment(cluster: Path) -> dict[str, str]:
 
 @contextmanager
 def skim(
-    cluster: Path, cache: dict[str, str], secure: bool = False, command: list[str] = LAUNCHER, log: Path | None = None
+    cluster: Path,
+    cache: dict[str, str],
+    secure: bool = False,
+    command: list[str] = LAUNCHER,
+    log: Path | None = None,
+    pause: float = 0.02,
 ) -> Iterator[Skim]:
     """Start kube-skim and wait until it is ready. A secure one takes the apiserver's certificate and token."""
     port, management_port = free_ports(2)
@@ -227,7 +232,7 @@ def skim(
         began = time.monotonic()
         with process(command, Path(folder), environment, log) as pid:
             management = Server(pid, management_port)
-            management.wait_for("/q/health/ready")
+            management.wait_for("/q/health/ready", pause)
             yield Skim(Server(pid, port, like.trust, like.headers), management, time.monotonic() - began)
 
 

@@ -61,8 +61,11 @@ public final class FieldColumn<V> {
   private final Memos.Memo<Integer, Part<V>> parts;
   private final Allowance allowance;
 
-  /** Lets leaves share one copy of a small and common value. A race does no harm. */
-  private @Nullable Object @Nullable [] recent;
+  /**
+   * Lets leaves share one copy of a small and common value. A race does no harm. It is weak, since
+   * a slow reader keeps its columns for long, and nothing counts this.
+   */
+  private WeakReference<@Nullable Object[]> recent = new WeakReference<>(null);
 
   FieldColumn(Reader<V> reader, Memos memos, Allowance allowance) {
     this.reader = reader;
@@ -153,8 +156,11 @@ public final class FieldColumn<V> {
 
   @SuppressWarnings("unchecked")
   private V shared(V value) {
-    @Nullable Object[] seen = recent == null ? new Object[64] : recent;
-    recent = seen;
+    @Nullable Object[] seen = recent.get();
+    if (seen == null) {
+      seen = new Object[64];
+      recent = new WeakReference<>(seen);
+    }
     int place = Math.floorMod(value.hashCode(), seen.length);
     Object known = seen[place];
     if (known != null && known.equals(value)) {

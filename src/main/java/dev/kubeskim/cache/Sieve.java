@@ -2,24 +2,25 @@ package dev.kubeskim.cache;
 
 import dev.kubeskim.json.Cell;
 import dev.kubeskim.selector.Condition;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.lang.ref.WeakReference;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Tests a condition on whole batches, once for each common value. It is for one thread. */
 final class Sieve implements FieldColumn.Visitor<Cell> {
   /** The work of one test, which may have to parse a time or a quantity. */
   private static final int TEST = 32 * Allowance.STEP;
 
+  private static final int MAX_REMEMBERED = 256;
   private static final int MAX_REMEMBERED_BYTES = 64;
 
   private final Condition condition;
   private final FieldColumn<Cell> column;
   private final Allowance allowance;
 
-  /** Values that were tested lately, with a bit for each that passed. */
-  private final @Nullable Cell[] tested = new Cell[Integer.SIZE];
+  /** Weak, since a slow reader keeps its sieves for long, and nothing counts these. */
+  private WeakReference<Map<Cell, Boolean>> verdicts = new WeakReference<>(null);
 
-  private int verdicts;
   private int passed;
 
   Sieve(Condition condition, FieldColumn<Cell> column, Allowance allowance) {
@@ -40,15 +41,19 @@ final class Sieve implements FieldColumn.Visitor<Cell> {
   }
 
   private boolean holds(Cell cell) {
-    int place = Math.floorMod(cell.hashCode(), tested.length);
-    if (Objects.equals(cell, tested[place])) {
-      return (verdicts & (1 << place)) != 0;
+    Map<Cell, Boolean> known = verdicts.get();
+    if (known == null) {
+      known = new HashMap<>();
+      verdicts = new WeakReference<>(known);
+    }
+    Boolean verdict = known.get(cell);
+    if (verdict != null) {
+      return verdict;
     }
     allowance.spend(TEST + (long) Allowance.LOOKUP_EFFORT * cell.length());
     boolean holds = condition.holds(cell.scalars());
-    if (cell.length() <= MAX_REMEMBERED_BYTES) {
-      tested[place] = cell;
-      verdicts = holds ? verdicts | (1 << place) : verdicts & ~(1 << place);
+    if (cell.length() <= MAX_REMEMBERED_BYTES && known.size() < MAX_REMEMBERED) {
+      known.put(cell, holds);
     }
     return holds;
   }

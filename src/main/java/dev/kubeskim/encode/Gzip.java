@@ -3,17 +3,22 @@ package dev.kubeskim.encode;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.kubeskim.json.Json;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.PooledByteBufAllocator;
+import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.Channels;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.zip.CRC32;
+import java.util.zip.CheckedOutputStream;
 import java.util.zip.Deflater;
+import java.util.zip.DeflaterOutputStream;
 
 /**
  * Gzips a body that is in memory, so that cached items need compressing only once. Go's clients ask
@@ -33,23 +38,39 @@ public final class Gzip {
   /** To make a compressor takes a tenth as long as a Table's page does. Each has 256 KiB. */
   private static final Queue<Deflater> IDLE = new ArrayBlockingQueue<>(2);
 
+  private interface Content {
+    void writeTo(OutputStream blocks) throws IOException;
+  }
+
   private Gzip() {}
 
   /** The pieces of the gzip stream of a body, whose first piece is its head. */
   public static List<byte[]> of(List<byte[]> body) {
-    List<byte[]> rest = body.subList(1, body.size());
-    // Off the heap, where a collection meanwhile would move it to the old generation.
-    ByteBuf items = PooledByteBufAllocator.DEFAULT.directBuffer(Json.length(rest));
-    try {
-      rest.forEach(items::writeBytes);
-      return stream(body.get(0), items.nioBuffer(), deflate(items.nioBuffer()));
-    } finally {
-      items.release();
-    }
+    CRC32 checksum = new CRC32();
+    checksum.update(body.get(0));
+    byte[] deflated =
+        deflate(
+            blocks -> {
+              // Pieces are short, and each call into zlib has a cost of its own.
+              var out = new BufferedOutputStream(new CheckedOutputStream(blocks, checksum));
+              for (byte[] piece : body.subList(1, body.size())) {
+                out.write(piece);
+              }
+              out.flush();
+            });
+    return framed(body.get(0), deflated, checksum, Json.length(body));
   }
 
   /** The same from the parts: the items are what {@link #deflate} was given. */
   public static List<byte[]> stream(byte[] head, ByteBuffer items, byte[] deflatedItems) {
+    int length = head.length + items.remaining();
+    CRC32 checksum = new CRC32();
+    checksum.update(head);
+    checksum.update(items);
+    return framed(head, deflatedItems, checksum, length);
+  }
+
+  private static List<byte[]> framed(byte[] head, byte[] deflatedItems, CRC32 checksum, int total) {
     List<byte[]> pieces = new ArrayList<>();
     pieces.add(HEADER);
     for (int start = 0; start < head.length; start += MAX_STORED_BLOCK) {
@@ -63,11 +84,7 @@ public final class Gzip {
               .array());
     }
     pieces.add(deflatedItems);
-    int length = head.length + items.remaining();
-    CRC32 checksum = new CRC32();
-    checksum.update(head);
-    checksum.update(items);
-    pieces.add(littleEndian(8).putInt((int) checksum.getValue()).putInt(length).array());
+    pieces.add(littleEndian(8).putInt((int) checksum.getValue()).putInt(total).array());
     return pieces;
   }
 
@@ -76,19 +93,23 @@ public final class Gzip {
   }
 
   public static byte[] deflate(ByteBuffer input) {
-    ByteArrayOutputStream blocks = new ByteArrayOutputStream();
+    return deflate(blocks -> Channels.newChannel(blocks).write(input));
+  }
+
+  private static byte[] deflate(Content content) {
     Deflater deflater =
         requireNonNullElseGet(
             IDLE.poll(), () -> new Deflater(Deflater.BEST_SPEED, /* nowrap= */ true));
-    deflater.setInput(input);
-    deflater.finish();
-    for (byte[] slice = new byte[8192]; !deflater.finished(); ) {
-      blocks.write(slice, 0, deflater.deflate(slice));
+    ByteArrayOutputStream deflated = new ByteArrayOutputStream();
+    try (OutputStream blocks = new DeflaterOutputStream(deflated, deflater, 8192)) {
+      content.writeTo(blocks);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
     deflater.reset();
     if (!IDLE.offer(deflater)) {
       deflater.end();
     }
-    return blocks.toByteArray();
+    return deflated.toByteArray();
   }
 }

@@ -39,7 +39,15 @@ class SubscriptionTest {
       List.of("", "", "tier=web", "tier=db", "tier in (web,db)", "tier!=web", "tier", "!tier");
   private static final List<String> FIELDS =
       List.of(
-          "", "", "metadata.name=n0", "metadata.namespace=s1", "metadata.name!=n1", "spec.size=1");
+          "",
+          "",
+          "metadata.name=n0",
+          "metadata.namespace=s1",
+          "metadata.name!=n1",
+          "spec.size=1",
+          "spec.size=0,spec.size=1",
+          "spec.none=",
+          "metadata.labels.tier=web");
 
   private final Widgets widgets =
       new Widgets(new Retention(List.of(), List.of(), false), "spec.size");
@@ -74,6 +82,37 @@ class SubscriptionTest {
     watcher.cursor.close();
     widgets.delete(OURS);
     assertThat(watcher.woken).isFalse();
+  }
+
+  @Test
+  void aWatcherOfAFieldIsWokenWhenAnObjectGainsOrLosesItsValue() {
+    Watcher watcher = new Watcher(filter(null, "", "spec.size=7"), store.view().version());
+
+    widgets.put(widget(OURS, "web", 1));
+    assertThat(watcher.woken).isFalse();
+
+    for (int size : List.of(7, 8)) {
+      widgets.put(widget(OURS, "web", size));
+      assertThat(watcher.woken).isTrue();
+      watcher.read();
+    }
+    assertThat(watcher.events).containsExactly("ADDED shop/cart 4", "DELETED shop/cart 5");
+  }
+
+  @Test
+  void theWriterReadsOnlySoManyFieldsAndFreesThoseThatNobodyWatches() {
+    List<Watcher> watchers =
+        IntStream.range(0, 9)
+            .mapToObj(
+                i -> new Watcher(filter(null, "", "spec.f" + i + "=x"), store.view().version()))
+            .toList();
+    watchers.get(0).cursor.close();
+    Watcher later = new Watcher(filter(null, "", "spec.other=x"), store.view().version());
+
+    widgets.put(widget(OURS, "web", 1));
+
+    assertThat(watchers).filteredOn(each -> each.woken).containsExactly(watchers.get(8));
+    assertThat(later.woken).isFalse();
   }
 
   @Test
