@@ -42,7 +42,7 @@ class ArchitectureTest {
       handler   json meta memory cache config auth request encode query transport response
       forward   json selector meta memory cache config kubeconfig client fleet request query transport response handler
       server    meta memory cache config auth request query transport response handler forward
-      ops       json meta cache config upstream fleet forward
+      ops       json meta memory cache config upstream fleet transport forward
       cli       json meta memory cache config kubeconfig upstream
       """;
 

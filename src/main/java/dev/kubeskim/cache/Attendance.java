@@ -67,7 +67,7 @@ public record Attendance(List<Store> present, List<Store> leftOut) {
     int more = leftOut.size() - names.size();
     return (leftOut.size() == 1 ? "namespace %s is" : "namespaces %s are")
             .formatted(String.join(", ", names) + (more == 0 ? "" : " and " + more + " more"))
-        + " left out: "
+        + ChainPhrases.LEFT_OUT
         + told.apply(leftOut.get(0).status().reason());
   }
 

@@ -79,10 +79,6 @@ public final class Catalog {
   }
 
   /** Serves these from now on. A request that has found its resource goes on with that one. */
-  public void replace(List<CachedResource> served) {
-    replace(served, List.of(), Membership.NONE);
-  }
-
   public synchronized void replace(
       List<CachedResource> served, List<Rebuild> rebuilds, Membership membership) {
     edition = new Edition(served, rebuilds, membership);

@@ -30,7 +30,7 @@ public record ChainHeader(UpstreamShape shape, long version, long content) {
 
   /** {@code name} is the one that access was reviewed for, or empty for all. */
   public static ChainHeader of(CacheShape shape, List<View> views, Filter asked, String name) {
-    String namespace = Filter.onlyNamespace(asked.namespace(), asked.fields());
+    String namespace = asked.onlyNamespace();
     Reach reach = new Reach(namespace, name.isEmpty() ? null : name);
     return new ChainHeader(shape.asUpstream(), View.lowestVersion(views), reach.checksum(views));
   }

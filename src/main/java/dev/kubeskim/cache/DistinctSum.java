@@ -18,7 +18,7 @@ final class DistinctSum {
   private int zeros;
 
   void add(String identity, long size) {
-    long hash = Fingerprint.ofAllBut(identity.getBytes(UTF_8), 0, 0);
+    long hash = Fingerprint.of(identity.getBytes(UTF_8));
     if (isSampled(hash)) {
       sample.put(hash, size);
     }

@@ -81,7 +81,7 @@ public final class Extent {
    * @param view of the store for the filter's namespace; null if that has none now
    */
   public boolean contains(Filter asked, @Nullable View view) {
-    String namespace = Filter.onlyNamespace(asked.namespace(), asked.fields());
+    String namespace = asked.onlyNamespace();
     if (selectsNamespaces && (namespace == null || (view != null && !view.hasAllOf(namespace)))) {
       return false;
     }

@@ -113,7 +113,7 @@ public final class FieldColumn<V> {
 
   private Part<V> partOf(SortedTree<StoredObject> leaf) {
     allowance.spend(Allowance.STEP);
-    Part<V> part = parts.get(leaf.lineage);
+    Part<V> part = parts.get(leaf.lineage());
     return part != null && part.refersTo(leaf) ? part : takeOver(part, leaf);
   }
 
@@ -136,7 +136,7 @@ public final class FieldColumn<V> {
       }
     }
     Part<V> part = new Part<>(leaf, values, reader);
-    parts.offer(leaf.lineage, part);
+    parts.offer(leaf.lineage(), part);
     return part;
   }
 
@@ -172,7 +172,7 @@ public final class FieldColumn<V> {
 
   private void keep(SortedTree<StoredObject> leaf, Values<V> values) {
     if (values.hasGrown) {
-      parts.offer(leaf.lineage, new Part<>(leaf, values, reader));
+      parts.offer(leaf.lineage(), new Part<>(leaf, values, reader));
     }
   }
 

@@ -13,6 +13,10 @@ public record Filter(@Nullable String namespace, LabelSelector labels, FieldSele
     return ofPath != null ? ofPath : fields.required(ObjectMeta.NAMESPACE);
   }
 
+  public @Nullable String onlyNamespace() {
+    return onlyNamespace(namespace, fields);
+  }
+
   public boolean matches(@Nullable StoredObject object) {
     return object != null && matchesApartFromFields(object) && fields.matches(object.json());
   }

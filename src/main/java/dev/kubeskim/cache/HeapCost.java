@@ -17,7 +17,7 @@ final class HeapCost {
   private static final int SLOT = 7;
 
   /** A term's entry in an {@link Index}, with the smallest tree. */
-  private static final int POSTING = 24 + 40 + 24 + SLOT;
+  private static final int POSTING = 24 + 32 + 24 + SLOT;
 
   /** An entry of a {@link ChangeLog} with its part of the ring, without the objects. */
   static final int LOG_ENTRY = 48 + 32 + 4 * REFERENCE;

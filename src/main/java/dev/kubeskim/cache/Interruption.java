@@ -6,7 +6,7 @@ import java.util.concurrent.CancellationException;
 public final class Interruption {
   private Interruption() {}
 
-  /** To be called for each object. */
+  /** To be called for each object, or each leaf of them. */
   public static void check() {
     if (Thread.currentThread().isInterrupted()) {
       throw new CancellationException();

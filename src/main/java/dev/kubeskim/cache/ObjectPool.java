@@ -38,7 +38,10 @@ public final class ObjectPool {
   private final Set<ResourceAccount> holders = new HashSet<>();
 
   private final Overheads overheads = new Overheads();
-  private long held;
+
+  /** Memos read this with no lock, since a writer may log while it has the monitor. */
+  private volatile long held;
+
   private long gathered;
   private long borrowed;
 
@@ -48,7 +51,7 @@ public final class ObjectPool {
     this.memory = memory;
     this.clients = clients;
     this.logs = new ChangeLogs(memory.changeLogs());
-    this.memos = new Memos(clients, this::used);
+    this.memos = new Memos(clients, () -> held);
   }
 
   /** A pool in a process that has no clients and no log. */
@@ -126,6 +129,7 @@ public final class ObjectPool {
   }
 
   /** Counts a change of what an account holds, which the account has already made. */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Its callers have the monitor.
   void changed(ResourceAccount account, long growth) {
     held += growth;
     if (account.heapBytes() > 0) {

@@ -45,7 +45,7 @@ final class Planner {
     this.snapshot = snapshot;
     this.filter = filter;
     this.after = after;
-    this.namespace = Filter.onlyNamespace(filter.namespace(), filter.fields());
+    this.namespace = filter.onlyNamespace();
     String name = filter.fields().required(ObjectMeta.NAME);
     if (name != null) {
       best = List.of(window(snapshot.byName, namespace, object -> object.name().compareTo(name)));

@@ -113,13 +113,9 @@ public final class Relist {
    * Swaps the objects in, or throws {@link IllegalArgumentException} if two have one key.
    *
    * @param restored whether etcd was restored, so that the store's versions are of a lost history
+   * @param upstream the shape of the kube-skim that the objects came from, or null if from none
    * @throws OverBudgetException after which the store may be empty
    */
-  public void commit(ResourceType type, long version, boolean restored) {
-    commit(type, version, restored, null);
-  }
-
-  /** The same for objects that came from a kube-skim of this shape, or with null from none. */
   public void commit(
       ResourceType type, long version, boolean restored, @Nullable UpstreamShape upstream) {
     if (tally == null) {

@@ -8,10 +8,9 @@ import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.selector.Condition;
 import dev.kubeskim.selector.LabelSelector;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.PriorityQueue;
 import java.util.Set;
@@ -34,7 +33,10 @@ public final class Selection implements Iterable<StoredObject> {
   }
 
   private final List<Source> sources = new ArrayList<>(1);
-  private final Map<Condition, FieldColumn<Cell>> columns = new HashMap<>(0);
+
+  /** By identity, here and for sieves, since a condition may have a large set to hash. */
+  private final IdentityHashMap<Condition, FieldColumn<Cell>> columns = new IdentityHashMap<>(1);
+
   private final Allowance allowance = new Allowance();
   private final @Nullable Memos memos;
   private int candidates;
@@ -134,7 +136,7 @@ public final class Selection implements Iterable<StoredObject> {
 
   /** Gives all the matches in batches, which come in no order. */
   public void forEachBatch(Consumer<Batch> action) {
-    Map<Condition, Sieve> sieves = new HashMap<>();
+    IdentityHashMap<Condition, Sieve> sieves = new IdentityHashMap<>(1);
     for (Source source : sources) {
       Matches matches = new Matches(source, sieves);
       for (Batch batch = matches.next(); batch != null; batch = matches.next()) {
@@ -155,7 +157,8 @@ public final class Selection implements Iterable<StoredObject> {
     private final List<Sieve> tests = new ArrayList<>(0);
 
     /** The runs of one reader share its sieves. */
-    Matches(Source source, Map<Condition, Sieve> sieves) {
+    Matches(Source source, IdentityHashMap<Condition, Sieve> sieves) {
+      allowance.spend(Allowance.STEP * (1L + source.plan().fields().size()));
       this.source = source;
       Planner.Run run = source.run();
       this.leaves = new SortedTree.Leaves<>(run.tree(), run.from(), run.to());
@@ -205,7 +208,7 @@ public final class Selection implements Iterable<StoredObject> {
 
   /** Merges the matches of each resource's runs in turn. */
   public final class Cursor implements Iterator<StoredObject> {
-    private final Map<Condition, Sieve> sieves = new HashMap<>();
+    private final IdentityHashMap<Condition, Sieve> sieves = new IdentityHashMap<>(1);
     private final PriorityQueue<Head> waiting = new PriorityQueue<>(1);
     private int nextSource;
     private @Nullable Head current;

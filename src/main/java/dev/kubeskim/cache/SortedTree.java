@@ -1,6 +1,6 @@
 package dev.kubeskim.cache;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.Arrays;
 import java.util.Comparator;
@@ -27,38 +27,33 @@ final class SortedTree<T> implements Iterable<T> {
   private static final AtomicInteger LINEAGES = new AtomicInteger();
   private static final SortedTree<?> EMPTY = new SortedTree<>(true, new Object[0]);
 
-  private final boolean leaf;
-
   /** A leaf's elements, or a branch's subtrees, none of which is empty. */
   private final Object[] slots;
 
-  private final int size;
-
-  /** Its first element, which a search would otherwise go down for. Null if it is empty. */
+  /** A branch's first element, which a search would otherwise go down for. Null in a leaf. */
   private final @Nullable Object first;
 
-  /** A leaf passes this on to the copy that a write makes of it. Others seldom have the same. */
-  final int lineage;
+  /** A branch's size, or a leaf's lineage. A node for each label must not grow by a field. */
+  private final int sizeOrLineage;
 
   /** The sum over all elements, or zero until it has been asked for. */
   private volatile long total;
 
   private SortedTree(boolean leaf, Object[] slots) {
-    this(leaf, slots, leaf ? slots.length : sizeOf(slots), leaf ? LINEAGES.incrementAndGet() : 0);
+    this(leaf, slots, leaf ? LINEAGES.incrementAndGet() : sizeOf(slots));
   }
 
-  private SortedTree(boolean leaf, Object[] slots, int size, int lineage) {
-    this.lineage = lineage;
-    this.leaf = leaf;
+  private SortedTree(boolean leaf, Object[] slots, int sizeOrLineage) {
     this.slots = slots;
-    this.size = size;
-    this.first = size == 0 ? null : leaf ? slots[0] : child(0).first;
+    this.sizeOrLineage = sizeOrLineage;
+    this.first =
+        leaf || slots.length == 0 ? null : requireNonNullElse(child(0).first, child(0).slots[0]);
   }
 
   private static int sizeOf(Object[] subtrees) {
     int sum = 0;
     for (Object subtree : subtrees) {
-      sum += ((SortedTree<?>) subtree).size;
+      sum += ((SortedTree<?>) subtree).size();
     }
     return sum;
   }
@@ -83,7 +78,16 @@ final class SortedTree<T> implements Iterable<T> {
   }
 
   int size() {
-    return size;
+    return isLeaf() ? slots.length : sizeOrLineage;
+  }
+
+  /** A leaf passes this on to the copy that a write makes of it. Others seldom have the same. */
+  int lineage() {
+    return sizeOrLineage;
+  }
+
+  private boolean isLeaf() {
+    return first == null;
   }
 
   @Nullable T find(ToIntFunction<T> probe) {
@@ -91,18 +95,18 @@ final class SortedTree<T> implements Iterable<T> {
     if (slot < 0) {
       return null;
     }
-    return !leaf ? child(slot).find(probe) : isTarget(slot, probe) ? element(slot) : null;
+    return !isLeaf() ? child(slot).find(probe) : isTarget(slot, probe) ? element(slot) : null;
   }
 
   /** How many elements the probe is not positive for. */
   int countUpTo(ToIntFunction<T> probe) {
     int slot = floor(probe);
-    if (leaf || slot < 0) {
+    if (isLeaf() || slot < 0) {
       return slot + 1;
     }
     int count = child(slot).countUpTo(probe);
     for (int i = 0; i < slot; i++) {
-      count += child(i).size;
+      count += child(i).size();
     }
     return count;
   }
@@ -112,16 +116,16 @@ final class SortedTree<T> implements Iterable<T> {
    * and those that are made from it must always be given the same measure.
    */
   long sumOfFirst(int count, ToLongFunction<T> measure) {
-    if (count == size && total != 0) {
+    if (count == size() && total != 0) {
       return total;
     }
     long sum = 0;
     for (int slot = 0, left = count; left > 0; slot++) {
-      int taken = leaf ? 1 : Math.min(left, child(slot).size);
-      sum += leaf ? measure.applyAsLong(element(slot)) : child(slot).sumOfFirst(taken, measure);
+      int taken = isLeaf() ? 1 : Math.min(left, child(slot).size());
+      sum += isLeaf() ? measure.applyAsLong(element(slot)) : child(slot).sumOfFirst(taken, measure);
       left -= taken;
     }
-    if (count == size) {
+    if (count == size()) {
       total = sum;
     }
     return sum;
@@ -136,7 +140,7 @@ final class SortedTree<T> implements Iterable<T> {
   /** The result may be one slot too wide, for the caller to split. */
   private SortedTree<T> insert(T element, ToIntFunction<T> probe) {
     int slot = floor(probe);
-    if (leaf) {
+    if (isLeaf()) {
       Object[] one = {element};
       return successor(isTarget(slot, probe) ? splice(slot, 1, one) : splice(slot + 1, 0, one));
     }
@@ -144,22 +148,22 @@ final class SortedTree<T> implements Iterable<T> {
     SortedTree<T> child = child(slot).insert(element, probe);
     Object[] children = child.slots.length > WIDTH ? child.halves() : new Object[] {child};
     return new SortedTree<>(
-        false, splice(slot, 1, children), size - child(slot).size + child.size, 0);
+        false, splice(slot, 1, children), size() - child(slot).size() + child.size());
   }
 
   /** All trees begin from the one empty leaf, so that has no lineage to pass on. */
   private SortedTree<T> successor(Object[] elements) {
-    return size == 0
+    return size() == 0
         ? new SortedTree<>(true, elements)
-        : new SortedTree<>(true, elements, elements.length, lineage);
+        : new SortedTree<>(true, elements, lineage());
   }
 
   SortedTree<T> without(T element, Comparator<? super T> order) {
     SortedTree<T> root = remove(other -> order.compare(other, element));
-    while (!root.leaf && root.slots.length == 1) {
+    while (!root.isLeaf() && root.slots.length == 1) {
       root = root.child(0);
     }
-    return root.size == 0 ? empty() : root;
+    return root.size() == 0 ? empty() : root;
   }
 
   private SortedTree<T> remove(ToIntFunction<T> probe) {
@@ -167,11 +171,11 @@ final class SortedTree<T> implements Iterable<T> {
     if (slot < 0) {
       return this;
     }
-    if (leaf) {
+    if (isLeaf()) {
       return isTarget(slot, probe) ? successor(splice(slot, 1, EMPTY.slots)) : this;
     }
     SortedTree<T> child = child(slot).remove(probe);
-    Object[] children = child.size == 0 ? EMPTY.slots : new Object[] {child};
+    Object[] children = child.size() == 0 ? EMPTY.slots : new Object[] {child};
     return new SortedTree<T>(false, splice(slot, 1, children)).merged(slot).merged(slot - 1);
   }
 
@@ -185,13 +189,13 @@ final class SortedTree<T> implements Iterable<T> {
     if (left.slots.length + right.length > WIDTH) {
       return this;
     }
-    Object[] both = {new SortedTree<T>(left.leaf, left.splice(left.slots.length, 0, right))};
-    return new SortedTree<>(false, splice(slot, 2, both), size, 0);
+    Object[] both = {new SortedTree<T>(left.isLeaf(), left.splice(left.slots.length, 0, right))};
+    return new SortedTree<>(false, splice(slot, 2, both), size());
   }
 
   @Override
   public Iterator<T> iterator() {
-    return iterator(0, size);
+    return iterator(0, size());
   }
 
   /** The elements from one position up to another. */
@@ -250,15 +254,15 @@ final class SortedTree<T> implements Iterable<T> {
       } else {
         descend();
       }
-      end = Math.min(leaf.size, start + to - position);
+      end = Math.min(leaf.size(), start + to - position);
       position += end - start;
     }
 
     private void descend() {
-      for (leaf = root, start = position; !leaf.leaf; leaf = parent.child(nextChild++)) {
+      for (leaf = root, start = position; !leaf.isLeaf(); leaf = parent.child(nextChild++)) {
         parent = leaf;
-        for (nextChild = 0; start >= parent.child(nextChild).size; nextChild++) {
-          start -= parent.child(nextChild).size;
+        for (nextChild = 0; start >= parent.child(nextChild).size(); nextChild++) {
+          start -= parent.child(nextChild).size();
         }
       }
     }
@@ -285,14 +289,18 @@ final class SortedTree<T> implements Iterable<T> {
 
   @SuppressWarnings("unchecked")
   private T first(int slot) {
-    return leaf ? element(slot) : (T) requireNonNull(child(slot).first);
+    if (isLeaf()) {
+      return element(slot);
+    }
+    SortedTree<T> child = child(slot);
+    return child.first == null ? child.element(0) : (T) child.first;
   }
 
   private Object[] halves() {
     int half = slots.length / 2;
     return new Object[] {
-      new SortedTree<T>(leaf, Arrays.copyOfRange(slots, 0, half)),
-      new SortedTree<T>(leaf, Arrays.copyOfRange(slots, half, slots.length))
+      new SortedTree<T>(isLeaf(), Arrays.copyOfRange(slots, 0, half)),
+      new SortedTree<T>(isLeaf(), Arrays.copyOfRange(slots, half, slots.length))
     };
   }
 

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * only writer. Readers get a {@link View} in one volatile read.
  */
 public final class Store {
-  private static final int LOG_ENTRIES = 16_384;
+  /** The most that its change log holds. */
+  public static final int LOG_ENTRIES = 16_384;
 
   /** About what a write copies of the trees, beside the object that it retires. */
   static final int COPIED_BYTES = 2048;

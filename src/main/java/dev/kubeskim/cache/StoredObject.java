@@ -74,7 +74,9 @@ public record StoredObject(
     return fingerprint * (2L * versionBits + 1);
   }
 
-  /** Equal only for objects with the same bytes. An interim version makes them longer. */
+  /**
+   * Tells apart any two objects whose versions are numbers. An interim version makes one longer.
+   */
   public long stamp() {
     return checksum() + json.length;
   }

@@ -234,11 +234,7 @@ public final class Main implements Runnable {
     try {
       return Loader.ofProcess().find() == null ? null : ClusterLookup.ofApiserver(version());
     } catch (SettingsException refused) {
-      String what =
-          String.valueOf(refused.getMessage()).startsWith(Upstream.KEY) ? "upstream" : "kubeconfig";
-      say(
-          "going on without a cluster, since the %s is refused: %s"
-              .formatted(what, refused.getMessage()));
+      say("going on without a cluster, since the kubeconfig is refused: " + refused.getMessage());
       return null;
     }
   }

@@ -91,7 +91,8 @@ final class Rights {
   }
 
   /**
-   * True too if the upstream makes no reviews, as another kube-skim does not. That is said once.
+   * True too if the kubeconfig's server makes no reviews, as another kube-skim does not. That is
+   * said once.
    */
   private boolean allows(ResourceAttributes action) throws IOException {
     try {

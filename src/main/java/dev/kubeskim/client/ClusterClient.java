@@ -46,13 +46,8 @@ public final class ClusterClient implements AutoCloseable {
    * Completes when the headers have arrived. The body comes as it is asked for.
    *
    * @param large whether to ask for gzip, which is not worth the apiserver's time on loopback
+   * @param headers they take the place of any of the same name
    */
-  public CompletableFuture<HttpResponse<AsyncBody>> get(
-      String path, boolean large, AsyncBody.Consumer<List<ByteBuffer>> body) {
-    return get(path, large, Map.of(), body);
-  }
-
-  /** The same, with headers that take the place of any of the same name. */
   public CompletableFuture<HttpResponse<AsyncBody>> get(
       String path,
       boolean large,

@@ -70,11 +70,6 @@ public final class ClusterCredentials implements AutoCloseable {
     LOG.infof("reading from %s", upstream.cluster());
   }
 
-  /** The apiserver's address, with no slash at the end. */
-  public String url() {
-    return apiserver.url();
-  }
-
   public Cluster cluster() {
     return apiserver.cluster();
   }

@@ -100,7 +100,7 @@ public final class ChunkEncoder implements AutoCloseable {
     if (objects == null) {
       objects = body.objects().iterator();
     }
-    return index % 2 == 0 ? encoder.separator() : body.items().of(objects.next(), objects).bytes();
+    return index % 2 == 0 ? encoder.separator() : body.items().bytesOf(objects.next(), objects);
   }
 
   @Override

@@ -72,6 +72,11 @@ public final class Items {
     return encoder;
   }
 
+  /** The bytes of {@link #of}, for which no hash is made. */
+  byte[] bytesOf(Document row, Iterator<? extends Document> rows) {
+    return column == null ? encoder.item(row.json()) : of(row, rows).bytes();
+  }
+
   /** The item of the row that the iterator has just given. */
   public Item of(Document row, Iterator<? extends Document> rows) {
     if (column != null && rows instanceof Selection.Cursor cursor) {

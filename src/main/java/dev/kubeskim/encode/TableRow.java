@@ -56,10 +56,14 @@ final class TableRow implements Item {
 
   @Override
   public int addTo(List<byte[]> pieces) {
+    return addTo(pieces, Instant.now());
+  }
+
+  int addTo(List<byte[]> pieces, Instant now) {
     pieces.add(texts[0]);
     int length = texts[0].length;
     for (int i = 0; i < ages.length; i++) {
-      byte[] age = ages[i].at(Instant.now()).getBytes(UTF_8);
+      byte[] age = ages[i].at(now).getBytes(UTF_8);
       pieces.add(age);
       pieces.add(texts[i + 1]);
       length += age.length + texts[i + 1].length;

@@ -1,3 +1,3 @@
-/** Turns objects into bytes: JSON, rows, TSV, Tables, watch events and gzip. */
+/** Turns objects into bytes: JSON, rows, TSV, gauges, Tables, watch events and gzip. */
 @org.jspecify.annotations.NullMarked
 package dev.kubeskim.encode;

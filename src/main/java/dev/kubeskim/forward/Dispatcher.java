@@ -198,7 +198,7 @@ public final class Dispatcher {
   private Route plainRead(ApiRequest.Read read, CachedResource resource) {
     ReadOptions options = read.options();
     Filter filter = options.query().filter();
-    Store store = resource.storeOf(Filter.onlyNamespace(filter.namespace(), filter.fields()));
+    Store store = resource.storeOf(filter.onlyNamespace());
     View view = store == null ? null : store.view();
     if (store != null && view == null && store.status().state() == SyncState.ABSENT) {
       return forward(read, Reason.UNCACHED, null);

@@ -85,11 +85,7 @@ final class ForwardedRequest implements OpenRequests.Client {
 
   private Reservation reserveMemory(int forBody) {
     ClientMemory.Use use = target.isLasting() ? ClientMemory.Use.LASTING : ClientMemory.Use.LONG;
-    Reservation reserved = forwarder.memory().reserveIfRoom(use, CONNECTION_BYTES + forBody);
-    if (reserved == null) {
-      throw forwarder.memory().overLimit();
-    }
-    return reserved;
+    return forwarder.memory().reserveOrRefuse(use, CONNECTION_BYTES + forBody);
   }
 
   /** The short lane is for what a slow client can hardly hold up: a request about one object. */

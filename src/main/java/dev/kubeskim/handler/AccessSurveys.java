@@ -105,10 +105,6 @@ final class AccessSurveys {
   }
 
   Reservation reserve(long bytes) {
-    Reservation held = memory.reserveIfRoom(ClientMemory.Use.LONG, bytes);
-    if (held == null) {
-      throw memory.overLimit();
-    }
-    return held;
+    return memory.reserveOrRefuse(ClientMemory.Use.LONG, bytes);
   }
 }

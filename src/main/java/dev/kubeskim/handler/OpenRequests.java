@@ -30,8 +30,8 @@ import java.util.function.Consumer;
 @Singleton
 public final class OpenRequests {
   /**
-   * About what a request takes for staying open: its timers, its stream or waiter, its subscription
-   * and its access check.
+   * About what a request takes for staying open: its deadline, its stream or waiter, its
+   * subscription and its access check.
    */
   private static final int LEASE_BYTES = 1450;
 
@@ -197,7 +197,7 @@ public final class OpenRequests {
       terms.count(1);
       memory.add(LEASE_BYTES + terms.bytes());
       this.client = client;
-      this.ticker = () -> exchange.attempt(this::tick);
+      this.ticker = () -> later(this::tick);
       this.pulse = pulses.computeIfAbsent(exchange.eventLoop(), Pulse::new).add(ticker);
     }
 

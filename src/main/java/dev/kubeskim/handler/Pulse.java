@@ -40,11 +40,7 @@ final class Pulse {
     }
 
     private void run() {
-      for (Runnable task : List.copyOf(tasks)) {
-        if (tasks.contains(task)) {
-          task.run();
-        }
-      }
+      tasks.forEach(Runnable::run);
     }
   }
 
@@ -55,7 +51,10 @@ final class Pulse {
     this.loop = loop;
   }
 
-  /** The task, which must not throw, first runs within a second. Gives the group that it is in. */
+  /**
+   * Gives the group that the task is in. It first runs within a second, and must only hand its work
+   * to the loop: it may not throw, or add or remove a task.
+   */
   Group add(Runnable task) {
     long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     Group group = groups.get(Math.floorMod(millis * GROUPS / PERIOD_MILLIS, GROUPS));

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A client's watch. It pulls a batch of events from its cursor only when the client has taken the
- * last, so a slow client costs one batch and slows nobody. All but {@link #wake} runs on its loop.
+ * last, so a slow client costs one batch and slows nobody. All but {@link #wake} and {@link
+ * #nextIfRoom} runs on its loop.
  */
 final class WatchStream implements OpenRequests.Client {
   /** The longest watch. Without a timeout of its own, one lasts from half of this. */

@@ -102,6 +102,14 @@ public final class ClientMemory {
     return hasRoom(use, bytes) ? reserve(bytes) : null;
   }
 
+  public Reservation reserveOrRefuse(Use use, long bytes) {
+    Reservation held = reserveIfRoom(use, bytes);
+    if (held == null) {
+      throw overLimit();
+    }
+    return held;
+  }
+
   public Loan loan() {
     return new Loan();
   }

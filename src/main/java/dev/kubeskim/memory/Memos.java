@@ -25,7 +25,7 @@ public final class Memos {
 
   private static final long LEAST_ROOM = 1 << 20;
   private static final int TOPIC_BYTES = 400;
-  private static final int CHARACTER_BYTES = 16;
+  private static final int CHARACTER_BYTES = 64;
 
   /** An entry of a hash table with a small key. */
   private static final int ENTRY_BYTES = 64;

@@ -1,5 +1,6 @@
 package dev.kubeskim.query;
 
+import dev.kubeskim.cache.Allowance;
 import dev.kubeskim.cache.Interruption;
 import dev.kubeskim.cache.Reach;
 import dev.kubeskim.cache.StoredObject;
@@ -201,6 +202,7 @@ final class QueryPlan {
       last = row;
       groupBytes += row instanceof Grouper.Row ? Grouper.GROUP_BYTES + row.json().length : 0;
       if (length > MAX_KEPT_BYTES && !encoder.isTagged()) {
+        pipeline.allowance().spend(2 * Allowance.STEP);
         largestMade = Math.max(largestMade, row.json().length);
         return;
       }

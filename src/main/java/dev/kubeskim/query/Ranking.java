@@ -49,9 +49,12 @@ final class Ranking {
   }
 
   private void consider(SortValue value, Batch batch, int slots) {
-    if (worstFirst.size() == places
-        && SortValue.compare(value, worstFirst.element().values[0], keys.get(0).descending()) > 0) {
-      return;
+    if (worstFirst.size() == places) {
+      Entry worst = worstFirst.element();
+      allowance.spend(worst.values[0].unreadBytes(worst.object));
+      if (SortValue.compare(value, worst.values[0], keys.get(0).descending()) > 0) {
+        return;
+      }
     }
     for (int left = slots; left != 0; left = Batch.rest(left)) {
       // With no further key, the later slots can only lose the same tie.

@@ -55,7 +55,7 @@ record SortValue(
       return MISSING;
     }
     String text = value.text();
-    BigDecimal number = value.isString() ? Quantity.parse(text) : value.number();
+    BigDecimal number = Quantity.of(value);
     Instant time = number == null && value.isString() ? JsonValue.time(text) : null;
     if (number != null || time != null) {
       return new SortValue(number, time, null, null);

@@ -2,6 +2,7 @@ package dev.kubeskim.query;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kubeskim.cache.ChainPhrases;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.ChangeLog;
 import dev.kubeskim.cache.Horizon;
@@ -159,7 +160,8 @@ public final class WatchCursor {
     boolean needsIt = watch.initialEvents() ? asked > view.version() : asked > 0;
     if (needsIt && view.isOfLostHistory(asked)) {
       throw StatusException.expired(
-          "resource version %s is from before etcd went back: list again".formatted(asked));
+          "resource version %s is from before %s: list again"
+              .formatted(asked, ChainPhrases.WENT_BACK));
     }
   }
 
@@ -180,7 +182,7 @@ public final class WatchCursor {
 
   public StatusException notReached() {
     return StatusException.expired(
-        "the cache has not reached resource version " + options.version());
+        "the cache " + ChainPhrases.NOT_REACHED + " resource version " + options.version());
   }
 
   /** Nothing else may be called after this. */
@@ -296,8 +298,8 @@ public final class WatchCursor {
     }
     if (store.fence().refuses(origin, lot)) {
       throw StatusException.expired(
-          "resource version %s may be from a replica with other settings: list again"
-              .formatted(origin));
+          "resource version %s may be from %s: list again"
+              .formatted(origin, ChainPhrases.OTHER_SETTINGS));
     }
   }
 

@@ -10,8 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes {@link ReadOptions} of the query parameters, and refuses whatever has no clear meaning. */
-record ReadOptionsParser(
-    RequestInfo info, Verb verb, QueryParameters parameters, boolean manyKinds) {
+record ReadOptionsParser(RequestInfo info, QueryParameters parameters, boolean manyKinds) {
   private static final long MAX_WAIT_SECONDS = 600;
   private static final String MATCH = "resourceVersionMatch";
   private static final String INITIAL = "sendInitialEvents";
@@ -25,7 +24,7 @@ record ReadOptionsParser(
 
   ReadOptions parse(@Nullable String accept) {
     ResourceSet resources = resources();
-    if (verb == Verb.GET) {
+    if (info.verb() == Verb.GET) {
       for (String name : LIST_OPTIONS) {
         if (parameters.has(name)) {
           parameters.warn(name + " is ignored on a get of one object");
@@ -46,7 +45,7 @@ record ReadOptionsParser(
     long version = version();
     long timeoutSeconds = parameters.number("timeoutSeconds");
     boolean bookmarks = parameters.flag("allowWatchBookmarks");
-    boolean asked = verb == Verb.WATCH && parameters.flag(INITIAL);
+    boolean asked = info.verb() == Verb.WATCH && parameters.flag(INITIAL);
     boolean initialEvents = parameters.has(INITIAL) ? asked : version == 0;
     boolean fromInterim =
         !initialEvents && version > 0 && InterimVersion.is(parameters.text("resourceVersion"));
@@ -56,26 +55,26 @@ record ReadOptionsParser(
         resources,
         parameters.flag("allowedOnly"),
         version,
-        verb == Verb.LIST && parameters.text(MATCH).equals("Exact"),
-        verb == Verb.LIST ? parameters.text("continue") : "",
+        info.verb() == Verb.LIST && parameters.text(MATCH).equals("Exact"),
+        info.verb() == Verb.LIST ? parameters.text("continue") : "",
         maxStaleness,
         waitSeconds,
         parameters.flag("pretty"),
-        verb == Verb.WATCH ? watch : null);
+        info.verb() == Verb.WATCH ? watch : null);
   }
 
   private void checkCombinations() {
     for (String name : LIST_ONLY) {
-      refuse(verb != Verb.LIST && parameters.asks(name), name, "only on a list");
+      refuse(info.verb() != Verb.LIST && parameters.asks(name), name, "only on a list");
     }
     for (String name : List.of("format", "waitSeconds", "continue")) {
-      refuse(verb == Verb.WATCH && parameters.asks(name), name, "not with watch");
+      refuse(info.verb() == Verb.WATCH && parameters.asks(name), name, "not with watch");
     }
     refuse(
-        verb == Verb.WATCH && info.fields().dependsOnTime(),
+        info.verb() == Verb.WATCH && info.fields().dependsOnTime(),
         "fieldSelector",
         "a watch cannot have now, since no write marks the passing of time; use waitSeconds");
-    if (verb == Verb.LIST) {
+    if (info.verb() == Verb.LIST) {
       parameters.refuseTogether("continue", "sortBy", "format", "waitSeconds", "count", "groupBy");
     }
     parameters.refuseTogether(
@@ -95,7 +94,7 @@ record ReadOptionsParser(
       }
       return null;
     }
-    refuse(verb == Verb.WATCH, "watch", "resources have no common order; use waitSeconds");
+    refuse(info.verb() == Verb.WATCH, "watch", "resources have no common order; use waitSeconds");
     refuse(parameters.asks("continue"), "continue", "not with resources; use offset");
     refuse(version() > 0, "resourceVersion", "several resources have no common version");
     refuse(!parameters.has("resources"), "resources", "name some, as PLURAL.GROUP or *.GROUP");
@@ -109,7 +108,7 @@ record ReadOptionsParser(
     String version = parameters.text("resourceVersion");
     boolean continued = !parameters.text("continue").isEmpty();
     List<String> supported =
-        verb == Verb.WATCH ? List.of("NotOlderThan") : List.of("Exact", "NotOlderThan");
+        info.verb() == Verb.WATCH ? List.of("NotOlderThan") : List.of("Exact", "NotOlderThan");
     if (!match.isEmpty() && !supported.contains(match)) {
       throw StatusException.invalidOptions(
           MATCH,
@@ -117,7 +116,7 @@ record ReadOptionsParser(
           "Unsupported value: " + Json.cite(match) + ": supported values: " + supported);
     }
     forbid(!match.isEmpty() && continued, MATCH, "not with continue");
-    if (verb == Verb.WATCH) {
+    if (info.verb() == Verb.WATCH) {
       forbid(
           parameters.has(INITIAL) == match.isEmpty(),
           MATCH,

@@ -70,7 +70,7 @@ public final class RequestParser {
       RequestInfo info = RequestInfo.of(resource, verb, parameters);
       // Such a caller may well lack the right to the whole, and must still be told of a mistake.
       reviewed = manyKinds || parameters.isOn("allowedOnly") ? null : info;
-      ReadOptions options = new ReadOptionsParser(info, verb, parameters, manyKinds).parse(accept);
+      ReadOptions options = new ReadOptionsParser(info, parameters, manyKinds).parse(accept);
       return new ApiRequest.Read(info, options, parameters.warnings(), target);
     } catch (StatusException e) {
       return new ApiRequest.Invalid(reviewed, e, target);

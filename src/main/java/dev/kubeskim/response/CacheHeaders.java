@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.kubeskim.cache.CacheShape;
 import dev.kubeskim.cache.ChainHeader;
+import dev.kubeskim.cache.ChainPhrases;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
@@ -29,8 +30,9 @@ record CacheHeaders(ReadExchange read, ApiExchange exchange) {
   private static final CharSequence STALENESS = HttpHeaders.createOptimized("Skim-Staleness");
 
   private static final String STALE =
-      "kube-skim is out of contact with the apiserver or behind it, so this may be stale: ";
-  private static final String STOPPED = "kube-skim is short of memory, so this may be stale: ";
+      "kube-skim is out of contact with the apiserver or behind it, so this " + ChainPhrases.STALE;
+  private static final String STOPPED =
+      "kube-skim is short of memory, so this " + ChainPhrases.STALE;
 
   /** Of warnings of one kind, or of names in a header. By default, nginx takes 4 KiB of headers. */
   private static final int MOST = 3;
@@ -126,7 +128,7 @@ record CacheHeaders(ReadExchange read, ApiExchange exchange) {
             + named(each, each.status().reason());
       }
     }
-    return "this may be stale: " + worst.reason();
+    return "this " + ChainPhrases.STALE + worst.reason();
   }
 
   private String named(ResourceScope resource, String text) {

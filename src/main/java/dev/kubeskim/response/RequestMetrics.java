@@ -3,9 +3,6 @@ package dev.kubeskim.response;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.RequestCounts;
-import dev.kubeskim.memory.BufferLimit;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.prometheus.client.Collector;
 import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.CounterMetricFamily;
@@ -27,13 +24,9 @@ public final class RequestMetrics extends Collector {
   private final Catalog catalog;
   private final CollectorRegistry collectors;
 
-  RequestMetrics(
-      Catalog catalog, CollectorRegistry collectors, MeterRegistry registry, BufferLimit buffers) {
+  RequestMetrics(Catalog catalog, CollectorRegistry collectors) {
     this.catalog = catalog;
     this.collectors = collectors;
-    Gauge.builder("skim.buffered.bytes", buffers::used)
-        .description("Memory held for responses that clients have not yet taken")
-        .register(registry);
   }
 
   @PostConstruct

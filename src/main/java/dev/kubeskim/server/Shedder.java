@@ -9,9 +9,6 @@ import dev.kubeskim.transport.Connections;
 import dev.kubeskim.transport.Laggard;
 import dev.kubeskim.transport.SocketWriter;
 import dev.kubeskim.transport.Ticks;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.StartupEvent;
 import io.vertx.core.Vertx;
 import jakarta.enterprise.event.Observes;
@@ -47,8 +44,7 @@ final class Shedder {
       SocketWriter socket,
       SlowReaders slowReaders,
       RetainedViews retained,
-      Memos memos,
-      MeterRegistry registry) {
+      Memos memos) {
     this.ticks = ticks;
     this.memory = memory;
     this.buffers = buffers;
@@ -57,21 +53,6 @@ final class Shedder {
     this.slowReaders = slowReaders;
     this.retained = retained;
     this.memos = memos;
-    FunctionCounter.builder("skim.clients.shed", memory, ClientMemory::shed)
-        .description("Clients that were cut off because memory was short")
-        .register(registry);
-    Gauge.builder("skim.client.memory.bytes", memory::used)
-        .description("Memory held for connections, requests, streams and responses on the heap")
-        .register(registry);
-    Gauge.builder("skim.client.memory.max.bytes", memory::limit)
-        .description("The limit of the memory for clients")
-        .register(registry);
-    Gauge.builder("skim.memo.bytes", memos::used)
-        .description("Memory held for the field values and items that queries have worked out")
-        .register(registry);
-    Gauge.builder("skim.connections", connections::count)
-        .description("Open connections to all ports")
-        .register(registry);
   }
 
   void start(@Observes StartupEvent event, Vertx vertx) {

@@ -20,8 +20,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Makes every write of a body. A response makes one at a time and waits for the client to take it.
- * Until then the bytes count against the {@link BufferLimit}, and a client that stalls is cut off.
+ * Makes the writes of results, events and forwarded bodies. A response makes one at a time and
+ * waits for the client to take it. Until then the bytes count against the {@link BufferLimit}, and
+ * a client that stalls is cut off.
  */
 @Singleton
 public final class SocketWriter {

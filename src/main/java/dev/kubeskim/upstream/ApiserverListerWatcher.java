@@ -4,6 +4,7 @@ import static java.net.URLEncoder.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.cache.ChainHeader;
+import dev.kubeskim.cache.ChainPhrases;
 import dev.kubeskim.cache.Filter;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Store;
@@ -114,7 +115,7 @@ final class ApiserverListerWatcher implements ListerWatcher {
         && Filter.onlyNamespace(namespace, FieldSelector.parse(spec.fieldSelector())) == null
         && (report.shape().namespaces().size() > 1
             || headers.headers("Warning").stream()
-                .anyMatch(text -> text.contains(" left out: ")))) {
+                .anyMatch(text -> text.contains(ChainPhrases.LEFT_OUT)))) {
       throw new UpstreamException(
           UpstreamException.WRONG_SETTINGS,
           "list: the upstream caches several namespaces one by one: name them in "

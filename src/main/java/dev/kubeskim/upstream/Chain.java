@@ -1,6 +1,7 @@
 package dev.kubeskim.upstream;
 
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.kubeskim.cache.ChainPhrases;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.UpstreamShape;
@@ -55,12 +56,12 @@ final class Chain {
 
   /** Whether a watch's 410 only says that its replica stayed below our version. */
   static boolean stayedBehind(UpstreamException failure) {
-    return failure.code() == 410 && failure.getMessage().contains("has not reached");
+    return failure.code() == 410 && failure.getMessage().contains(ChainPhrases.NOT_REACHED);
   }
 
   /** Whether a watch's 410 says that the upstream has seen a restore of etcd undo our version. */
   static boolean wentBack(UpstreamException failure) {
-    return failure.code() == 410 && failure.getMessage().contains("etcd went back");
+    return failure.code() == 410 && failure.getMessage().contains(ChainPhrases.WENT_BACK);
   }
 
   /**
@@ -68,7 +69,7 @@ final class Chain {
    * one, but our clients may have come from a process that had the old.
    */
   static boolean mayBeFence(UpstreamException failure) {
-    return failure.getMessage().contains("a replica with other settings")
+    return failure.getMessage().contains(ChainPhrases.OTHER_SETTINGS)
         || failure.getMessage().equals(PendingDifference.unusable().getMessage());
   }
 

@@ -42,10 +42,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
   /** Somebody is waiting, and the command can do without an answer. */
   private static final Duration PATIENCE = Duration.ofSeconds(15);
 
-  /** The apiserver gives up on a list after a minute. */
-  private static final Duration PAGE_TIME = Duration.ofSeconds(65);
-
-  private static final int PAGE_RETRIES = 5;
+  private static final Duration PAGE_TIME = Duration.ofMillis(Lister.MAX_LIST_MILLIS);
   private static final String REVIEWS = "authorization.k8s.io/v1";
 
   private final Vertx vertx;
@@ -169,7 +166,7 @@ public final class ClusterLookup implements ClusterReader, AutoCloseable {
   private static ListMeta page(
       BlockingSource source, ResourceType type, @Nullable String token, Consumer<byte[]> items)
       throws UpstreamException {
-    for (int retries = PAGE_RETRIES; ; retries--) {
+    for (int retries = Lister.PAGE_RETRIES; ; retries--) {
       try {
         return source.list(type, new ListOptions(true, token, ListerWatcher.NOW), PAGE_TIME, items);
       } catch (UpstreamException e) {

@@ -176,7 +176,7 @@ final class Discovery {
   private CompletableFuture<Optional<ResourceType>> describe(
       GroupVersion place, JsonValue resource) {
     String plural = resource.get("name").text();
-    if (!resource.get("verbs").texts().containsAll(List.of("list", "watch"))) {
+    if (!DiscoveryDocuments.isWatchable(resource)) {
       throw new UpstreamException(
           UpstreamException.WRONG_SETTINGS,
           PHASE + ": " + plural + " cannot be listed and watched");

@@ -57,7 +57,7 @@ final class DiscoveryDocuments {
         .toList();
   }
 
-  private static boolean isWatchable(JsonValue resource) {
+  static boolean isWatchable(JsonValue resource) {
     return resource.get("verbs").texts().containsAll(List.of("list", "watch"));
   }
 

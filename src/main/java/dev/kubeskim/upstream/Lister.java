@@ -26,13 +26,13 @@ import org.jspecify.annotations.Nullable;
 final class Lister {
   private static final Logger LOG = Logger.getLogger(Lister.class);
 
-  private static final int PAGE_RETRIES = 5;
+  static final int PAGE_RETRIES = 5;
   private static final int EXPIRIES_TO_STOP_PAGING = 2;
   private static final long MAX_JITTER_MILLIS = 5000;
   private static final Duration PROGRESS_EVERY = Duration.ofSeconds(5);
 
   /** The apiserver gives up on a list after a minute. */
-  private static final long MAX_LIST_MILLIS = 65_000;
+  static final long MAX_LIST_MILLIS = 65_000;
 
   /** Why a store that has content must be listed again. A later one overrules an earlier. */
   enum Need {

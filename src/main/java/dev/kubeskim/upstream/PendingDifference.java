@@ -1,6 +1,7 @@
 package dev.kubeskim.upstream;
 
 import dev.kubeskim.cache.Relist;
+import dev.kubeskim.cache.Store;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ObjectKey;
@@ -14,8 +15,7 @@ import java.util.Set;
  * relist, or of a namespace that joins it. No reader sees them until they are applied together.
  */
 final class PendingDifference {
-  /** As many as a change log holds. */
-  private static final int MOST_EVENTS = 16_384;
+  private static final int MOST_EVENTS = Store.LOG_ENTRIES;
 
   private final StoreWriter sink;
   private final Relist objects;

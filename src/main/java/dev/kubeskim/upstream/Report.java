@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.ChainHeader;
+import dev.kubeskim.cache.ChainPhrases;
 import dev.kubeskim.cache.UpstreamShape;
 import io.fabric8.kubernetes.client.http.HttpHeaders;
 import java.time.Duration;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Report(
     UpstreamShape shape, Duration staleness, String doubt, long version, long content) {
-  private static final String STALE = "may be stale: ";
+  private static final String STALE = ChainPhrases.STALE;
   private static final int MAX_DOUBT_LENGTH = 400;
 
   /** Null for an apiserver's reply. Nonsense is an {@link IllegalArgumentException}. */

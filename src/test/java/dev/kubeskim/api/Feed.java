@@ -120,7 +120,7 @@ public final class Feed {
   }
 
   private void commit(Relist relist, Store store) {
-    relist.commit(type, version, false);
+    relist.commit(type, version, false, null);
     store.sync().confirm(Duration.ZERO);
   }
 

@@ -4,8 +4,15 @@ import static dev.kubeskim.api.Api.get;
 import static dev.kubeskim.api.Api.names;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.query.Clearance;
+import dev.kubeskim.query.Cost;
+import dev.kubeskim.query.QueryEngine;
+import dev.kubeskim.query.ReadScope;
+import dev.kubeskim.request.ApiRequest;
+import dev.kubeskim.request.RequestParser;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.Response;
+import io.vertx.core.http.HttpMethod;
 import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +42,7 @@ class KeptValuesTest {
       List.of("spec.a", "-spec.a", "spec.a,-spec.b", "-spec.none,spec.b");
 
   @Inject Caches caches;
+  @Inject QueryEngine engine;
 
   @Test
   void theFirstFewAreThoseOfTheWholeOrder() {
@@ -79,14 +87,25 @@ class KeptValuesTest {
   }
 
   @Test
-  void aQueryThatIsTooMuchForTheEventLoopIsAnsweredInFullAllTheSame() {
+  void aScanRunsOnTheEventLoopOnlyOnceItsValuesAreKept() {
     Feed widgets = caches.only("widgets");
     for (int i = 0; i < 40; i++) {
-      widgets.put("n" + i, Map.of("spec", Map.of("data", "x".repeat(20_000), "size", i % 2)));
+      widgets.put("n" + i, Map.of("spec", Map.of("data", "x".repeat(20_000), "lane", i)));
     }
+    assertThat(costOf(widgets, "fieldSelector=spec.lane=1")).isEqualTo(Cost.LOW);
 
-    assertThat(names(get(widgets.path(), "fieldSelector=spec.size=1,metadata.name=n1"))).hasSize(1);
-    assertThat(names(get(widgets.path(), "fieldSelector=spec.size=1"))).hasSize(20);
+    // With one value kept it is tried there, and given up.
+    assertThat(names(get(widgets.path(), "fieldSelector=spec.lane=1,metadata.name=n1"))).hasSize(1);
+    assertThat(costOf(widgets, "fieldSelector=spec.lane=1")).isEqualTo(Cost.LOW);
+    assertThat(names(get(widgets.path(), "fieldSelector=spec.lane=2"))).containsExactly("n2");
+
+    assertThat(costOf(widgets, "fieldSelector=spec.lane=3")).isEqualTo(Cost.TRIVIAL);
+  }
+
+  private Cost costOf(Feed feed, String query) {
+    var read = (ApiRequest.Read) RequestParser.parse(HttpMethod.GET, feed.path(), query, null);
+    ReadScope scope = ReadScope.of(List.of(feed.store().resource()), read.info(), Clearance.ALL);
+    return engine.first(scope, read.options().query(), scope.views(), false).cost();
   }
 
   private static <T> T any(List<T> choices, Random random) {

@@ -54,7 +54,7 @@ class ManagementTest {
 
   @AfterEach
   void forgetTheCachesThatHaveNoReflectors() {
-    catalog.replace(List.of());
+    catalog.replace(List.of(), List.of(), Membership.NONE);
   }
 
   @ParameterizedTest
@@ -248,7 +248,9 @@ class ManagementTest {
             .resources()
             .stream()
             .map(spec -> new CachedResource(spec, clock))
-            .toList());
+            .toList(),
+        List.of(),
+        Membership.NONE);
   }
 
   private Metrics scrape() {

@@ -46,7 +46,7 @@ class ChangeLogsTest extends PoolFixture {
     write(store, 10);
     View old = store.view();
 
-    new Relist(store).commit(Widgets.TYPE, 1, true);
+    new Relist(store).commit(Widgets.TYPE, 1, true, null);
 
     assertThat(pool.logs().used()).isZero();
     assertThat(old.positionAfter(0)).isEqualTo(ChangeLog.GONE);
@@ -62,7 +62,7 @@ class ChangeLogsTest extends PoolFixture {
     Relist relist = new Relist(store);
     relist.add(parse(store, json.formatted("5", "x".repeat(MIB))));
 
-    relist.commit(Widgets.TYPE, 6, false);
+    relist.commit(Widgets.TYPE, 6, false, null);
 
     assertThat(pool.logs().used()).isGreaterThan(MIB);
   }

@@ -42,7 +42,7 @@ class DifferenceTest {
         new ResourceType(
             "example.com", "v2", "widgets", "", "", "", true, List.of(), List.of(), List.of());
 
-    new Relist(store).commit(v2, 20, false);
+    new Relist(store).commit(v2, 20, false, null);
 
     assertThat(store.view().log()).isNotSameAs(log);
   }
@@ -111,7 +111,7 @@ class DifferenceTest {
     for (String object : objects) {
       relist.add(object(object));
     }
-    relist.commit(Widgets.TYPE, version, restored);
+    relist.commit(Widgets.TYPE, version, restored, null);
     return store.view();
   }
 

@@ -71,7 +71,7 @@ class ObjectPoolTest extends PoolFixture {
       assertThat(pool.gathered()).isLessThanOrEqualTo(i < 320 ? pool.size() + MIB : 0);
     }
 
-    assertRefused(() -> relist.commit(Widgets.TYPE, version, false));
+    assertRefused(() -> relist.commit(Widgets.TYPE, version, false, null));
 
     runWriters();
     assertThat(small.view()).isNotNull();
@@ -376,7 +376,7 @@ class ObjectPoolTest extends PoolFixture {
     small.view().snapshot().objects().forEach(relist::add);
     Term first = small.view().snapshot().after(null).labels()[0];
 
-    relist.commit(Widgets.TYPE, version, false);
+    relist.commit(Widgets.TYPE, version, false, null);
 
     assertThat(small.view().snapshot().objects())
         .hasSize(4)

@@ -107,7 +107,7 @@ abstract class PoolFixture {
     for (int i = 0; i < objects; i++) {
       relist.add(object(store, "object-" + i, bytes));
     }
-    relist.commit(Widgets.TYPE, version, false);
+    relist.commit(Widgets.TYPE, version, false, null);
     store.sync().confirm(Duration.ZERO);
   }
 

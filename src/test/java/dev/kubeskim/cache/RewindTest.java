@@ -169,7 +169,7 @@ class RewindTest {
   private void list(Store store) {
     Relist relist = new Relist(store);
     objects.values().forEach(json -> relist.add(stored(store, json)));
-    relist.commit(Widgets.TYPE, version, false);
+    relist.commit(Widgets.TYPE, version, false, null);
   }
 
   private static StoredObject stored(Store store, String json) {

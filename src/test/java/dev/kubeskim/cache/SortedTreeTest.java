@@ -73,7 +73,7 @@ class SortedTreeTest {
     }
 
     assertThat(tree).hasSize(32);
-    assertThat((Object) tree).hasFieldOrPropertyWithValue("leaf", true);
+    assertThat((Object) tree).hasFieldOrPropertyWithValue("first", null);
   }
 
   private SortedTree<Entry> filled(int size) {

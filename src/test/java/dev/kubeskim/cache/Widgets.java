@@ -93,7 +93,7 @@ public final class Widgets {
     for (StoredObject object : objects) {
       relist.add(object);
     }
-    relist.commit(TYPE, version, false);
+    relist.commit(TYPE, version, false, null);
   }
 
   public void put(StoredObject object) {

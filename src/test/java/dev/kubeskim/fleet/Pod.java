@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Horizon;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
@@ -64,7 +65,7 @@ final class Pod implements Writer {
       next.follow(store.resource());
       stopServing();
     }
-    catalog.replace(List.of(next));
+    catalog.replace(List.of(next), List.of(), Membership.NONE);
     catalog.assign(next, Widgets.TYPE);
     store = next.stores().get(0);
     store.writer(this);
@@ -79,7 +80,7 @@ final class Pod implements Writer {
     world.etcd.revision++; // Other resources are written too.
     Relist relist = new Relist(store);
     world.etcd.widgets.keySet().forEach(name -> relist.add(stored(name)));
-    relist.commit(Widgets.TYPE, world.etcd.revision, false);
+    relist.commit(Widgets.TYPE, world.etcd.revision, false, null);
     lists++;
     wantsList = false;
     probe();

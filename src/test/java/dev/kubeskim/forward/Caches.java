@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.UpstreamShape;
@@ -39,7 +40,7 @@ final class Caches {
         lines.contains("w.resource=") ? lines : "w.resource=widgets.example.com;" + lines;
     settings = Variables.ofEntries(folder, named);
     resource = new CachedResource(settings.resources().get(0), () -> 0);
-    catalog.replace(List.of(resource));
+    catalog.replace(List.of(resource), List.of(), Membership.NONE);
   }
 
   /** Has discovery answer, with a type that has a column, and each store list nothing. */

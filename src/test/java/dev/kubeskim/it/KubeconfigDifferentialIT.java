@@ -318,7 +318,7 @@ class KubeconfigDifferentialIT {
     Loader loader = new Loader(environment);
     try (var credentials = new ClusterCredentials(vertx, "test", loader, InstantSource.system());
         ClusterClient client = credentials.newClient(1)) {
-      return client.get("/version", false, (bytes, body) -> {}).join().isSuccessful();
+      return client.get("/version", false, Map.of(), (bytes, body) -> {}).join().isSuccessful();
     } catch (SettingsException e) {
       refusal = e.getMessage();
     } catch (CompletionException e) {

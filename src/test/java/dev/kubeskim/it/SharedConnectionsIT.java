@@ -299,7 +299,7 @@ class SharedConnectionsIT {
   }
 
   private static CompletableFuture<HttpResponse<AsyncBody>> get(ClusterClient client, String path) {
-    return client.get(path, false, (bytes, body) -> body.consume());
+    return client.get(path, false, Map.of(), (bytes, body) -> body.consume());
   }
 
   private static HttpResponse<AsyncBody> headers(CompletableFuture<HttpResponse<AsyncBody>> reply) {

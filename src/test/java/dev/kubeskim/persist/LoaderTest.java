@@ -75,7 +75,7 @@ class LoaderTest {
 
   @Test
   void keepsWhatHelpsToDetectARestore() {
-    new Relist(earlier.store).commit(Machine.WIDGETS, 50, true);
+    new Relist(earlier.store).commit(Machine.WIDGETS, 50, true, null);
     earlier.store.census(new Census(50, 7));
     earlier.saver.flush();
 

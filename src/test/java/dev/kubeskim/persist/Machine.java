@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.Store;
 import dev.kubeskim.cache.StoredObject;
@@ -90,7 +91,7 @@ final class Machine {
     private Service(CachedResource resource) {
       this.resource = resource;
       this.store = resource.stores().get(0);
-      catalog.replace(List.of(resource));
+      catalog.replace(List.of(resource), List.of(), Membership.NONE);
       Loader loader = new Loader(folder, origin, catalog, () -> new Moment(wall, boot, ticks));
       saver = new Saver(loader, store, loader.load(store));
     }

@@ -102,7 +102,7 @@ final class History {
   private void list(Store store, int step) {
     Relist relist = new Relist(store);
     held(store, step).values().forEach(widget -> relist.add(stored(store, widget)));
-    relist.commit(Widgets.TYPE, version(step), false);
+    relist.commit(Widgets.TYPE, version(step), false, null);
   }
 
   private void follow(Store store, int step) {

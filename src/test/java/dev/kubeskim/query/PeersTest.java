@@ -24,7 +24,7 @@ class PeersTest {
 
   @BeforeEach
   void list() {
-    new Relist(store).commit(Widgets.TYPE, 100, false);
+    new Relist(store).commit(Widgets.TYPE, 100, false, null);
   }
 
   @Test
@@ -53,7 +53,7 @@ class PeersTest {
 
   @Test
   void notAfterARestoreOfEtcd() {
-    new Relist(store).commit(Widgets.TYPE, 1000, true);
+    new Relist(store).commit(Widgets.TYPE, 1000, true, null);
 
     assertThat(sendsOn(FLEET)).isFalse();
   }

@@ -100,6 +100,21 @@ class SubscriptionTest {
   }
 
   @Test
+  void watchersWithOneLabelInCommonAreToldApartByTheirField() {
+    List<Watcher> watchers =
+        IntStream.range(1, 5)
+            .mapToObj(
+                i ->
+                    new Watcher(
+                        filter("shop", "tier=web", "spec.size=" + i), store.view().version()))
+            .toList();
+
+    widgets.put(widget(OURS, "web", 3));
+
+    assertThat(watchers).filteredOn(each -> each.woken).containsExactly(watchers.get(2));
+  }
+
+  @Test
   void theWriterReadsOnlySoManyFieldsAndFreesThoseThatNobodyWatches() {
     List<Watcher> watchers =
         IntStream.range(0, 9)
@@ -177,7 +192,7 @@ class SubscriptionTest {
   void everyWatcherIsWokenWhenAListBeginsANewLog() {
     Watcher watcher = new Watcher(filter("elsewhere", "", ""), store.view().version());
 
-    new Relist(store).commit(Widgets.TYPE, 1, true);
+    new Relist(store).commit(Widgets.TYPE, 1, true, null);
 
     assertThat(watcher.woken).isTrue();
     assertThatThrownBy(watcher::read).hasMessageContaining("the cache was listed again");

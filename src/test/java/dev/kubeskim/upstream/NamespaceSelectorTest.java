@@ -11,6 +11,7 @@ import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Change;
 import dev.kubeskim.cache.ChangeLog;
 import dev.kubeskim.cache.Coverage;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.ObjectPool;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
@@ -71,7 +72,7 @@ class NamespaceSelectorTest extends ReflectorFixture {
     ObjectPool pool = new ObjectPool(new MemoryBudget(64 << 20, 0));
     namespaces = new SelectedNamespaces(spec, pool, clock);
     CachedResource resource = new CachedResource(spec, pool, clock);
-    catalog.replace(List.of(resource));
+    catalog.replace(List.of(resource), List.of(), Membership.NONE);
     follow(resource.stores().get(0));
   }
 
@@ -96,7 +97,7 @@ class NamespaceSelectorTest extends ReflectorFixture {
       String json = "{\"metadata\":{\"name\":\"%s\",\"resourceVersion\":\"1\"}}".formatted(name);
       list.add(namespaces.resource().transform().apply(NAMESPACES, json.getBytes(UTF_8)));
     }
-    list.commit(NAMESPACES, ++labellings, false);
+    list.commit(NAMESPACES, ++labellings, false, null);
   }
 
   private void confirmNamespaces() {

@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
 import dev.kubeskim.cache.Filter;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.Relist;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.cache.Retention;
@@ -55,7 +56,7 @@ abstract class ReflectorFixture {
 
   final void cache(List<String> namespaces, long maxBytes) {
     CachedResource resource = new CachedResource(spec("widgets", namespaces, maxBytes), clock);
-    catalog.replace(List.of(resource));
+    catalog.replace(List.of(resource), List.of(), Membership.NONE);
     reflect(resource.stores().get(0));
   }
 
@@ -86,7 +87,7 @@ abstract class ReflectorFixture {
     etcd.objectsAt(etcd.version(), source.selects)
         .values()
         .forEach(object -> content.add(sink.trim(FakeApiserver.WIDGETS, object.json().bytes())));
-    content.commit(FakeApiserver.WIDGETS, etcd.version(), false);
+    content.commit(FakeApiserver.WIDGETS, etcd.version(), false, null);
     store.sync().backdate(age);
     store.sync().fail(SyncState.SYNCING, "it has yet to catch up");
     reflect(store);

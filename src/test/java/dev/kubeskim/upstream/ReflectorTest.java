@@ -15,6 +15,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Contact;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.SyncState;
 import dev.kubeskim.cache.SyncStatus;
 import dev.kubeskim.upstream.FakeApiserver.Ending;
@@ -323,7 +324,7 @@ class ReflectorTest extends ReflectorFixture {
   @Test
   void failsWhenAnotherNameMeansTheSameResource() {
     CachedResource other = new CachedResource(spec("other", List.of(), 1), clock);
-    catalog.replace(List.of(other, store.resource()));
+    catalog.replace(List.of(other, store.resource()), List.of(), Membership.NONE);
     catalog.assign(other, FakeApiserver.WIDGETS);
 
     step();
