@@ -110,8 +110,9 @@ class AcceptorTest {
 
       real.resumeIfRoom();
 
+      // Netty skips one look at its sockets if a task arrives just as it is about to sleep.
       for (int i = 0; i < crowd; i++) {
-        assertThat(unreadAtEachRead.poll(1, MINUTES)).isBetween(1, Acceptor.NEW_A_TURN);
+        assertThat(unreadAtEachRead.poll(1, MINUTES)).isBetween(1, 2 * Acceptor.NEW_A_TURN);
       }
     } finally {
       for (Socket client : clients) {
