@@ -59,16 +59,27 @@ final class Grouper {
   /** The work of making a prefix, and of finding or making its group. */
   private static final int PREFIX_WORK = 16 * Allowance.STEP;
 
-  /** The beginning of a row, up to some key, and what is known to follow it. */
+  /**
+   * The beginning of a row, up to some key, and what is known to follow it. It has only its last
+   * value, or a long first value would be held once for each key.
+   */
   private static final class Prefix {
-    final String text;
+    final @Nullable Prefix shorter;
+    final String last;
+    final int length;
     final Map<Cell, Prefix> longer = new HashMap<>(0);
 
     /** Set once a prefix with all the keys has been counted. */
     long @Nullable [] count;
 
-    Prefix(String text) {
-      this.text = text;
+    Prefix(@Nullable Prefix shorter, String last) {
+      this.shorter = shorter;
+      this.last = last;
+      this.length = last.length() + (shorter == null ? 0 : shorter.length);
+    }
+
+    StringBuilder text() {
+      return (shorter == null ? new StringBuilder() : shorter.text()).append(last);
     }
   }
 
@@ -99,7 +110,7 @@ final class Grouper {
   /** A row for each group. With no matches there is none. */
   List<Row> group(Selection matches) {
     try {
-      Prefix empty = new Prefix("{");
+      Prefix empty = new Prefix(null, "{");
       matches.forEachBatch(batch -> count(batch, empty, 0));
       List<Row> rows = new ArrayList<>(counts.size());
       counts.forEach((values, count) -> rows.add(Row.of(values, count[0])));
@@ -118,7 +129,7 @@ final class Grouper {
       return;
     }
     if (prefix.count == null) {
-      prefix.count = countOf(prefix.text);
+      prefix.count = countOf(prefix.text().toString());
     }
     prefix.count[0] += batch.size();
   }
@@ -128,12 +139,11 @@ final class Grouper {
     if (known != null) {
       return known;
     }
-    allowance.spend(
-        PREFIX_WORK + (long) Allowance.LOOKUP_EFFORT * (prefix.text.length() + cell.length()));
+    allowance.spend(PREFIX_WORK + (long) Allowance.LOOKUP_EFFORT * (prefix.length + cell.length()));
     String value = byText ? asText(cell.value()) : cell.value().toString();
-    Prefix longer = new Prefix(prefix.text + '"' + key + "\":" + value + ',');
-    checkSize(longer.text.length());
-    if (prefixes < MAX_PREFIXES && longer.text.length() <= MAX_PREFIX_LENGTH) {
+    Prefix longer = new Prefix(prefix, "\"" + key + "\":" + value + ',');
+    checkSize(longer.length);
+    if (prefixes < MAX_PREFIXES && longer.length <= MAX_PREFIX_LENGTH) {
       prefixes++;
       prefix.longer.put(cell, longer);
     }
