@@ -40,9 +40,7 @@ final class TableRow implements Item {
         out.reset();
         out.write('"');
       } else {
-        out.writeBytes(
-            (cell instanceof String string ? Json.quote(string) : String.valueOf(cell))
-                .getBytes(UTF_8));
+        out.writeBytes(Json.encode(cell));
       }
     }
     out.writeBytes(OBJECT);
