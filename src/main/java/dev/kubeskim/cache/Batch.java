@@ -42,6 +42,15 @@ public final class Batch {
     return leaf.element(slot);
   }
 
+  /** In key order. Read in one short loop, they come from memory together and not one by one. */
+  StoredObject[] objects() {
+    StoredObject[] objects = new StoredObject[size()];
+    for (int i = 0, left = slots; left != 0; left = rest(left)) {
+      objects[i++] = object(first(left));
+    }
+    return objects;
+  }
+
   /** The objects in these of its slots. */
   public Batch only(int some) {
     return some == slots ? this : new Batch(leaf, some, resource);

@@ -67,6 +67,9 @@ public final class FieldColumn<V> {
    */
   private WeakReference<@Nullable Object[]> recent = new WeakReference<>(null);
 
+  /** The part that was used last, for a reader that asks about each object of a leaf in turn. */
+  private WeakReference<Part<V>> latest = new WeakReference<>(null);
+
   FieldColumn(Reader<V> reader, Memos memos, Allowance allowance) {
     this.reader = reader;
     this.parts = memos.of(reader);
@@ -99,7 +102,11 @@ public final class FieldColumn<V> {
 
   /** The value of one object of the batch. */
   public V valueAt(Batch batch, int slot) {
-    Part<V> part = partOf(batch.leaf);
+    Part<V> part = latest.get();
+    if (part == null || !part.refersTo(batch.leaf)) {
+      part = partOf(batch.leaf);
+      latest = new WeakReference<>(part);
+    }
     for (int i = 0; i < part.slots.length; i++) {
       if ((part.slots[i] & (1 << slot)) != 0) {
         return part.value(i);
@@ -108,6 +115,7 @@ public final class FieldColumn<V> {
     Values<V> values = new Values<>(part);
     V value = read(batch, slot, values);
     keep(batch.leaf, values);
+    latest.clear();
     return value;
   }
 

@@ -26,7 +26,7 @@ record Index(
     long heapBytes) {
   record Posting(Term term, SortedTree<StoredObject> objects) {}
 
-  private static final Comparator<Posting> TERM_ORDER = Comparator.comparing(Posting::term);
+  private static final Comparator<Posting> TERM_ORDER = (a, b) -> a.term().compareTo(b.term());
 
   /** Indexes objects in any order, by terms of which each has no two equal. */
   static final class Builder {
@@ -113,7 +113,8 @@ record Index(
     if (next != null) {
       for (Term term : termsOf.apply(next)) {
         left.remove(term);
-        updated = updated.update(term, objects -> objects.with(next, StoredObject.KEY_ORDER));
+        updated =
+            updated.update(term, objects -> objects.with(next, previous, StoredObject.KEY_ORDER));
       }
     }
     if (previous != null) {
@@ -133,7 +134,7 @@ record Index(
       return new Index(termsOf, rest, heapBytes - costAmong(rest, term));
     }
     long growth = before.objects().size() == 0 ? costAmong(postings, term) : 0;
-    return new Index(termsOf, postings.with(after, TERM_ORDER), heapBytes + growth);
+    return new Index(termsOf, postings.with(after, before, TERM_ORDER), heapBytes + growth);
   }
 
   /** What a term adds to others, with which it may share its key. */

@@ -77,15 +77,13 @@ public record Retention(List<FieldPath> keep, List<FieldPath> drop, Bookkeeping 
   }
 
   private @Nullable String hiddenBy(FieldPath path, Predicate<FieldPath> suffices) {
-    if (!keep.isEmpty()
-        && keep.stream().noneMatch(suffices)
-        && ObjectMeta.ALWAYS_KEPT.stream().noneMatch(suffices)) {
+    if (!keep.isEmpty() && !any(keep, suffices) && !any(ObjectMeta.ALWAYS_KEPT, suffices)) {
       return "keep";
     }
-    if (drop.stream().anyMatch(path::isWithin)) {
+    if (any(drop, path::isWithin)) {
       return "drop";
     }
-    if (stripped.paths().stream().anyMatch(path::isWithin)) {
+    if (any(stripped.paths(), path::isWithin)) {
       return "strip-bookkeeping";
     }
     for (FieldPath picked : path.pickedBy()) {
@@ -96,6 +94,16 @@ public record Retention(List<FieldPath> keep, List<FieldPath> drop, Bookkeeping 
       }
     }
     return null;
+  }
+
+  /** Each path of each request comes here, where streams would cost more than the tests. */
+  private static boolean any(List<FieldPath> paths, Predicate<FieldPath> test) {
+    for (FieldPath path : paths) {
+      if (test.test(path)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The kinds of trimming that apply, as {@code Skim-Trimmed} names them. */

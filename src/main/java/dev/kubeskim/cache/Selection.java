@@ -270,6 +270,7 @@ public final class Selection implements Iterable<StoredObject> {
   private static final class Head implements Comparable<Head> {
     private final Matches matches;
     private @Nullable Batch batch;
+    private StoredObject[] objects = {};
 
     /** The batch's slots from the present one on. */
     private int slots;
@@ -282,13 +283,16 @@ public final class Selection implements Iterable<StoredObject> {
       slots = Batch.rest(slots);
       if (slots == 0) {
         batch = matches.next();
-        slots = batch == null ? 0 : batch.slots();
+        if (batch != null) {
+          slots = batch.slots();
+          objects = batch.objects();
+        }
       }
       return slots != 0;
     }
 
     StoredObject object() {
-      return requireNonNull(batch).object(Batch.first(slots));
+      return objects[objects.length - Integer.bitCount(slots)];
     }
 
     @Override

@@ -123,7 +123,9 @@ public final class Snapshot {
       @Nullable StoredObject next,
       Comparator<StoredObject> order) {
     return summed(
-        next != null ? tree.with(next, order) : tree.without(requireNonNull(previous), order));
+        next != null
+            ? tree.with(next, previous, order)
+            : tree.without(requireNonNull(previous), order));
   }
 
   /** Equal for any two snapshots of the same objects. */

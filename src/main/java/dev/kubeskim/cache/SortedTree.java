@@ -131,24 +131,39 @@ final class SortedTree<T> implements Iterable<T> {
     return sum;
   }
 
-  /** The tree with the element added, or in the place of its equal. */
-  SortedTree<T> with(T element, Comparator<? super T> order) {
-    SortedTree<T> root = insert(element, other -> order.compare(other, element));
+  /**
+   * The tree with the element added, or in the place of its equal.
+   *
+   * @param equal one that the tree may have, which is then found with no look at its neighbours
+   */
+  SortedTree<T> with(T element, @Nullable T equal, Comparator<? super T> order) {
+    SortedTree<T> root = insert(element, equal, other -> order.compare(other, element));
     return root.slots.length > WIDTH ? new SortedTree<>(false, root.halves()) : root;
   }
 
   /** The result may be one slot too wide, for the caller to split. */
-  private SortedTree<T> insert(T element, ToIntFunction<T> probe) {
-    int slot = floor(probe);
+  private SortedTree<T> insert(T element, @Nullable T equal, ToIntFunction<T> probe) {
     if (isLeaf()) {
       Object[] one = {element};
-      return successor(isTarget(slot, probe) ? splice(slot, 1, one) : splice(slot + 1, 0, one));
+      int known = slotOf(equal);
+      int slot = known >= 0 ? known : floor(probe);
+      return successor(
+          known >= 0 || isTarget(slot, probe) ? splice(slot, 1, one) : splice(slot + 1, 0, one));
     }
-    slot = Math.max(slot, 0);
-    SortedTree<T> child = child(slot).insert(element, probe);
+    int slot = Math.max(floor(probe), 0);
+    SortedTree<T> child = child(slot).insert(element, equal, probe);
     Object[] children = child.slots.length > WIDTH ? child.halves() : new Object[] {child};
     return new SortedTree<>(
         false, splice(slot, 1, children), size() - child(slot).size() + child.size());
+  }
+
+  /** Where this very element is, or -1. */
+  private int slotOf(@Nullable Object element) {
+    int slot = slots.length - 1;
+    while (slot >= 0 && slots[slot] != element) {
+      slot--;
+    }
+    return slot;
   }
 
   /** All trees begin from the one empty leaf, so that has no lineage to pass on. */

@@ -5,7 +5,6 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.selector.Labels;
-import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.function.UnaryOperator;
@@ -37,7 +36,10 @@ public record StoredObject(
       (a, b) -> a.compareKey(b.namespace, b.name);
 
   static final Comparator<StoredObject> NAME_ORDER =
-      Comparator.comparing(StoredObject::name).thenComparing(KEY_ORDER);
+      (a, b) -> {
+        int byName = a.name.compareTo(b.name);
+        return byName != 0 ? byName : compareNamespaces(a.namespace, b.namespace);
+      };
 
   private static final int USUAL_TERMS = 32;
   private static final int TERM_BYTES = 200;
@@ -50,7 +52,7 @@ public record StoredObject(
         labels,
         json,
         ObjectMeta.fingerprint(json),
-        (int) versionOf(json),
+        (int) ObjectMeta.versionNumber(JsonValue.of(json)),
         received,
         indexed);
   }
@@ -61,12 +63,7 @@ public record StoredObject(
 
   /** Its {@code metadata.resourceVersion}, or 0 if that is no number. It is read from the JSON. */
   public long version() {
-    return versionOf(json);
-  }
-
-  private static long versionOf(byte[] json) {
-    BigDecimal version = JsonValue.number(ObjectMeta.version(json).text());
-    return version == null ? 0 : version.longValue();
+    return ObjectMeta.versionNumber(JsonValue.of(json));
   }
 
   /** A hash of the whole object. Its version counts as a number, so an interim one is the same. */

@@ -57,20 +57,27 @@ public final class Transform {
 
   /** Trims compact JSON, or throws {@link IllegalArgumentException} if it is no object of ours. */
   public StoredObject apply(ResourceType type, byte[] received) {
-    inspect(received);
-    byte[] json = typed(type, drop.drop(keep == null ? received : keep.keep(received)));
-    return stored(json, received.length);
+    if (!JsonValue.of(received).isObject()) {
+      throw nameless();
+    }
+    byte[] trimmed = drop.drop(keep == null ? received : keep.keep(received));
+    inspect(received, trimmed);
+    return stored(typed(type, trimmed), received.length);
   }
 
   /** As {@link #apply}, for JSON that it has already trimmed under the same settings. */
   public StoredObject restore(byte[] trimmed, int receivedSize) {
-    inspect(trimmed);
+    inspect(trimmed, trimmed);
     return stored(trimmed, receivedSize);
   }
 
-  private void inspect(byte[] object) {
-    if (!ObjectMeta.of(object).get(NAME).isString() || !ObjectMeta.version(object).isString()) {
-      throw new IllegalArgumentException("an object has no name or no resourceVersion");
+  private static IllegalArgumentException nameless() {
+    return new IllegalArgumentException("an object has no name or no resourceVersion");
+  }
+
+  private void inspect(byte[] object, byte[] trimmed) {
+    if (!ObjectMeta.of(trimmed).get(NAME).isString() || !ObjectMeta.version(trimmed).isString()) {
+      throw nameless();
     }
     if (!unseen.isEmpty()) {
       unseen.removeIf(setting -> setting.path().existsIn(JsonValue.of(object)));

@@ -12,8 +12,9 @@ import java.util.List;
  * @param views what the objects are from
  * @param objects beginning to iterate may sort, which is not for an event loop
  * @param workingBytes about how much each iterator keeps in memory, apart from the stored objects
- * @param sharedBytes what all iterators share: a sorted list, groups, or a snapshot that was
+ * @param sharedBytes what all iterators share: a list of rows, groups, or a snapshot that was
  *     rewound
+ * @param isAtHand whether its items need be neither found nor made, but only copied
  */
 public record Body(
     Items items,
@@ -22,7 +23,8 @@ public record Body(
     Rows objects,
     long count,
     long workingBytes,
-    long sharedBytes) {
+    long sharedBytes,
+    boolean isAtHand) {
   public Encoder encoder() {
     return items.encoder();
   }

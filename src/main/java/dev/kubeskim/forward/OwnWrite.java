@@ -135,8 +135,7 @@ final class OwnWrite {
     JsonValue metadata = object.get("metadata");
     String name = metadata.get("name").exists() ? metadata.get("name").text() : path.name();
     String uid = metadata.get("uid").text();
-    BigDecimal stated = JsonValue.number(metadata.get("resourceVersion").text());
-    long version = stated == null ? 0 : stated.longValue();
+    long version = ObjectMeta.versionNumber(object);
     boolean isAdmitted = isAdmitted(object, store);
     boolean isGone = isGone(object);
     return new Expectation(

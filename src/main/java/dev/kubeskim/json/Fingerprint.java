@@ -12,7 +12,9 @@ public final class Fingerprint {
   private static final ThreadLocal<MessageDigest> REUSED =
       ThreadLocal.withInitial(Fingerprint::newDigest);
 
-  private final ByteBuffer added = ByteBuffer.allocate(32 * Long.BYTES);
+  private static final int MOST_BUFFERED = 128 * Long.BYTES;
+
+  private ByteBuffer added = ByteBuffer.allocate(2 * Long.BYTES);
 
   /** Null until more numbers are added than the buffer holds. */
   private @Nullable MessageDigest digest;
@@ -35,7 +37,9 @@ public final class Fingerprint {
   }
 
   public void add(long number) {
-    if (!added.hasRemaining()) {
+    if (!added.hasRemaining() && added.capacity() < MOST_BUFFERED) {
+      added = ByteBuffer.allocate(MOST_BUFFERED).put(added.flip());
+    } else if (!added.hasRemaining()) {
       digest = digest == null ? newDigest() : digest;
       digest.update(added.flip());
       added.clear();

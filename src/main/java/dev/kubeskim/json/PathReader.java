@@ -166,7 +166,12 @@ public final class PathReader {
   }
 
   static boolean isBare(String key) {
-    return !key.isEmpty() && key.chars().allMatch(c -> isBare((char) c));
+    for (int i = 0; i < key.length(); i++) {
+      if (!isBare(key.charAt(i))) {
+        return false;
+      }
+    }
+    return !key.isEmpty();
   }
 
   private static boolean isBare(char c) {

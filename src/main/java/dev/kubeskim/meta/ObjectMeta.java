@@ -6,6 +6,7 @@ import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.json.Key;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -52,7 +53,17 @@ public final class ObjectMeta {
   }
 
   public static JsonValue version(byte[] object) {
-    return of(object).get(VERSION_KEY);
+    return version(JsonValue.of(object));
+  }
+
+  public static JsonValue version(JsonValue object) {
+    return object.get(METADATA_KEY).get(VERSION_KEY);
+  }
+
+  /** The {@link #version} as a number, or 0 if it is none. */
+  public static long versionNumber(JsonValue object) {
+    BigDecimal version = JsonValue.number(version(object).text());
+    return version == null ? 0 : version.longValue();
   }
 
   /** A copy of the object with another {@code metadata.resourceVersion}. */

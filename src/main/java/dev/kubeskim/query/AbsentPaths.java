@@ -41,10 +41,13 @@ public final class AbsentPaths {
   /** With the name of a get or of a selector, nothing is remembered: its objects are few. */
   private record Question(ReadScope scope, @Nullable String namespace, FieldPath path) {}
 
-  private sealed interface Finding {}
+  private sealed interface Finding {
+    LogPositions at();
+  }
 
   /** This object of the view at that index has the path. */
-  private record Witness(int view, ObjectKey key, long fingerprint) implements Finding {
+  private record Witness(LogPositions at, int view, ObjectKey key, long fingerprint)
+      implements Finding {
     boolean isIn(List<View> views) {
       StoredObject now = views.get(view).snapshot().get(key.namespace(), key.name());
       return now != null && now.fingerprint() == fingerprint;
@@ -131,9 +134,9 @@ public final class AbsentPaths {
       if (bytesLeft < 0) {
         return null;
       }
-      if (known instanceof Witness witness
-          ? witness.isIn(views)
-          : known instanceof Absence absence && absence.at().isAt(views)) {
+      if (known != null
+          && (known.at().isAt(views)
+              || (known instanceof Witness witness && witness.isIn(views)))) {
         return known;
       }
       boolean isStillAbsent =
@@ -161,7 +164,7 @@ public final class AbsentPaths {
         for (Iterator<StoredObject> objects = objects(i); bytesLeft >= 0 && objects.hasNext(); ) {
           StoredObject object = objects.next();
           if (has(object, path)) {
-            return new Witness(i, object.key(), object.fingerprint());
+            return new Witness(new LogPositions(views), i, object.key(), object.fingerprint());
           }
         }
       }

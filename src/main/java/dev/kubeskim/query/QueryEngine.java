@@ -44,15 +44,14 @@ public record QueryEngine(
         query.name().isEmpty() ? null : new QueryPlan(scope, query, views, null, now, sorts);
     // Nor is one object that is too short to gzip.
     boolean cacheable = !pretty && (one == null || !one.isOfAtMost(Gzip.FROM_BYTES));
-    Result cached = cacheable ? cache.get(scope, query, views, now) : null;
+    ResponseCache.CacheKey key = cacheable ? new ResponseCache.CacheKey(scope, query) : null;
+    Result cached = key == null ? null : cache.get(key, views, now);
     if (cached != null) {
       return new Work(Cost.TRIVIAL, views, () -> cached);
     }
     QueryPlan plan = one != null ? one : new QueryPlan(scope, query, views, null, now, sorts);
     return work(
-        plan,
-        views,
-        result -> cacheable ? cache.offer(scope, query, views, result, plan::cost) : result);
+        plan, views, result -> key == null ? result : cache.offer(key, views, result, plan::cost));
   }
 
   private Work work(QueryPlan plan, List<View> views, UnaryOperator<Result> finish) {

@@ -12,6 +12,7 @@ import dev.kubeskim.encode.Items;
 import dev.kubeskim.json.Document;
 import dev.kubeskim.json.Fingerprint;
 import dev.kubeskim.json.Json;
+import dev.kubeskim.memory.BufferLimit;
 import dev.kubeskim.meta.ListMeta;
 import dev.kubeskim.meta.ObjectKey;
 import dev.kubeskim.meta.ObjectMeta;
@@ -30,6 +31,9 @@ final class QueryPlan {
   static final int MAX_KEPT_BYTES = 512 << 10;
 
   private static final int REFERENCE_BYTES = 4;
+
+  /** Of a longer body, so many matches are remembered, to spare its chunks a second search. */
+  private static final int MAX_KEPT_ROWS = BufferLimit.CHUNK_BYTES / REFERENCE_BYTES;
 
   private final ReadScope scope;
   private final Query query;
@@ -80,7 +84,7 @@ final class QueryPlan {
   @Nullable Result tryQuickly(RetainedViews retained) {
     boolean mayBeQuick = pipeline.mayBeQuick() && !query.filter().fields().dependsOnTime();
     return mayBeQuick
-        ? pipeline.allowance().attempt(Cost.TRIVIAL.most() / 2, () -> run(retained))
+        ? pipeline.allowance().attempt(Cost.TRIVIAL.most(), () -> run(retained))
         : null;
   }
 
@@ -90,7 +94,7 @@ final class QueryPlan {
     Iterator<? extends Document> rest = rows.iterator();
     long skipped = Pipeline.skip(rest, pipeline.offset());
     Encoded items = new Encoded();
-    while (items.count < pipeline.limit() && rest.hasNext()) {
+    for (long limit = pipeline.limit(); items.count < limit && rest.hasNext(); ) {
       items.addNext(rest);
     }
 
@@ -121,23 +125,29 @@ final class QueryPlan {
 
     // An iterator has an item, and the next one while it is made.
     long workingBytes = 2 * items.largestMade;
-    long orderBytes = query.sortBy().isEmpty() ? 0 : REFERENCE_BYTES * items.count;
-    long sharedBytes = orderBytes + items.groupBytes + ownBytes();
+    Iterable<? extends Document> sent =
+        pieces == null && items.rows != null
+            ? List.copyOf(items.rows)
+            : pipeline.cut(rows, items.count);
+    boolean isListed = sent instanceof List;
+    long sharedBytes =
+        (isListed ? REFERENCE_BYTES * items.count : 0) + items.groupBytes + ownBytes();
     return new Result(
         new Body(
             source,
             meta,
             views,
-            pipeline.cut(rows, items.count)::iterator,
+            sent::iterator,
             items.count,
             workingBytes,
-            sharedBytes),
+            sharedBytes,
+            isListed && items.isVerbatim),
         pieces,
         null,
         pieces != null ? Json.length(pieces) : Result.UNMEASURED,
         new Summary(
             etag, total, remaining, etag == null ? Lifetime.UNLIMITED : pipeline.lifetime()),
-        pipeline.offset() == 0 || rows instanceof List ? Cost.LOW : cost());
+        pipeline.offset() == 0 || isListed ? Cost.LOW : cost());
   }
 
   /** The rows before the cut. For the one row of {@code count=true}, the objects that it counts. */
@@ -185,7 +195,11 @@ final class QueryPlan {
     long largestMade;
     long groupBytes;
     @Nullable Document last;
-    private final boolean isVerbatim = encoder.recipe().isEmpty();
+    final boolean isVerbatim = encoder.recipe().isEmpty();
+
+    /** Null if they are too many, or if their items are found through a selection's cursor. */
+    @Nullable List<Document> rows = isVerbatim ? new ArrayList<>() : null;
+
     private final byte[] separator = encoder.separator();
     private final List<byte[]> pieces =
         new ArrayList<>(2 * Math.min(pipeline.candidates(), 512) + 2);
@@ -195,18 +209,22 @@ final class QueryPlan {
       pieces.add(Encoder.NOTHING);
     }
 
-    void addNext(Iterator<? extends Document> rows) {
-      Document row = rows.next();
+    void addNext(Iterator<? extends Document> rest) {
+      Document row = rest.next();
       Interruption.check();
       encoder.checkCount(++count);
       last = row;
+      rows = count > MAX_KEPT_ROWS ? null : rows;
+      if (rows != null) {
+        rows.add(row);
+      }
       groupBytes += row instanceof Grouper.Row ? Grouper.GROUP_BYTES + row.json().length : 0;
       if (length > MAX_KEPT_BYTES && !encoder.isTagged()) {
         pipeline.allowance().spend(2 * Allowance.STEP);
         largestMade = Math.max(largestMade, row.json().length);
         return;
       }
-      Item item = source.of(row, rows);
+      Item item = source.of(row, rest);
       largestMade = isVerbatim ? 0 : Math.max(largestMade, item.heapBytes());
       content.add(item.fingerprint());
       if (length <= MAX_KEPT_BYTES) {

@@ -23,6 +23,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
@@ -37,7 +38,22 @@ final class ResponseCache {
   /** To look through more changes than this would cost about as much as an evaluation. */
   private static final long MAX_CATCH_UP_BYTES = 256 << 10;
 
-  private record CacheKey(ReadScope scope, Query query) {}
+  /** It has its hash, for which all of the query must be read. */
+  record CacheKey(int hash, ReadScope scope, Query query) {
+    CacheKey(ReadScope scope, Query query) {
+      this(Objects.hash(scope, query), scope, query);
+    }
+
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof CacheKey key && scope.equals(key.scope) && query.equals(key.query);
+    }
+  }
 
   /** A result without its objects, so that it keeps no snapshot alive. */
   private record Entry(
@@ -81,11 +97,13 @@ final class ResponseCache {
   }
 
   /** The result, or first page, that a plan on these views would give; or null. */
-  @Nullable Result get(ReadScope scope, Query query, List<View> views, Instant now) {
-    Entry entry = entries.getIfPresent(new CacheKey(scope, query));
+  @Nullable Result get(CacheKey key, List<View> views, Instant now) {
+    Entry entry = entries.getIfPresent(key);
     if (entry == null || !entry.summary.lifetime().includes(now)) {
       return null;
     }
+    ReadScope scope = key.scope();
+    Query query = key.query();
     Encoder encoder = scope.encoder(query, views);
     LogPositions validAt = requireNonNull(entry.validAt.get());
     if (!validAt.isAt(views)) {
@@ -109,14 +127,15 @@ final class ResponseCache {
             objects,
             entry.count,
             entry.workingBytes,
-            0);
+            0,
+            false);
     return new Result(body, null, entry.items, Result.UNMEASURED, entry.summary, entry.cost);
   }
 
   /** Keeps a result if it is worth keeping, and gives the result to be sent. */
-  Result offer(ReadScope scope, Query query, List<View> views, Result result, Supplier<Cost> cost) {
+  Result offer(CacheKey key, List<View> views, Result result, Supplier<Cost> cost) {
     List<byte[]> pieces = result.pieces();
-    CacheKey key = new CacheKey(scope, query);
+
     if (pieces == null || result.summary().etag() == null || !repeats.isRepeat(key.hashCode())) {
       return result;
     }

@@ -106,8 +106,10 @@ public final class QueryParameters {
 
   /** Refuses the request if it has the one parameter together with any of the others. */
   void refuseTogether(String name, String... others) {
-    for (String other : others) {
-      refuse(asks(name) && asks(other), name, "not with " + other);
+    if (asks(name)) {
+      for (String other : others) {
+        refuse(asks(other), name, "not with " + other);
+      }
     }
   }
 

@@ -25,7 +25,10 @@ final class ChunkedResponse {
   /** Null once no more is to be made, so that a write which is never taken keeps no objects. */
   private @Nullable Rest rest;
 
-  private boolean atWorker;
+  /** Whether a chunk is so quickly made that to hand it to a worker would cost more. */
+  private boolean onlyCopies;
+
+  private boolean isMaking;
   private boolean cutOff;
 
   ChunkedResponse(ResponseWriter writer, ApiExchange exchange) {
@@ -35,6 +38,7 @@ final class ChunkedResponse {
 
   void start(Body body, Cost firstChunk, boolean pretty, boolean gzip) {
     exchange.beginStream();
+    onlyCopies = body.isAtHand() && !pretty && !gzip;
     ChunkEncoder chunks = new ChunkEncoder(body, pretty, gzip);
     // A compressor is never on the heap.
     long onHeap = body.workingBytes() + chunkHeapBytes();
@@ -58,13 +62,21 @@ final class ChunkedResponse {
     ByteBuf chunk = SocketWriter.allocate(exchange, BufferLimit.CHUNK_BYTES);
     // Counted ahead, or a burst is let in on heap that its writes then need. Buffers may overrun.
     Reservation write = writer.buffers().reserve(chunkHeapBytes());
-    atWorker = true;
-    Future<Boolean> isLast = writer.workers().run(exchange, cost, () -> chunks.next(chunk));
+    isMaking = true;
+    Future<Boolean> isLast =
+        onlyCopies
+            ? nextTurn().map(turn -> chunks.next(chunk))
+            : writer.workers().run(exchange, cost, () -> chunks.next(chunk));
     isLast.onComplete(
         made -> {
           write.release();
           send(chunk, made);
         });
+  }
+
+  /** A client that takes each chunk at once must not keep the event loop to itself. */
+  private Future<Void> nextTurn() {
+    return Future.future(turn -> exchange.execute(turn::complete));
   }
 
   /** A chunk is on the heap only where writes are. */
@@ -73,7 +85,7 @@ final class ChunkedResponse {
   }
 
   private void send(ByteBuf chunk, AsyncResult<Boolean> isLast) {
-    atWorker = false;
+    isMaking = false;
     if (cutOff || isLast.failed()) {
       chunk.release();
       release();
@@ -93,7 +105,7 @@ final class ChunkedResponse {
     if (rest != null && !cutOff) {
       cutOff = true;
       exchange.abort();
-      if (!atWorker) {
+      if (!isMaking) {
         release();
       }
     }

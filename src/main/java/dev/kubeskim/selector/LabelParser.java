@@ -18,7 +18,7 @@ final class LabelParser {
   private static final String END = "";
   private static final String SYMBOLS = "=!(),<>";
   private static final String SPACES = " \t\r\n";
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?");
+
   private static final Pattern PREFIX =
       Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
 
@@ -124,7 +124,14 @@ final class LabelParser {
   }
 
   private static boolean isName(String name) {
-    return name.length() <= 63 && NAME.matcher(name).matches();
+    for (int i = 0; i < name.length(); i++) {
+      char c = name.charAt(i);
+      boolean isInside = i > 0 && i < name.length() - 1;
+      if (!(c < 0x80 && Character.isLetterOrDigit(c)) && !(isInside && "-_.".indexOf(c) >= 0)) {
+        return false;
+      }
+    }
+    return !name.isEmpty() && name.length() <= 63;
   }
 
   private String word(String what) {

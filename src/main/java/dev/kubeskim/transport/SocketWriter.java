@@ -12,6 +12,7 @@ import io.netty.buffer.UnpooledHeapByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import jakarta.inject.Singleton;
+import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -53,11 +54,14 @@ public final class SocketWriter {
   /** Joins the pieces and writes them. */
   public Future<Void> write(
       Exchange exchange, List<byte[]> pieces, Function<Buffer, Future<Void>> writer) {
-    ByteBuf joined = allocate(exchange, Json.length(pieces));
+    int length = Json.length(pieces);
+    ByteBuf joined = allocate(exchange, length);
+    // Netty's checks for each piece would cost more than the copying.
+    ByteBuffer into = joined.nioBuffer(0, length);
     for (int i = 0; i < pieces.size(); i++) {
-      joined.writeBytes(pieces.get(i));
+      into.put(pieces.get(i));
     }
-    return send(exchange, joined, writer);
+    return send(exchange, joined.writerIndex(length), writer);
   }
 
   /** Ends the response with bytes that others share. They stay the caller's to release. */

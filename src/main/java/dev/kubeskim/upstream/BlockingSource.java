@@ -16,16 +16,16 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A store's source for a command, which waits for each answer. It has a thread of its own. */
+/** A store's source for a command, which waits for each answer. It has threads of its own. */
 final class BlockingSource implements AutoCloseable {
-  private final ScheduledExecutorService thread = TaskQueue.threads("source", 1);
-  private final TaskQueue tasks = new TaskQueue(thread);
+  private final ScheduledExecutorService threads = new ReflectorThreads("source", 2);
+  private final TaskQueue tasks = new TaskQueue(threads);
   private final Sources sources;
   private final ListerWatcher source;
 
   BlockingSource(ClusterCredentials credentials, Store store) {
     this.sources = new Sources(credentials);
-    this.source = sources.forResource(store.resource(), thread).open(store, tasks);
+    this.source = sources.forResource(store.resource(), threads).open(store, tasks);
   }
 
   /** The resource's type, or null if discovery lists no such resource. */
@@ -61,6 +61,6 @@ final class BlockingSource implements AutoCloseable {
   public void close() {
     tasks.execute(source::close);
     sources.close();
-    TaskQueue.stop(thread);
+    TaskQueue.stop(threads);
   }
 }

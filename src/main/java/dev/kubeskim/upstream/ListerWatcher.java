@@ -39,7 +39,8 @@ public interface ListerWatcher extends AutoCloseable {
 
   /** Takes a watch's events, in order. An {@code ERROR} event fails the watch instead. */
   interface EventHandler {
-    void onEvent(EventType type, long version, JsonValue object);
+    /** The version is the object's, and is a number. */
+    void onEvent(EventType type, String version, JsonValue object);
 
     /** The headers have come, so there is a new {@link #report}. This may fail the watch. */
     default void onOpen() {}

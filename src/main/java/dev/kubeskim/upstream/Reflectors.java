@@ -44,7 +44,7 @@ public final class Reflectors {
   private final Persistence disk;
   private final Ticker clock;
   private final Turns listTurns = Turns.atListing();
-  private final ScheduledExecutorService threads = TaskQueue.threads("reflectors", THREADS);
+  private final ScheduledExecutorService threads = new ReflectorThreads("reflectors", THREADS);
   private final Map<Store, ReflectorLoop> loops = new ConcurrentHashMap<>();
   private final Map<Selector, SelectedNamespaces> selections = new HashMap<>();
 

@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.json.JsonSplitter;
 import dev.kubeskim.json.JsonValue;
+import dev.kubeskim.json.Key;
 import dev.kubeskim.meta.EventType;
 import dev.kubeskim.meta.ListMeta;
+import dev.kubeskim.meta.ObjectMeta;
 import dev.kubeskim.upstream.ListerWatcher.EventHandler;
 import dev.kubeskim.upstream.ListerWatcher.Sample;
 import io.fabric8.kubernetes.client.http.HttpHeaders;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 /** A reader for each kind of reply that the apiserver gives. Each is for one reply. */
 final class Replies {
   private static final int MAX_STATUS_BYTES = 64 << 10;
+
+  private static final Key TYPE = new Key("type");
+  private static final Key OBJECT = new Key("object");
 
   private record Split<T>(JsonSplitter splitter, Supplier<T> result) implements BodyReader<T> {
     @Override
@@ -149,24 +154,25 @@ final class Replies {
     }
     left.elements().forEach(item -> items.accept(item.bytes()));
     JsonValue metadata = list.get("metadata");
-    if (!hasVersion(metadata)) {
+    String version = ObjectMeta.version(list).text();
+    if (!isVersion(version)) {
       throw UpstreamException.lasting(
           "list: this API's lists have no numeric resourceVersion, so it cannot be cached");
     }
     String token = metadata.get("continue").text();
     BigDecimal remaining = metadata.get("remainingItemCount").number();
     return new ListMeta(
-        version(metadata),
+        Long.parseLong(version),
         token.isEmpty() ? null : token,
         remaining == null ? null : remaining.longValue());
   }
 
   private static void deliver(String server, JsonValue event, EventHandler events) {
-    String type = event.get("type").text();
-    JsonValue object = event.get("object");
+    String type = event.get(TYPE).text();
+    JsonValue object = event.get(OBJECT);
     switch (type) {
       case "ADDED", "MODIFIED", "DELETED", "BOOKMARK" ->
-          events.onEvent(EventType.valueOf(type), version(object.get("metadata")), object);
+          events.onEvent(EventType.valueOf(type), version(object), object);
       case "ERROR" -> {
         BigDecimal code = requireNonNullElse(object.get("code").number(), new BigDecimal(500));
         throw UpstreamException.refused("watch", server, code.intValue(), object, null);
@@ -175,15 +181,20 @@ final class Replies {
     }
   }
 
-  private static boolean hasVersion(JsonValue metadata) {
-    String text = metadata.get("resourceVersion").text();
-    return !text.isEmpty() && text.length() <= 18 && text.chars().allMatch(Character::isDigit);
+  private static boolean isVersion(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (!Character.isDigit(text.charAt(i))) {
+        return false;
+      }
+    }
+    return !text.isEmpty() && text.length() <= 18;
   }
 
-  private static long version(JsonValue metadata) {
-    if (!hasVersion(metadata)) {
+  private static String version(JsonValue object) {
+    String text = ObjectMeta.version(object).text();
+    if (!isVersion(text)) {
       throw new IllegalArgumentException("the reply has no numeric resourceVersion");
     }
-    return Long.parseLong(metadata.get("resourceVersion").text());
+    return text;
   }
 }

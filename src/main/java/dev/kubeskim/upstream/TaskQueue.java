@@ -6,8 +6,6 @@ import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -45,22 +43,6 @@ public final class TaskQueue implements Executor {
 
   TaskQueue(ScheduledExecutorService threads) {
     this.threads = threads;
-  }
-
-  /** Threads for queues to share. Once they are shut down, tasks are dropped. */
-  static ScheduledThreadPoolExecutor threads(String name, int count) {
-    ScheduledThreadPoolExecutor threads =
-        new ScheduledThreadPoolExecutor(
-            count,
-            task -> {
-              Thread thread = new Thread(task, name);
-              thread.setDaemon(true);
-              return thread;
-            },
-            new ThreadPoolExecutor.DiscardPolicy());
-    threads.setRemoveOnCancelPolicy(true);
-    threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
-    return threads;
   }
 
   /** Waits for the last task, since Vert.x is closed next and fails whatever still uses it. */

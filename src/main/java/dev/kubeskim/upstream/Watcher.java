@@ -85,7 +85,7 @@ final class Watcher {
       }
 
       @Override
-      public void onEvent(EventType event, long version, JsonValue object) {
+      public void onEvent(EventType event, String version, JsonValue object) {
         long before = sink.version();
         apply(type, event, version, object);
         if (sink.version() > before) {
@@ -135,9 +135,10 @@ final class Watcher {
     }
   }
 
-  private void apply(ResourceType type, EventType event, long version, JsonValue object) {
+  private void apply(ResourceType type, EventType event, String stated, JsonValue object) {
+    long version = Long.parseLong(stated);
     boolean isBookmark = event == EventType.BOOKMARK;
-    if (InterimVersion.is(object.get("metadata").get("resourceVersion").text())) {
+    if (InterimVersion.is(stated)) {
       if (!isBookmark) {
         pending().add(type, event, version, object);
       }

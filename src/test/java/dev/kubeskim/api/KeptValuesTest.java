@@ -14,10 +14,13 @@ import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.Response;
 import io.vertx.core.http.HttpMethod;
 import jakarta.inject.Inject;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What earlier queries have left in columns changes no answer. */
 @QuarkusTest
@@ -100,6 +103,30 @@ class KeptValuesTest {
     assertThat(names(get(widgets.path(), "fieldSelector=spec.lane=2"))).containsExactly("n2");
 
     assertThat(costOf(widgets, "fieldSelector=spec.lane=3")).isEqualTo(Cost.TRIVIAL);
+  }
+
+  /** The counts lie on both sides of how many matches a long answer remembers. */
+  @ParameterizedTest
+  @ValueSource(ints = {8190, 8200})
+  void aLongAnswerHasEachMatchOnce(int matches) {
+    Feed widgets = caches.only("widgets");
+    List<String> expected = new ArrayList<>();
+    for (int i = 0; expected.size() < matches; i++) {
+      String name = "n%05d".formatted(i);
+      boolean isWanted = i % 50 != 0;
+      widgets.put(name, Map.of("spec", Map.of("wanted", isWanted)));
+      if (isWanted) {
+        expected.add(name);
+      }
+    }
+
+    assertThat(names(get(widgets.path(), "fieldSelector=spec.wanted=true"))).isEqualTo(expected);
+    assertThat(
+            names(
+                get(
+                    widgets.path(),
+                    "fieldSelector=spec.wanted=true&sortBy=metadata.name&offset=5")))
+        .isEqualTo(expected.subList(5, matches));
   }
 
   private Cost costOf(Feed feed, String query) {

@@ -35,7 +35,9 @@ class SortedTreeTest {
         tree = tree.without(entry, ORDER);
         model.remove(entry.key());
       } else {
-        tree = tree.with(entry, ORDER);
+        // What is given as its equal may be in the tree, or be only a copy.
+        Entry equal = random.nextBoolean() ? model.get(entry.key()) : new Entry(entry.key(), -1);
+        tree = tree.with(entry, equal, ORDER);
         model.put(entry.key(), entry);
       }
       assertLikeTheModel(tree);
@@ -47,7 +49,7 @@ class SortedTreeTest {
       model.remove(entry.key());
       assertLikeTheModel(tree);
     }
-    assertThat(tree.with(new Entry(1, 1), ORDER)).containsExactly(new Entry(1, 1));
+    assertThat(tree.with(new Entry(1, 1), null, ORDER)).containsExactly(new Entry(1, 1));
   }
 
   @Test
@@ -57,7 +59,7 @@ class SortedTreeTest {
     SortedTree<Entry> later = earlier;
     for (int key = 0; key < KEYS; key++) {
       Entry entry = new Entry(key, -1);
-      later = key % 4 == 0 ? later.without(entry, ORDER) : later.with(entry, ORDER);
+      later = key % 4 == 0 ? later.without(entry, ORDER) : later.with(entry, null, ORDER);
     }
 
     assertThat(later.size()).isEqualTo(KEYS / 4 * 3);

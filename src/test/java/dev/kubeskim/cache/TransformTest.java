@@ -2,6 +2,7 @@ package dev.kubeskim.cache;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.kubeskim.json.FieldPath;
 import dev.kubeskim.meta.ObjectKey;
@@ -19,6 +20,8 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TransformTest {
   private static final ObjectKey FIRST = new ObjectKey("default", "first");
@@ -64,6 +67,26 @@ class TransformTest {
         widgets.transform(FIRST, "{'spec': 1, 'kind': 'Widget', 'apiVersion': 'example.com/v1'}");
 
     assertThat(ObjectMeta.equalApartFromVersion(bare.json(), typed.json())).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "7",
+        "[]",
+        "{}",
+        "{'metadata':[]}",
+        "{'metadata':{'name':'a'}}",
+        "{'metadata':[{'name':'a','resourceVersion':'1'}]}"
+      })
+  void whatHasNoNameAndVersionIsRefused(String json) {
+    Store store = widgets.store();
+    widgets.list(List.of());
+    byte[] received = json.replace('\'', '"').getBytes(UTF_8);
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> store.resource().transform().apply(store.view().type(), received))
+        .withMessageContaining("no name");
   }
 
   private static String body(String mark) {

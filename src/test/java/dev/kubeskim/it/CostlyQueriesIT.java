@@ -1,5 +1,6 @@
 package dev.kubeskim.it;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.Crowd;
@@ -47,6 +48,17 @@ class CostlyQueriesIT {
 
       assertThat(crowd.statuses()).isEqualTo(Map.of(200, 24));
     }
+  }
+
+  @Test
+  void aLongValueThatManyKeysFollowFitsTheHeap() {
+    widgets.put("c", "long", Map.of("text", "x".repeat(1 << 20)));
+    String keys = IntStream.range(0, 100).mapToObj(i -> ",k" + i).collect(joining());
+
+    skim.eventually(
+        () ->
+            assertThat(skim.api().get(widgets.path("c"), "groupBy", "text" + keys).ok().json())
+                .hasSize(1));
   }
 
   @Test

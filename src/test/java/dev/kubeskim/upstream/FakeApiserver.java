@@ -240,7 +240,7 @@ final class FakeApiserver implements ListerWatcher {
       if (each instanceof Event event) {
         long number = Long.parseLong(event.version());
         byte[] object = ObjectMeta.stamped(object(event.name(), number).bytes(), event.version());
-        events.onEvent(event.type(), number, JsonValue.of(object));
+        events.onEvent(event.type(), event.version(), JsonValue.of(object));
       }
     }
     if (version < startedAt) {
@@ -261,7 +261,8 @@ final class FakeApiserver implements ListerWatcher {
         deliver(etcd.write(++sent), events);
       }
       if (bookmark && tick > 0 && cacheVersion() > Math.max(version, replayed)) {
-        events.onEvent(EventType.BOOKMARK, cacheVersion(), object("", cacheVersion()));
+        events.onEvent(
+            EventType.BOOKMARK, Long.toString(cacheVersion()), object("", cacheVersion()));
       }
     }
     if (ending.failure() != null) {
@@ -277,7 +278,7 @@ final class FakeApiserver implements ListerWatcher {
     boolean is = etcd.objectsAt(write.version(), selects).containsKey(write.name());
     if (was || is) {
       EventType type = !is ? EventType.DELETED : was ? EventType.MODIFIED : EventType.ADDED;
-      events.onEvent(type, write.version(), write.json());
+      events.onEvent(type, Long.toString(write.version()), write.json());
     }
   }
 
