@@ -3,6 +3,7 @@ package dev.kubeskim.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.partitioningBy;
 
+import dev.kubeskim.meta.Phrases;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -63,10 +64,8 @@ public record Attendance(List<Store> present, List<Store> leftOut) {
 
   /** The same, with as much of the reason as may be told. */
   public String absences(UnaryOperator<String> told) {
-    List<String> names = namespaces(leftOut.subList(0, Math.min(MOST_NAMES, leftOut.size())));
-    int more = leftOut.size() - names.size();
     return (leftOut.size() == 1 ? "namespace %s is" : "namespaces %s are")
-            .formatted(String.join(", ", names) + (more == 0 ? "" : " and " + more + " more"))
+            .formatted(Phrases.some(namespaces(leftOut), MOST_NAMES))
         + ChainPhrases.LEFT_OUT
         + told.apply(leftOut.get(0).status().reason());
   }

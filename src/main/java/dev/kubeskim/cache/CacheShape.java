@@ -37,8 +37,8 @@ public record CacheShape(
     Retention retention = spec.retention();
     List<Object> content =
         List.of(
-            sorted(retention.keep()),
-            sorted(retention.dropped()),
+            FieldPath.sortedTexts(retention.keep()),
+            FieldPath.sortedTexts(retention.dropped()),
             retention.stripsAllBookkeeping(),
             scope(spec, namespaces.stream().sorted().toList()));
     return new CacheShape(
@@ -59,10 +59,6 @@ public record CacheShape(
     }
     scope.addAll(spec.selectorParameters());
     return String.join("&", scope);
-  }
-
-  static List<String> sorted(List<FieldPath> paths) {
-    return paths.stream().map(FieldPath::toString).sorted().distinct().toList();
   }
 
   /** This shape, which must have no upstream, for objects that come from these. */

@@ -1,5 +1,6 @@
 package dev.kubeskim.cache;
 
+import dev.kubeskim.meta.Phrases;
 import dev.kubeskim.meta.Wildcard;
 import java.util.ArrayList;
 import java.util.List;
@@ -83,9 +84,7 @@ public record Membership(
   }
 
   private static String some(Set<String> names) {
-    List<String> first = names.stream().sorted().limit(5).toList();
-    int more = names.size() - first.size();
-    return String.join(", ", first) + (more == 0 ? "" : " and " + more + " more");
+    return Phrases.some(names.stream().sorted().toList(), 5);
   }
 
   /** Why those of {@link #pastLimit} are not cached. */

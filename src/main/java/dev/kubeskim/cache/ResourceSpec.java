@@ -67,6 +67,23 @@ public record ResourceSpec(
     return persist != null ? persist : !type.qualifiedName().equals("secrets");
   }
 
+  /**
+   * Why the type cannot be cached under these settings, or null if it can.
+   *
+   * @param owner the settings that have the type already, if any do
+   */
+  public @Nullable String refusalOf(ResourceType type, @Nullable ResourceSpec owner) {
+    if (owner != null) {
+      return "%s and %s both mean %s: remove one"
+          .formatted(key("resource"), owner.key("resource"), type.qualifiedName());
+    }
+    if (type.namespaced() || (namespaces.isEmpty() && namespaceSelector.isEmpty())) {
+      return null;
+    }
+    String setting = namespaces.isEmpty() ? "namespace-selector" : "namespaces";
+    return type.qualifiedName() + " is cluster-scoped: remove " + key(setting);
+  }
+
   /** Whether a store may lack some of the objects at its path. */
   public boolean hasSelectors() {
     return !labelSelector.isEmpty() || !fieldSelector.isEmpty() || !namespaceSelector.isEmpty();

@@ -1,10 +1,10 @@
 package dev.kubeskim.cache;
 
+import static dev.kubeskim.meta.Phrases.size;
 import static java.util.stream.Collectors.joining;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.memory.MemoryBudget;
-import java.util.Locale;
 
 /**
  * Why a resource is refused memory, and what it would take. It names fields, and never a value.
@@ -71,11 +71,5 @@ public record Shortage(Cause cause, Need need, long limitMib, String message) {
             .formatted(
                 need.objects(), need.objects() == 1 ? "object" : "objects", size(need.heldBytes()))
         + (heaviest.isEmpty() ? "" : ", whose heaviest fields are " + heaviest);
-  }
-
-  private static String size(long bytes) {
-    return bytes < 1 << 20
-        ? String.format(Locale.ROOT, "%.1f KiB", bytes / 1024.0)
-        : String.format(Locale.ROOT, "%.1f MiB", bytes / 1048576.0);
   }
 }

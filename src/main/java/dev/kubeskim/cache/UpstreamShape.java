@@ -83,8 +83,8 @@ public record UpstreamShape(
 
   private static Map<String, Object> asJson(Retention retention) {
     return Json.object(
-        "keep", CacheShape.sorted(retention.keep()),
-        "drop", CacheShape.sorted(retention.dropped()),
+        "keep", FieldPath.sortedTexts(retention.keep()),
+        "drop", FieldPath.sortedTexts(retention.dropped()),
         "stripBookkeeping", retention.stripsAllBookkeeping());
   }
 

@@ -1,6 +1,7 @@
 package dev.kubeskim.cli;
 
 import dev.kubeskim.config.SettingsException;
+import dev.kubeskim.meta.Phrases;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -64,8 +65,6 @@ final class Findings {
 
   /** The first few names, and a count of the rest. */
   static String some(List<String> names) {
-    int shown = Math.min(MOST_NAMES, names.size());
-    return String.join(", ", names.subList(0, shown))
-        + (shown == names.size() ? "" : " and " + (names.size() - shown) + " more");
+    return Phrases.some(names, MOST_NAMES);
   }
 }

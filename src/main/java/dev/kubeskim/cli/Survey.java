@@ -10,6 +10,7 @@ import dev.kubeskim.config.ResourceEntry;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.config.Unmatched;
 import dev.kubeskim.meta.ApiResources;
+import dev.kubeskim.meta.Phrases;
 import dev.kubeskim.meta.ResourceType;
 import dev.kubeskim.meta.ServiceAccount;
 import dev.kubeskim.meta.Wildcard;
@@ -157,19 +158,11 @@ final class Survey {
   /** Whether the service would agree to cache the type under these settings. */
   private boolean fits(ResourceSpec spec, ResourceType type) {
     ResourceSpec owner = owners.putIfAbsent(type.apiVersion() + "/" + type.plural(), spec);
-    if (owner != null) {
-      findings.mistake(
-          "%s and %s both mean %s: remove one"
-              .formatted(spec.key("resource"), owner.key("resource"), type.qualifiedName()));
-      return false;
+    String refusal = spec.refusalOf(type, owner);
+    if (refusal != null) {
+      findings.mistake(refusal);
     }
-    if (!type.namespaced()
-        && !(spec.namespaces().isEmpty() && spec.namespaceSelector().isEmpty())) {
-      String setting = spec.namespaces().isEmpty() ? "namespace-selector" : "namespaces";
-      findings.mistake(type.qualifiedName() + " is cluster-scoped: remove " + spec.key(setting));
-      return false;
-    }
-    return true;
+    return refusal == null;
   }
 
   private Schema schemaOf(ResourceSpec spec, ResourceType type) throws IOException {
@@ -205,9 +198,9 @@ final class Survey {
           "%s: it is %s, but %s needs %s; raise it, or remove it to use the pool"
               .formatted(
                   spec.key("max-bytes"),
-                  SurveyReport.size(maxBytes),
+                  Phrases.size(maxBytes),
                   type.qualifiedName(),
-                  SurveyReport.size(measurement.weight())));
+                  Phrases.size(measurement.weight())));
     }
   }
 

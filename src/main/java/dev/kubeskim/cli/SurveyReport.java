@@ -1,5 +1,6 @@
 package dev.kubeskim.cli;
 
+import static dev.kubeskim.meta.Phrases.size;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.joining;
@@ -9,7 +10,6 @@ import dev.kubeskim.config.SettingsWarnings;
 import dev.kubeskim.json.Json;
 import dev.kubeskim.memory.MemoryBudget;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 
@@ -128,14 +128,5 @@ record SurveyReport(Settings settings, List<Measurement> measured, Findings find
             of.fields().fields().stream()
                 .map(field -> Json.object("path", field.path(), "bytes", field.bytes()))
                 .toList());
-  }
-
-  static String size(long bytes) {
-    if (bytes < 1 << 10) {
-      return bytes + " B";
-    }
-    boolean large = bytes >= 1 << 20;
-    return String.format(
-        Locale.ROOT, "%.1f %s", bytes / (large ? 0x1p20 : 0x1p10), large ? "MiB" : "KiB");
   }
 }

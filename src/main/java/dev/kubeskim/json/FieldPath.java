@@ -46,6 +46,11 @@ public record FieldPath(List<Step> steps) {
     return PathReader.list(text, PathReader::path);
   }
 
+  /** The paths in a form that does not depend on their order. */
+  public static List<String> sortedTexts(List<FieldPath> paths) {
+    return paths.stream().map(FieldPath::toString).sorted().distinct().toList();
+  }
+
   public Found find(JsonValue root) {
     // Most paths pass through objects alone, and need no list until their end.
     JsonValue only = root;

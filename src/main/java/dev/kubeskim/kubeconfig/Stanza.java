@@ -38,8 +38,7 @@ record Stanza(Path file, String prefix, JsonValue fields) {
   }
 
   boolean flag(String field) {
-    Predicate<JsonValue> isBoolean = value -> value.isTrue() || value.toString().equals("false");
-    return typed(field, isBoolean, "true or false").isTrue();
+    return typed(field, JsonValue::isBoolean, "true or false").isTrue();
   }
 
   List<String> texts(String field) {

@@ -32,7 +32,7 @@ public record ApiResource(
 
   /** The same in every version, such as {@code releases.fleet.example.com}. */
   public String qualifiedName() {
-    return group.isEmpty() ? plural : plural + "." + group;
+    return ResourceName.qualified(plural, group);
   }
 
   /** Whether this is its plural, its singular or its kind. */

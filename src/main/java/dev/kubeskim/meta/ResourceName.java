@@ -38,6 +38,11 @@ public record ResourceName(String name, String qualifier) {
     }
   }
 
+  /** The name that the apiserver's messages use, such as {@code releases.fleet.example.com}. */
+  public static String qualified(String plural, String group) {
+    return group.isEmpty() ? plural : plural + "." + group;
+  }
+
   /** Parses a name, or throws {@link SyntaxException}. */
   public static ResourceName parse(String text) {
     Matcher parts = FORM.matcher(text.toLowerCase(Locale.ROOT));

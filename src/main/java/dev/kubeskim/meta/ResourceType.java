@@ -1,5 +1,7 @@
 package dev.kubeskim.meta;
 
+import dev.kubeskim.json.JsonValue;
+import java.math.BigDecimal;
 import java.util.List;
 
 /**
@@ -26,6 +28,17 @@ public record ResourceType(
     public static final PrinterColumn AGE =
         new PrinterColumn(
             "Age", "date", "", "The time since it was created.", 0, ".metadata.creationTimestamp");
+
+    public static PrinterColumn of(JsonValue column) {
+      BigDecimal priority = column.get("priority").number();
+      return new PrinterColumn(
+          column.get("name").text(),
+          column.get("type").text(),
+          column.get("format").text(),
+          column.get("description").text(),
+          priority == null ? 0 : priority.intValue(),
+          column.get("jsonPath").text());
+    }
   }
 
   public String apiVersion() {
@@ -34,7 +47,7 @@ public record ResourceType(
 
   /** The name that the apiserver's messages use, such as {@code releases.fleet.example.com}. */
   public String qualifiedName() {
-    return group.isEmpty() ? plural : plural + "." + group;
+    return ResourceName.qualified(plural, group);
   }
 
   public boolean isServedAt(String otherGroup, String otherVersion, String otherPlural) {

@@ -2,6 +2,7 @@ package dev.kubeskim.ops;
 
 import dev.kubeskim.fleet.Fleet;
 import dev.kubeskim.fleet.FleetStatus;
+import dev.kubeskim.meta.Phrases;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.StartupEvent;
@@ -43,12 +44,9 @@ record FleetReport(Fleet fleet, MeterRegistry registry) {
       lines.add("skim.fleet: " + status.failure());
     }
     if (status != null && !status.unsettled().isEmpty()) {
-      List<String> names = status.unsettled();
-      int more = names.size() - MOST_NAMES;
       lines.add(
           "until the fleet has one shape, watchers may hold another of "
-              + String.join(", ", names.stream().limit(MOST_NAMES).toList())
-              + (more > 0 ? " and " + more + " more" : ""));
+              + Phrases.some(status.unsettled(), MOST_NAMES));
     }
     return lines;
   }

@@ -176,17 +176,7 @@ record Header(
         json.get("namespaced").isTrue(),
         json.get("shortNames").texts(),
         json.get("categories").texts(),
-        json.get("columns").elements().stream().map(Header::column).toList());
-  }
-
-  private static PrinterColumn column(JsonValue json) {
-    return new PrinterColumn(
-        json.get("name").text(),
-        json.get("type").text(),
-        json.get("format").text(),
-        json.get("description").text(),
-        (int) number(json.get("priority")),
-        json.get("jsonPath").text());
+        json.get("columns").elements().stream().map(PrinterColumn::of).toList());
   }
 
   private static long number(JsonValue json) {

@@ -66,16 +66,12 @@ record Origin(String server, String tlsServerName, String authority, @Nullable S
             "field-selector",
             spec.fieldSelector(),
             "keep",
-            sorted(spec.retention().keep()),
+            FieldPath.sortedTexts(spec.retention().keep()),
             "drop",
-            sorted(spec.retention().dropped()),
+            FieldPath.sortedTexts(spec.retention().dropped()),
             "strip-bookkeeping",
             spec.retention().stripsAllBookkeeping());
     return JsonValue.of(Json.encode(members));
-  }
-
-  private static List<String> sorted(List<FieldPath> paths) {
-    return paths.stream().map(FieldPath::toString).sorted().distinct().toList();
   }
 
   /** Refuses a file that was made for anything but this store of this cluster. */

@@ -2,6 +2,7 @@ package dev.kubeskim.request;
 
 import dev.kubeskim.json.Json;
 import dev.kubeskim.meta.ObjectMeta;
+import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.StatusException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +65,7 @@ public record ResourcePath(
 
   /** Such as {@code releases.fleet.example.com}, or {@code pods}. */
   public String qualifiedName() {
-    return group.isEmpty() ? resource : resource + "." + group;
+    return ResourceName.qualified(resource, group);
   }
 
   /** An empty segment is usually an unset shell variable, and must not widen a cache's answer. */

@@ -7,7 +7,6 @@ import dev.kubeskim.json.JsonValue;
 import dev.kubeskim.meta.ResourceName;
 import dev.kubeskim.meta.ResourceName.Reading;
 import dev.kubeskim.meta.ResourceType;
-import java.math.BigDecimal;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -193,7 +192,7 @@ final class Discovery {
         crd.get("versions").elements().stream()
             .filter(version -> version.get("name").text().equals(place.version()))
             .flatMap(version -> version.get("additionalPrinterColumns").elements().stream())
-            .map(Discovery::column)
+            .map(ResourceType.PrinterColumn::of)
             .toList();
     if (crd.exists() && columns.isEmpty()) {
       columns = List.of(ResourceType.PrinterColumn.AGE);
@@ -229,17 +228,6 @@ final class Discovery {
             e.code() == 403 || (known != null && e.code() != UpstreamException.BROKEN)
                 ? completedFuture(JsonValue.MISSING)
                 : failedFuture(e));
-  }
-
-  private static ResourceType.PrinterColumn column(JsonValue column) {
-    BigDecimal priority = column.get("priority").number();
-    return new ResourceType.PrinterColumn(
-        column.get("name").text(),
-        column.get("type").text(),
-        column.get("format").text(),
-        column.get("description").text(),
-        priority == null ? 0 : priority.intValue(),
-        column.get("jsonPath").text());
   }
 
   private CompletableFuture<JsonValue> document(String path) {

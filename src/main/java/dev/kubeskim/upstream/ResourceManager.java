@@ -75,11 +75,6 @@ public final class ResourceManager {
     reflectors.stopAll();
   }
 
-  /** Caches exactly these, as at a start with no wildcards. */
-  public void reconcile(List<ResourceSpec> specs) {
-    reconcile(specs, Membership.NONE, true);
-  }
-
   /**
    * Caches exactly these. One whose settings are as before keeps its cache and its watchers.
    *

@@ -38,19 +38,10 @@ record StoreWriter(Catalog catalog, Store store, @Nullable NamespaceFilter filte
 
   /** Has the resource served at the type's path, unless the settings rule that out. */
   void discovered(ResourceType type) throws UpstreamException {
-    ResourceSpec spec = spec();
     CachedResource owner = catalog.assign(store.resource(), type);
-    if (owner != null) {
-      throw new UpstreamException(
-          UpstreamException.WRONG_SETTINGS,
-          "%s and %s both mean %s: remove one"
-              .formatted(spec.key("resource"), owner.spec().key("resource"), type.qualifiedName()));
-    }
-    if ((store.namespace() != null || filter != null) && !type.namespaced()) {
-      String setting = filter == null ? "namespaces" : "namespace-selector";
-      throw new UpstreamException(
-          UpstreamException.WRONG_SETTINGS,
-          type.qualifiedName() + " is cluster-scoped: remove " + spec.key(setting));
+    String refusal = spec().refusalOf(type, owner == null ? null : owner.spec());
+    if (refusal != null) {
+      throw new UpstreamException(UpstreamException.WRONG_SETTINGS, refusal);
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toCollection;
 
 import dev.kubeskim.cache.CachedResource;
 import dev.kubeskim.cache.Catalog;
+import dev.kubeskim.cache.Membership;
 import dev.kubeskim.cache.ResourceSpec;
 import dev.kubeskim.config.Settings;
 import dev.kubeskim.upstream.ResourceManager;
@@ -21,7 +22,7 @@ public record Caches(Settings settings, Catalog catalog, ResourceManager manager
 
   /** Leaves the service with this one cache, which discovery has not found yet. */
   Feed onlyUnsynced(String name) {
-    manager.reconcile(List.of());
+    reconcile(List.of());
     return add(name);
   }
 
@@ -32,8 +33,13 @@ public record Caches(Settings settings, Catalog catalog, ResourceManager manager
             .map(CachedResource::spec)
             .collect(toCollection(ArrayList::new));
     specs.add(spec(name));
-    manager.reconcile(specs);
+    reconcile(specs);
     return feed(name);
+  }
+
+  /** Caches exactly these, as at a start with no wildcards. */
+  public void reconcile(List<ResourceSpec> specs) {
+    manager.reconcile(specs, Membership.NONE, true);
   }
 
   /** A feed for a cache that is running. */

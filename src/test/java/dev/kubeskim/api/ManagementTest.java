@@ -49,7 +49,7 @@ class ManagementTest {
 
   @BeforeEach
   void stopTheCachesOfOtherTests() {
-    caches.manager().reconcile(List.of());
+    caches.reconcile(List.of());
   }
 
   @AfterEach
@@ -68,7 +68,7 @@ class ManagementTest {
     widgets.awaitHeldRequest();
     assertThat(scrape().value("skim_requests_total", "resource", "widgets", "code", "200")).isOne();
 
-    caches.manager().reconcile(List.of());
+    caches.reconcile(List.of());
     held.join().failure(403);
     if (replaced) {
       caches.add("widgets");
@@ -76,7 +76,7 @@ class ManagementTest {
 
     assertThat(scrape().series("skim_requests_total", "resource", "widgets")).isEmpty();
     assertThat(scrape().text().contains("widgets")).isEqualTo(replaced);
-    caches.manager().reconcile(List.of());
+    caches.reconcile(List.of());
   }
 
   @Test

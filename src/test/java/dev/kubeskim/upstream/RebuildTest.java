@@ -46,7 +46,7 @@ class RebuildTest {
   @BeforeEach
   void fill() {
     api = streaming();
-    caches.manager().reconcile(List.of());
+    caches.reconcile(List.of());
     configure(NARROW);
     old = filled(caches.feed("w"));
   }
@@ -201,7 +201,7 @@ class RebuildTest {
   }
 
   private void configure(String lines) {
-    caches.manager().reconcile(Variables.ofEntries(Path.of("src"), lines).resources());
+    caches.reconcile(Variables.ofEntries(Path.of("src"), lines).resources());
   }
 
   private static Feed filled(Feed feed) {

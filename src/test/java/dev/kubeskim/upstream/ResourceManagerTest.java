@@ -37,7 +37,7 @@ import org.junit.jupiter.api.Test;
 /** Resources come and go while the service runs. Each test begins with two, of one object each. */
 @QuarkusTest
 class ResourceManagerTest {
-  @Inject ResourceManager manager;
+
   @Inject Reflectors reflectors;
   @Inject Caches caches;
   @Inject SilentSources sources;
@@ -63,7 +63,7 @@ class ResourceManagerTest {
     failure(403, get("/api/v1/nodes"));
     assertThat(metricsOf("nodes")).isEmpty();
 
-    manager.reconcile(List.of(caches.spec("widgets"), caches.spec("kept"), caches.spec("nodes")));
+    caches.reconcile(List.of(caches.spec("widgets"), caches.spec("kept"), caches.spec("nodes")));
 
     Feed nodes = caches.feed("nodes");
     awaitOpenSources(widgets, gadgets, nodes);
@@ -78,7 +78,7 @@ class ResourceManagerTest {
   void anUnchangedResourceKeepsItsCacheItsWatchAndItsMetrics() {
     try (Watch watch = streaming().watch(widgets.path())) {
       // Settings that are read again give equal specs, and not the same ones.
-      manager.reconcile(
+      caches.reconcile(
           List.of(as(caches.spec("widgets"), "widgets.example.com"), caches.spec("nodes")));
 
       awaitOpenSources(widgets, caches.feed("nodes"));
@@ -100,7 +100,7 @@ class ResourceManagerTest {
       watch.await("ADDED a");
       widgets.awaitHeldRequest();
 
-      manager.reconcile(List.of());
+      caches.reconcile(List.of());
 
       assertThat(watch.awaitEnd()).isEqualTo(Watch.End.CLEAN);
       assertThat(watch.summaries()).containsExactly("ADDED a", "ERROR 410");
@@ -121,7 +121,7 @@ class ResourceManagerTest {
       }
       removed.add(new WeakReference<>(feed.store().resource()));
     }
-    manager.reconcile(List.of());
+    caches.reconcile(List.of());
 
     awaitOpenSources();
     eventually(
@@ -135,7 +135,7 @@ class ResourceManagerTest {
   void aReplacedResourceSyncsAnewAndItsMetricsAndDiscoveryEntryFollow() {
     Set<String> series = metricsOf("widgets").keySet();
 
-    manager.reconcile(
+    caches.reconcile(
         List.of(as(caches.spec("widgets"), "things.example.com"), caches.spec("kept")));
 
     Feed things = caches.feed("widgets");
@@ -155,7 +155,7 @@ class ResourceManagerTest {
   void aRemovedResourceLosesItsSourceItsMetricsAndItsDiscoveryEntry() {
     assertThat(metricsOf("widgets")).isNotEmpty();
 
-    manager.reconcile(List.of(caches.spec("kept")));
+    caches.reconcile(List.of(caches.spec("kept")));
 
     awaitOpenSources(gadgets);
     failure(403, get(widgets.path()));

@@ -39,7 +39,7 @@ class WildcardsTest {
 
   @BeforeEach
   void start() {
-    caches.manager().reconcile(List.of());
+    caches.reconcile(List.of());
     readiness = new Readiness(caches.catalog());
   }
 
