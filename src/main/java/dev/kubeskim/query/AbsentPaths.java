@@ -134,21 +134,25 @@ public final class AbsentPaths {
       if (bytesLeft < 0) {
         return null;
       }
-      if (known != null
-          && (known.at().isAt(views)
-              || (known instanceof Witness witness && witness.isIn(views)))) {
+      if (known != null && known.at().isAt(views)) {
         return known;
       }
-      boolean isStillAbsent =
-          known instanceof Absence earlier
-              && earlier
-                  .at()
-                  .isUntouched(views, (view, write) -> gains(view, write, path), bytesLeft);
-      Finding found = isStillAbsent ? new Absence(new LogPositions(views)) : scan(path);
+      Finding found = renew(known, path);
       if (found != null) {
         findings.put(question, found);
       }
       return found;
+    }
+
+    private @Nullable Finding renew(@Nullable Finding old, FieldPath path) {
+      if (old instanceof Witness witness && witness.isIn(views)) {
+        return new Witness(
+            new LogPositions(views), witness.view(), witness.key(), witness.fingerprint());
+      }
+      boolean isStillAbsent =
+          old instanceof Absence
+              && old.at().isUntouched(views, (view, write) -> gains(view, write, path), bytesLeft);
+      return isStillAbsent ? new Absence(new LogPositions(views)) : scan(path);
     }
 
     private boolean gains(View view, Change write, FieldPath path) {

@@ -14,7 +14,7 @@ import dev.kubeskim.selector.FieldSelector;
  * each class is eight times that of the one before.
  */
 public enum Cost {
-  /** About a millisecond, which is all that an event loop may spend. */
+  /** About a millisecond, which is all that one step of a request may spend on an event loop. */
   TRIVIAL(4L << 20),
   LOW(32L << 20),
   MEDIUM(256L << 20),

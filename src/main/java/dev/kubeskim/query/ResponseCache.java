@@ -135,7 +135,6 @@ final class ResponseCache {
   /** Keeps a result if it is worth keeping, and gives the result to be sent. */
   Result offer(CacheKey key, List<View> views, Result result, Supplier<Cost> cost) {
     List<byte[]> pieces = result.pieces();
-
     if (pieces == null || result.summary().etag() == null || !repeats.isRepeat(key.hashCode())) {
       return result;
     }

@@ -10,6 +10,7 @@ import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +77,9 @@ final class ChunkedResponse {
 
   /** A client that takes each chunk at once must not keep the event loop to itself. */
   private Future<Void> nextTurn() {
-    return Future.future(turn -> exchange.execute(turn::complete));
+    // Unlike a plain task, a scheduled one runs only after the loop has read its sockets again.
+    return Future.future(
+        turn -> exchange.eventLoop().schedule(() -> turn.complete(), 0, TimeUnit.NANOSECONDS));
   }
 
   /** A chunk is on the heap only where writes are. */

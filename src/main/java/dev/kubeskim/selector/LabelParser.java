@@ -18,7 +18,6 @@ final class LabelParser {
   private static final String END = "";
   private static final String SYMBOLS = "=!(),<>";
   private static final String SPACES = " \t\r\n";
-
   private static final Pattern PREFIX =
       Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
 

@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * The threads that {@link TaskQueue}s share. One of them takes every task that finds it idle. A
- * plain pool would wake each thread in turn, and their cold stacks make a write a tenth dearer.
- * Once it is shut down, tasks are dropped.
+ * plain pool would wake each thread in turn, and their cold stacks make a write a tenth dearer. The
+ * others take the timers, and any backlog. Once it is shut down, tasks are dropped.
  */
 final class ReflectorThreads extends ScheduledThreadPoolExecutor {
   private final ThreadPoolExecutor favourite;

@@ -120,6 +120,9 @@ class KeptValuesTest {
       }
     }
 
+    // This client asks for no gzip, and REST Assured does.
+    assertThat(Api.streaming().get(widgets.path(), "fieldSelector", "spec.wanted=true").names())
+        .isEqualTo(expected);
     assertThat(names(get(widgets.path(), "fieldSelector=spec.wanted=true"))).isEqualTo(expected);
     assertThat(
             names(

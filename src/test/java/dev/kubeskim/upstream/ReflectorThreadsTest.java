@@ -1,5 +1,6 @@
 package dev.kubeskim.upstream;
 
+import static dev.kubeskim.testbed.Eventually.eventually;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +11,19 @@ import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 class ReflectorThreadsTest {
+  @Test
+  void tasksThatComeOneByOneRunOnOneThread() {
+    ReflectorThreads threads = new ReflectorThreads("test", 3);
+    Thread first = CompletableFuture.supplyAsync(Thread::currentThread, threads).join();
+
+    for (int i = 0; i < 3; i++) {
+      eventually(() -> assertThat(first.getState()).isEqualTo(Thread.State.WAITING));
+      assertThat(CompletableFuture.supplyAsync(Thread::currentThread, threads).join())
+          .isSameAs(first);
+    }
+    TaskQueue.stop(threads);
+  }
+
   @Test
   void longTasksTakeEveryThreadButNoMoreAndNoneIsLost() throws InterruptedException {
     ReflectorThreads threads = new ReflectorThreads("test", 3);

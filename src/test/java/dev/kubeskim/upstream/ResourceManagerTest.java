@@ -37,7 +37,6 @@ import org.junit.jupiter.api.Test;
 /** Resources come and go while the service runs. Each test begins with two, of one object each. */
 @QuarkusTest
 class ResourceManagerTest {
-
   @Inject Reflectors reflectors;
   @Inject Caches caches;
   @Inject SilentSources sources;
