@@ -75,7 +75,9 @@ final class GracefulShutdown {
     becameIdle.drainPermits();
     long millis = settings.shutdownTimeout().toMillis();
     if (millis > 0 && inFlight.get() > 0 && !becameIdle.tryAcquire(millis, TimeUnit.MILLISECONDS)) {
-      LOG.error("Timed out waiting for graceful shutdown");
+      LOG.errorf(
+          "Timed out waiting for graceful shutdown: quarkus.shutdown.timeout is over, and %d requests are broken off",
+          inFlight.get());
     }
   }
 }
