@@ -6,13 +6,15 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Gives the watch streams of one event loop their turns. It has only one task on the loop at a
  * time, so that no crowd of streams can queue ahead of reads, or of the reflectors' next chunks.
  *
- * <p>Streams that writes have woken go in rounds, and a large round is followed by a pause. A send
- * costs far more than an event in it, so under many writes each stream then sends several at once.
+ * <p>Streams that writes have woken go in rounds. If a large round has not ended when one of its
+ * streams is woken again, a pause follows it. A send costs far more than an event in it, so under
+ * many writes each stream then sends several at once.
  */
 final class Rounds {
   private static final long PAUSE_MICROS_A_STREAM = 100;
@@ -21,12 +23,40 @@ final class Rounds {
   /** A shorter pause would cost more than it saves. */
   private static final long MIN_PAUSE_MICROS = 2000;
 
+  /** One stream's part in the rounds. */
+  final class Member implements Runnable {
+    private final Runnable turn;
+    private final AtomicBoolean isWoken = new AtomicBoolean();
+    private long lastRound = -1;
+
+    private Member(Runnable turn) {
+      this.turn = turn;
+    }
+
+    /** From any thread: gives it a turn in the next round, unless it is waiting for one. */
+    void wake() {
+      if (isWoken.compareAndSet(false, true) && noteWoken(this)) {
+        loop.execute(Rounds.this::beginRound);
+      }
+    }
+
+    @Override
+    public void run() {
+      isWoken.set(false);
+      turn.run();
+    }
+  }
+
   private final ScheduledExecutorService loop;
 
   /** Only the loop touches this. While it has any, a task for the first is under way. */
   private final Queue<Runnable> due = new ArrayDeque<>();
 
-  private List<Runnable> woken = new ArrayList<>();
+  private List<Member> woken = new ArrayList<>();
+  private long round;
+
+  /** Whether any of {@link #woken} was in the latest round. One write may wake a crowd over two. */
+  private boolean anyIsWokenAgain;
 
   /** Whether the loop is sure to look at {@link #woken} again. */
   private boolean willLook;
@@ -35,11 +65,8 @@ final class Rounds {
     this.loop = loop;
   }
 
-  /** From any thread: gives a turn in the next round. */
-  void inNextRound(Runnable turn) {
-    if (noteWoken(turn)) {
-      loop.execute(this::beginRound);
-    }
+  Member member(Runnable turn) {
+    return new Member(turn);
   }
 
   /** From the loop: gives a turn behind those that are due, with no pause. */
@@ -50,25 +77,36 @@ final class Rounds {
     }
   }
 
-  private synchronized boolean noteWoken(Runnable turn) {
-    woken.add(turn);
+  private synchronized boolean noteWoken(Member member) {
+    woken.add(member);
+    anyIsWokenAgain |= member.lastRound == round;
+    member.lastRound = round + 1;
     boolean needsTask = !willLook;
     willLook = true;
     return needsTask;
   }
 
   private void beginRound() {
-    List<Runnable> round;
+    List<Member> members;
     long pause;
     synchronized (this) {
-      round = woken;
+      round++;
+      members = woken;
       woken = new ArrayList<>();
-      pause = Math.min(MAX_PAUSE_MICROS, PAUSE_MICROS_A_STREAM * round.size());
+      anyIsWokenAgain = false;
+      pause = Math.min(MAX_PAUSE_MICROS, PAUSE_MICROS_A_STREAM * members.size());
       willLook = pause >= MIN_PAUSE_MICROS;
     }
-    round.forEach(this::soon);
+    members.forEach(this::soon);
     if (pause >= MIN_PAUSE_MICROS) {
-      loop.schedule(this::beginRound, pause, TimeUnit.MICROSECONDS);
+      soon(() -> endLargeRound(pause));
+    }
+  }
+
+  private synchronized void endLargeRound(long pauseMicros) {
+    willLook = !woken.isEmpty();
+    if (willLook) {
+      loop.schedule(this::beginRound, anyIsWokenAgain ? pauseMicros : 0, TimeUnit.MICROSECONDS);
     }
   }
 

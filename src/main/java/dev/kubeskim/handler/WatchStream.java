@@ -18,13 +18,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A client's watch. It pulls a batch of events from its cursor only when the client has taken the
- * last, so a slow client costs one batch and slows nobody. All but {@link #wake} and {@link
- * #nextIfRoom} runs on its loop.
+ * last, so a slow client costs one batch and slows nobody. All but {@link #nextIfRoom} runs on its
+ * loop.
  */
 final class WatchStream implements OpenRequests.Client {
   /** The longest watch. Without a timeout of its own, one lasts from half of this. */
@@ -48,9 +47,9 @@ final class WatchStream implements OpenRequests.Client {
   private final ResponseWriter writer;
   private final ReadExchange read;
   private final Rounds rounds;
+  private final Rounds.Member member;
   private final WatchCursor cursor;
   private final OpenRequests.Lease lease;
-  private final AtomicBoolean wakeQueued = new AtomicBoolean();
 
   private State state = State.OPENING;
   private @Nullable WatchChannel channel;
@@ -70,6 +69,7 @@ final class WatchStream implements OpenRequests.Client {
       ResponseWriter writer,
       Rounds rounds) {
     this.rounds = rounds;
+    this.member = rounds.member(this::pump);
     this.writer = writer;
     this.read = read;
     this.cursor =
@@ -78,7 +78,7 @@ final class WatchStream implements OpenRequests.Client {
             read.scope().only().namespace(),
             read.options(),
             events,
-            this::wake);
+            member::wake);
     this.lease = open.open(read, this);
   }
 
@@ -100,18 +100,6 @@ final class WatchStream implements OpenRequests.Client {
               disconnected();
               read.exchange().fail(StatusException.badRequest("the WebSocket handshake failed"));
             });
-  }
-
-  /** There may be events. This runs on the reflector's thread. */
-  private void wake() {
-    if (wakeQueued.compareAndSet(false, true)) {
-      rounds.inNextRound(this::woken);
-    }
-  }
-
-  private void woken() {
-    wakeQueued.set(false);
-    pump();
   }
 
   /** If the stream is idle, ends it or begins the next batch. */
@@ -186,7 +174,7 @@ final class WatchStream implements OpenRequests.Client {
     if (timeIsUp || refusal != null || cursor.hasBacklog()) {
       goOn();
     } else if (cursor.isBehind()) {
-      wake();
+      member.wake();
     }
   }
 

@@ -2,10 +2,12 @@ package dev.kubeskim.handler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kubeskim.handler.Rounds.Member;
 import io.netty.channel.embedded.EmbeddedChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -21,55 +23,100 @@ class RoundsTest {
 
   @Test
   void aFewStreamsNeverWait() {
+    List<Member> few = streams(10);
+
+    wake(few);
+    wakeDuringTheRound(few);
+    pass(0);
+
+    assertThat(turns).hasSize(20);
+  }
+
+  @Test
+  void aStreamThatIsWokenTwiceBeforeItsTurnHasOne() {
+    List<Member> one = streams(1);
+
+    wake(one);
+    wake(one);
+    pass(0);
+
+    assertThat(turns).hasSize(1);
+  }
+
+  @Test
+  void aCrowdNeverWaitsWhileEachWriteIsSentBeforeTheNext() {
+    List<Member> crowd = streams(5000);
     for (int write = 1; write <= 3; write++) {
-      wake(10);
+      wake(crowd);
       pass(0);
 
-      assertThat(turns).hasSize(10 * write);
+      assertThat(turns).hasSize(5000 * write);
     }
   }
 
   @Test
-  void aCrowdGoesAtOnceAndThenAtMostATenthOfASecondLater() {
-    wake(5000);
+  void aWriteThatIsStillWakingACrowdWhenItsRoundBeginsCausesNoPause() {
+    List<Member> first = streams(500);
+    List<Member> rest = streams(500);
+    for (int write = 1; write <= 3; write++) {
+      wake(first);
+      wakeDuringTheRound(rest);
+      pass(0);
+
+      assertThat(turns).hasSize(1000 * write);
+    }
+  }
+
+  @Test
+  void aCrowdThatIsWokenAgainDuringItsRoundWaitsATenthOfASecondAtMost() {
+    List<Member> crowd = streams(5000);
+    wake(crowd);
+    wakeDuringTheRound(crowd);
     pass(0);
     assertThat(turns).hasSize(5000);
 
-    wake(1);
     pass(99);
     assertThat(turns).hasSize(5000);
     pass(1);
-    assertThat(turns).hasSize(5001);
+    assertThat(turns).hasSize(10_000);
 
-    wake(1);
+    wake(crowd);
     pass(0);
-    assertThat(turns).hasSize(5002);
+    assertThat(turns).hasSize(15_000);
   }
 
   @Test
   void aStreamWithABacklogDoesNotWaitForTheNextRound() {
-    wake(1000);
+    List<Member> crowd = streams(1000);
+    wake(crowd);
+    wakeDuringTheRound(crowd);
     pass(0);
 
     rounds.soon(() -> rounds.soon(() -> turns.add("backlog")));
     pass(0);
 
-    assertThat(turns).endsWith("backlog");
+    assertThat(turns).hasSize(1001).endsWith("backlog");
   }
 
   @Test
   void otherWorkOfTheLoopDoesNotQueueBehindACrowd() {
-    rounds.inNextRound(() -> channel.eventLoop().execute(() -> turns.add("chunk")));
-    wake(1000);
+    rounds.member(() -> channel.eventLoop().execute(() -> turns.add("chunk"))).wake();
+    wake(streams(1000));
     pass(0);
 
     assertThat(turns).hasSize(1001).startsWith("chunk");
   }
 
-  private void wake(int streams) {
-    for (int i = 0; i < streams; i++) {
-      rounds.inNextRound(() -> turns.add("stream"));
-    }
+  private List<Member> streams(int count) {
+    return Stream.generate(() -> rounds.member(() -> turns.add("stream"))).limit(count).toList();
+  }
+
+  private static void wake(List<Member> streams) {
+    streams.forEach(Member::wake);
+  }
+
+  private void wakeDuringTheRound(List<Member> streams) {
+    rounds.member(() -> wake(streams)).wake();
   }
 
   private void pass(long millis) {
