@@ -63,13 +63,14 @@ public final class ChunkEncoder implements AutoCloseable {
     return heldBytes;
   }
 
-  /** Writes the next chunk to an empty buffer, and says whether it is the last. */
+  /** Fills an empty buffer with the next chunk, and says whether it is the last. */
   public boolean next(ByteBuf chunk) {
+    int full = chunk.capacity() - SLICE_BYTES;
     target = new ByteBufOutputStream(chunk);
     try {
       aside.writeTo(target);
       aside.reset();
-      while (!finished && chunk.readableBytes() <= BufferLimit.CHUNK_BYTES - SLICE_BYTES) {
+      while (!finished && chunk.readableBytes() <= full) {
         if (offset < piece.length) {
           int length = Math.min(SLICE_BYTES, piece.length - offset);
           out.write(piece, offset, length);

@@ -7,6 +7,7 @@ import dev.kubeskim.query.RetainedViews;
 import dev.kubeskim.query.SlowReaders;
 import dev.kubeskim.transport.Connections;
 import dev.kubeskim.transport.Laggard;
+import dev.kubeskim.transport.SendQueues;
 import dev.kubeskim.transport.SocketWriter;
 import dev.kubeskim.transport.Ticks;
 import io.quarkus.runtime.StartupEvent;
@@ -30,6 +31,7 @@ final class Shedder {
   private final BufferLimit buffers;
   private final Connections connections;
   private final SocketWriter socket;
+  private final SendQueues sendQueues;
   private final SlowReaders slowReaders;
   private final RetainedViews retained;
   private final Memos memos;
@@ -42,6 +44,7 @@ final class Shedder {
       BufferLimit buffers,
       Connections connections,
       SocketWriter socket,
+      SendQueues sendQueues,
       SlowReaders slowReaders,
       RetainedViews retained,
       Memos memos) {
@@ -50,6 +53,7 @@ final class Shedder {
     this.buffers = buffers;
     this.connections = connections;
     this.socket = socket;
+    this.sendQueues = sendQueues;
     this.slowReaders = slowReaders;
     this.retained = retained;
     this.memos = memos;
@@ -83,6 +87,7 @@ final class Shedder {
       slowReaders.cutOffExcess();
       retained.dropExcess();
     }
+    sendQueues.shortenEmpty();
     connections.acceptIfRoom();
     if ((memory.isShort() || buffers.isShort()) && !shedding.getAndSet(true)) {
       warn();

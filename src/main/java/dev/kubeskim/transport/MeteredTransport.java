@@ -29,12 +29,6 @@ import java.util.concurrent.ThreadFactory;
  * first request, or reaches the management port.
  */
 public final class MeteredTransport implements Transport {
-  /** Linux doubles it. This much may be in flight, which is 5 MB/s at a round trip of 100 ms. */
-  private static final int SEND_BUFFER_BYTES = 256 << 10;
-
-  /** What the kernel takes beyond the bytes in flight, and so holds for a stalled client. */
-  private static final long UNSENT_BYTES = 32 << 10;
-
   /** A decoder that holds back one byte keeps the whole buffer that it came in. */
   private static final int READ_BYTES = 4096;
 
@@ -50,10 +44,7 @@ public final class MeteredTransport implements Transport {
 
   @Override
   public void configure(NetServerOptions options, boolean domainSocket, ServerBootstrap server) {
-    server.childOption(ChannelOption.SO_SNDBUF, SEND_BUFFER_BYTES);
-    if (Epoll.isAvailable() && !domainSocket) {
-      server.childOption(EpollChannelOption.TCP_NOTSENT_LOWAT, UNSENT_BYTES);
-    }
+    SendQueues.configure(server, domainSocket);
     server.childOption(
         ChannelOption.RCVBUF_ALLOCATOR,
         new AdaptiveRecvByteBufAllocator(512, 2048, READ_BYTES).maxMessagesPerRead(READS_A_TURN));

@@ -28,6 +28,7 @@ import java.util.function.Supplier;
 @Singleton
 public final class SocketWriter {
   private final BufferLimit buffers;
+  private final SendQueues queues;
   private final Ticks ticks;
 
   /** The writes that clients have not yet taken. */
@@ -35,8 +36,9 @@ public final class SocketWriter {
 
   private record Write(Exchange exchange, long since) {}
 
-  SocketWriter(BufferLimit buffers, Ticks ticks) {
+  SocketWriter(BufferLimit buffers, SendQueues queues, Ticks ticks) {
     this.buffers = buffers;
+    this.queues = queues;
     this.ticks = ticks;
   }
 
@@ -80,8 +82,16 @@ public final class SocketWriter {
     return bytes.isDirect() ? written.onComplete(taken -> bytes.release()) : written;
   }
 
+  /** Announces a long write, and says whether the socket has a long queue for it. */
+  public boolean tryLongQueue(Exchange exchange) {
+    return queues.tryLengthen(exchange.connection().netty().channel());
+  }
+
   /** Makes a write, and watches over it until the client has taken it. */
   public Future<Void> track(Exchange exchange, int length, Supplier<Future<Void>> write) {
+    if (length >= SendQueues.LONG_WRITE_BYTES) {
+      tryLongQueue(exchange);
+    }
     Future<Void> written;
     try {
       written = write.get();

@@ -1,16 +1,24 @@
 package dev.kubeskim.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kubeskim.testbed.ControlPlane;
 import dev.kubeskim.testbed.Crd;
+import dev.kubeskim.testbed.Crowd;
+import dev.kubeskim.testbed.Pipeline;
+import dev.kubeskim.testbed.RawReply;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Skim;
+import java.io.IOException;
+import java.net.Socket;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -98,6 +106,22 @@ class EncodingIT {
       widgets.patch(namespace, "object-00000", "{'metadata': {'labels': " + labels + "}}");
     }
     check.run();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aConnectionsSecondLongListComesInLongerChunks() throws IOException {
+    String request = Crowd.get(widgets.path(large));
+    try (Socket client = Pipeline.open(skim.api(), request)) {
+      RawReply first = RawReply.first(client);
+      client.getOutputStream().write(request.getBytes(UTF_8));
+      RawReply second = RawReply.first(client);
+
+      assertThat(first.longestChunk()).isBetween(30 << 10, 32 << 10);
+      assertThat(second.longestChunk()).isBetween(126 << 10, 128 << 10);
+      // The list's version follows writes to other resources.
+      assertThat(second.text()).endsWith(first.text().substring(first.text().indexOf("\"items\"")));
+    }
   }
 
   @Test

@@ -9,12 +9,14 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.zip.GZIPInputStream;
 
 /** An HTTP/1.1 response that was read off a {@link Pipeline}'s socket, with its body decoded. */
-public record RawReply(int status, Map<String, String> headers, String text) {
+public record RawReply(int status, Map<String, String> headers, String text, int longestChunk) {
   /** Takes the first response, and may take a little of the next. One that is cut off throws. */
   public static RawReply first(Socket client) throws IOException {
     InputStream in = new BufferedInputStream(client.getInputStream());
@@ -25,24 +27,29 @@ public record RawReply(int status, Map<String, String> headers, String text) {
       headers.put(header[0], header[1]);
     }
     String length = headers.get("Content-Length");
-    byte[] body = length == null ? chunks(in) : exactly(in, Integer.parseInt(length));
+    List<byte[]> chunks =
+        length == null ? chunks(in) : List.of(exactly(in, Integer.parseInt(length)));
+    ByteArrayOutputStream joined = new ByteArrayOutputStream();
+    chunks.forEach(joined::writeBytes);
+    byte[] body = joined.toByteArray();
     if ("gzip".equals(headers.get("Content-Encoding"))) {
       try (var gzipped = new GZIPInputStream(new ByteArrayInputStream(body), 1 << 16)) {
         body = gzipped.readAllBytes();
       }
     }
-    return new RawReply(status, headers, new String(body, UTF_8));
+    int longest = chunks.stream().mapToInt(chunk -> chunk.length).max().orElseThrow();
+    return new RawReply(status, headers, new String(body, UTF_8), longest);
   }
 
-  private static byte[] chunks(InputStream in) throws IOException {
-    ByteArrayOutputStream body = new ByteArrayOutputStream();
+  private static List<byte[]> chunks(InputStream in) throws IOException {
+    List<byte[]> chunks = new ArrayList<>();
     int length;
     do {
       length = Integer.parseInt(line(in), 16);
-      body.write(exactly(in, length));
+      chunks.add(exactly(in, length));
       line(in);
     } while (length > 0);
-    return body.toByteArray();
+    return chunks;
   }
 
   private static byte[] exactly(InputStream in, int length) throws IOException {
