@@ -1,19 +1,18 @@
 """Run the named checks, or all of them, on the node that hack/pods/node has started."""
 
-import resource
 import sys
 
 import lifecycle
 import memory
 from cluster import CLUSTER, NAMESPACE, describe, kubectl
+from servers import allow_many_files
 from workload import load
 
 PARTS = {"sidecar": lifecycle.sidecar, "internal": lifecycle.internal, "chart": lifecycle.chart, "memory": memory.peak}
 
 
 def main() -> None:
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    allow_many_files()
     load(CLUSTER, lifecycle.RELEASES)
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
     kubectl(

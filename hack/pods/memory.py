@@ -24,7 +24,8 @@ from cluster import (
     tls_secret,
 )
 from lifecycle import RELEASES
-from reads import GET, NEVER_REPEATED, SELECT_100, measure
+from questions import TWO_FIELDS
+from reads import GET, SELECT_100, measure
 from servers import NEARLY_FULL, Skim, apiserver, wait_until
 from workload import API, load
 
@@ -56,8 +57,9 @@ def peak() -> None:
         with watched(container, "filling the pool"):
             fill_pool(skim)
         with watched(container, "the benchmark's load"):
-            for path in (GET, SELECT_100, NEVER_REPEATED):
-                measure(skim.api, path, steady=path != NEVER_REPEATED)
+            for path in (GET, SELECT_100):
+                measure(skim.api, path)
+            TWO_FIELDS.measure(skim.api)
             streams.delivery_micros(CLUSTER, skim.api)
             streams.slow_client_growth_mib(skim)
         with watched(container, "every watch that is admitted"), all_watches(skim), streams.churning(CLUSTER, 1):
