@@ -27,6 +27,8 @@ final class Rounds {
   final class Member implements Runnable {
     private final Runnable turn;
     private final AtomicBoolean isWoken = new AtomicBoolean();
+
+    /** The latest round that it was woken for. The lock of the rounds guards it. */
     private long lastRound = -1;
 
     private Member(Runnable turn) {
@@ -55,7 +57,10 @@ final class Rounds {
   private List<Member> woken = new ArrayList<>();
   private long round;
 
-  /** Whether any of {@link #woken} was in the latest round. One write may wake a crowd over two. */
+  /**
+   * Whether any of {@link #woken} was in the latest round. Others do not show that writes outrun
+   * the rounds, since one write may still be waking streams when its first round begins.
+   */
   private boolean anyIsWokenAgain;
 
   /** Whether the loop is sure to look at {@link #woken} again. */

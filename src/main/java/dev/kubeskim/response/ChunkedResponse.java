@@ -44,8 +44,7 @@ final class ChunkedResponse {
   void start(Body body, Cost firstChunk, boolean pretty, boolean gzip) {
     exchange.beginStream();
     onlyCopies = body.isAtHand() && !pretty && !gzip;
-    mayHaveLongChunks =
-        onlyCopies && !exchange.writesFromHeap() && writer.socket().tryLongQueue(exchange);
+    mayHaveLongChunks = onlyCopies && writer.socket().beginLongAnswer(exchange);
     ChunkEncoder chunks = new ChunkEncoder(body, pretty, gzip);
     // A compressor is never on the heap.
     long onHeap = body.workingBytes() + chunkHeapBytes();
@@ -66,9 +65,14 @@ final class ChunkedResponse {
       return;
     }
     ChunkEncoder chunks = rest.chunks();
-    ByteBuf chunk = SocketWriter.allocate(exchange, nextChunkBytes());
+    int length = nextChunkBytes();
+    ByteBuf chunk = SocketWriter.allocate(exchange, length);
     // Counted ahead, or a burst is let in on heap that its writes then need. Buffers may overrun.
-    Reservation write = writer.buffers().reserve(chunkHeapBytes());
+    Reservation write =
+        writer
+            .buffers()
+            .reserve(chunkHeapBytes())
+            .and(writer.buffers().reserveOffHeap(length - BufferLimit.CHUNK_BYTES));
     isMaking = true;
     Future<Boolean> isLast =
         onlyCopies

@@ -10,6 +10,7 @@ import dev.kubeskim.query.Result;
 import dev.kubeskim.query.SlowReaders;
 import dev.kubeskim.query.Summary;
 import dev.kubeskim.transport.Exchange;
+import dev.kubeskim.transport.SendQueues;
 import dev.kubeskim.transport.SocketWriter;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
@@ -84,6 +85,7 @@ public record ResponseWriter(
         compressed.onComplete(done -> shared.release());
         exchange.after(compressed, made -> sendCompressed(read, result, made));
       } else if (beginBody(read, result, false, head.length + items.length())) {
+        prepareSocket(exchange, items.length());
         exchange.response().write(Buffer.buffer(head));
         socket.endWithShared(exchange, shared);
       }
@@ -114,7 +116,14 @@ public record ResponseWriter(
     if (!fitsOneWrite(read, length)) {
       sendInChunks(read, result, gzip);
     } else if (beginBody(read, result, gzip, length)) {
+      prepareSocket(read.exchange(), length);
       socket.write(read.exchange(), pieces, read.exchange().response()::end);
+    }
+  }
+
+  private void prepareSocket(Exchange exchange, int length) {
+    if (length >= SendQueues.LONG_WRITE_BYTES && socket.beginLongAnswer(exchange)) {
+      socket.tryLongQueue(exchange);
     }
   }
 

@@ -87,7 +87,7 @@ final class Shedder {
       slowReaders.cutOffExcess();
       retained.dropExcess();
     }
-    sendQueues.shortenEmpty();
+    sendQueues.tick();
     connections.acceptIfRoom();
     if ((memory.isShort() || buffers.isShort()) && !shedding.getAndSet(true)) {
       warn();

@@ -35,6 +35,8 @@ final class ConnectionAccount {
   private volatile int exchanges;
 
   private int repliesOwed;
+  private boolean hadLongAnswer;
+  private boolean hasLongQueue;
   private boolean closed;
 
   /** A new connection owes its first request from the start. */
@@ -95,6 +97,22 @@ final class ConnectionAccount {
     noteWaiting();
   }
 
+  /** Notes a long answer, and says whether there has been one before. */
+  boolean noteLongAnswer() {
+    boolean before = hadLongAnswer;
+    hadLongAnswer = true;
+    return before;
+  }
+
+  /** See {@link SendQueues}. */
+  boolean hasLongQueue() {
+    return hasLongQueue;
+  }
+
+  void setLongQueue(boolean isLong) {
+    hasLongQueue = isLong;
+  }
+
   long unfinishedSince() {
     return unfinishedSince;
   }
@@ -144,7 +162,7 @@ final class ConnectionAccount {
 
   /** An idle connection is closed in good order, since the kernel may still be sending for it. */
   void shed() {
-    if (requests > 0 || repliesOwed > 0) {
+    if (requests > 0 || repliesOwed > 0 || hasLongQueue) {
       cutOff();
     } else if (channel.isOpen()) {
       channel.pipeline().firstContext().close();

@@ -114,6 +114,13 @@ public class Exchange {
     return version == HttpVersion.HTTP_2;
   }
 
+  /** Whether this is HTTP/1.1, and neither side has said that it closes the connection. */
+  boolean isKeepAlive() {
+    return version == HttpVersion.HTTP_1_1
+        && !requestHeaders.contains(HttpHeaders.CONNECTION, HttpHeaders.CLOSE, true)
+        && !responseHeaders.contains(HttpHeaders.CONNECTION, HttpHeaders.CLOSE, true);
+  }
+
   public boolean wantsWebSocket() {
     return "websocket".equalsIgnoreCase(header(HttpHeaders.UPGRADE));
   }

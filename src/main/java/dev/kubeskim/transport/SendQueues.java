@@ -7,11 +7,10 @@ import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollChannelOption;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.unix.RawUnixChannelOption;
-import io.netty.util.AttributeKey;
 import jakarta.inject.Singleton;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
@@ -28,22 +27,31 @@ public final class SendQueues {
   private static final int SEND_BUFFER_BYTES = 256 << 10;
 
   static final long SHORT_QUEUE_BYTES = 32 << 10;
+
   static final long LONG_QUEUE_BYTES = 2L * SEND_BUFFER_BYTES;
   static final int LONG_QUEUES = 16;
 
-  private static final AttributeKey<Boolean> HAD_LONG_WRITE =
-      AttributeKey.valueOf("kube-skim.had-long-write");
+  private static final int IPPROTO_TCP = 6;
+  private static final int TCP_INFO = 11;
 
   /** Where Linux's {@code tcp_info} has {@code tcpi_notsent_bytes}, which Netty's class lacks. */
   private static final int UNSENT_OFFSET = 144;
 
-  private static final ChannelOption<ByteBuffer> TCP_INFO =
-      new RawUnixChannelOption("TCP_INFO", 6, 11, UNSENT_OFFSET + Integer.BYTES);
+  private static final ChannelOption<ByteBuffer> INFO =
+      new RawUnixChannelOption("TCP_INFO", IPPROTO_TCP, TCP_INFO, UNSENT_OFFSET + Integer.BYTES);
 
+  /** What a long queue held when it was last seen to change. */
+  private record Backlog(int bytes, long since) {}
+
+  private final Ticks ticks;
   private final Semaphore places = new Semaphore(LONG_QUEUES);
 
-  /** Only a socket's own event loop adds or removes it. */
-  private final Set<Channel> lengthened = ConcurrentHashMap.newKeySet();
+  /** Only a socket's own event loop changes its entry. */
+  private final Map<ConnectionAccount, Backlog> lengthened = new ConcurrentHashMap<>();
+
+  SendQueues(Ticks ticks) {
+    this.ticks = ticks;
+  }
 
   static void configure(ServerBootstrap server, boolean domainSocket) {
     server.childOption(ChannelOption.SO_SNDBUF, SEND_BUFFER_BYTES);
@@ -52,41 +60,65 @@ public final class SendQueues {
     }
   }
 
+  /** Runs on the socket's loop, and says whether its queue is now long. */
+  boolean tryLengthen(ConnectionAccount account) {
+    Channel socket = account.channel();
+    if (!account.hasLongQueue()
+        && socket instanceof EpollSocketChannel
+        && socket.isOpen()
+        && places.tryAcquire()) {
+      lengthened.put(account, new Backlog(0, ticks.now()));
+      setLong(account, true);
+    }
+    return account.hasLongQueue();
+  }
+
   /**
-   * Runs on the socket's loop before a long write, and says whether the queue is now long. For the
-   * first it is not: a client that does not read does not come back for a second.
+   * Frees the places of sockets that have closed, or for which the kernel has sent everything. A
+   * long queue may hold a whole answer with no write waiting, so it has a deadline of its own.
    */
-  boolean tryLengthen(Channel socket) {
-    if (!(socket instanceof EpollSocketChannel)
-        || !socket.isOpen()
-        || socket.attr(HAD_LONG_WRITE).getAndSet(true) == null) {
-      return false;
-    }
-    if (!lengthened.contains(socket) && places.tryAcquire()) {
-      lengthened.add(socket);
-      socket.config().setOption(EpollChannelOption.TCP_NOTSENT_LOWAT, LONG_QUEUE_BYTES);
-    }
-    return lengthened.contains(socket);
+  public void tick() {
+    lengthened
+        .keySet()
+        .forEach(account -> account.channel().eventLoop().execute(() -> check(account)));
   }
 
-  /** Frees the places of sockets that have closed, or for which the kernel has sent everything. */
-  public void shortenEmpty() {
-    lengthened.forEach(socket -> socket.eventLoop().execute(() -> shortenIfEmpty(socket)));
+  /** When the socket's long queue was last seen to change, or 0 if it has none. */
+  long lastChange(ConnectionAccount account) {
+    Backlog backlog = lengthened.get(account);
+    return backlog == null ? 0 : backlog.since();
   }
 
-  private void shortenIfEmpty(Channel socket) {
-    if (socket.isOpen()) {
-      if (unsentBytes(socket) > 0) {
-        return;
-      }
-      socket.config().setOption(EpollChannelOption.TCP_NOTSENT_LOWAT, SHORT_QUEUE_BYTES);
+  int longQueues() {
+    return lengthened.size();
+  }
+
+  private void check(ConnectionAccount account) {
+    Backlog last = lengthened.get(account);
+    if (last == null) {
+      return;
     }
-    if (lengthened.remove(socket)) {
+    int unsent = account.channel().isOpen() ? unsentBytes(account.channel()) : 0;
+    if (unsent == 0) {
+      lengthened.remove(account);
       places.release();
+      setLong(account, false);
+    } else if (unsent != last.bytes()) {
+      lengthened.put(account, new Backlog(unsent, ticks.now()));
+    } else if (ticks.havePassed(Ticks.DEADLINE, last.since())) {
+      account.cutOff();
+    }
+  }
+
+  private static void setLong(ConnectionAccount account, boolean isLong) {
+    account.setLongQueue(isLong);
+    if (account.channel().isOpen()) {
+      long bytes = isLong ? LONG_QUEUE_BYTES : SHORT_QUEUE_BYTES;
+      account.channel().config().setOption(EpollChannelOption.TCP_NOTSENT_LOWAT, bytes);
     }
   }
 
   private static int unsentBytes(Channel socket) {
-    return socket.config().getOption(TCP_INFO).order(ByteOrder.nativeOrder()).getInt(UNSENT_OFFSET);
+    return socket.config().getOption(INFO).order(ByteOrder.nativeOrder()).getInt(UNSENT_OFFSET);
   }
 }

@@ -17,6 +17,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -33,6 +34,9 @@ public final class SocketWriter {
 
   /** The writes that clients have not yet taken. */
   private final Map<Future<Void>, Write> waiting = new ConcurrentHashMap<>();
+
+  /** The writes that may have ended their responses, and are not yet among those that wait. */
+  private final AtomicInteger beginning = new AtomicInteger();
 
   private record Write(Exchange exchange, long since) {}
 
@@ -82,42 +86,63 @@ public final class SocketWriter {
     return bytes.isDirect() ? written.onComplete(taken -> bytes.release()) : written;
   }
 
-  /** Announces a long write, and says whether the socket has a long queue for it. */
+  /**
+   * Notes a long answer, and says whether it may have a long queue. A connection's first may not,
+   * so that a crowd which never reads takes none. Nor may its last, since the kernel would keep the
+   * queue after the close.
+   */
+  public boolean beginLongAnswer(Exchange exchange) {
+    return exchange.connection().account().noteLongAnswer() && exchange.isKeepAlive();
+  }
+
+  /** Says whether the socket now has a long queue. See {@link SendQueues}. */
   public boolean tryLongQueue(Exchange exchange) {
-    return queues.tryLengthen(exchange.connection().netty().channel());
+    return queues.tryLengthen(exchange.connection().account());
   }
 
   /** Makes a write, and watches over it until the client has taken it. */
   public Future<Void> track(Exchange exchange, int length, Supplier<Future<Void>> write) {
-    if (length >= SendQueues.LONG_WRITE_BYTES) {
-      tryLongQueue(exchange);
-    }
-    Future<Void> written;
+    beginning.incrementAndGet();
     try {
-      written = write.get();
+      Future<Void> written = write.get();
+      if (!written.isComplete()) {
+        Reservation unsent =
+            exchange.writesFromHeap() ? buffers.reserve(length) : buffers.reserveOffHeap(length);
+        waiting.put(written, new Write(exchange, ticks.now()));
+        written.onComplete(
+            taken -> {
+              waiting.remove(written);
+              unsent.release();
+            });
+      }
+      return written;
     } catch (IllegalStateException closed) {
       return Future.failedFuture(closed);
+    } finally {
+      beginning.decrementAndGet();
     }
-    if (!written.isComplete()) {
-      Reservation unsent =
-          exchange.writesFromHeap() ? buffers.reserve(length) : buffers.reserveOffHeap(length);
-      waiting.put(written, new Write(exchange, ticks.now()));
-      written.onComplete(
-          taken -> {
-            waiting.remove(written);
-            unsent.release();
-          });
-    }
-    return written;
+  }
+
+  /**
+   * Whether a client has yet to take a write or a long queue, although its response may have ended.
+   */
+  public boolean hasUnsent() {
+    return beginning.get() > 0 || !waiting.isEmpty() || queues.longQueues() > 0;
+  }
+
+  /** A write waits for half of a long queue to leave, so there any progress counts as taking. */
+  private long stalledSince(Write write) {
+    return Math.max(write.since(), queues.lastChange(write.exchange().connection().account()));
   }
 
   /** Over HTTP/2 the deadline ends the one stream, which a stuck connection cannot even send. */
   public void cutOffStalled() {
     for (Write write : waiting.values()) {
       Exchange exchange = write.exchange();
-      if (ticks.havePassed((exchange.isHttp2() ? 2 : 1) * Ticks.DEADLINE, write.since())) {
+      long since = stalledSince(write);
+      if (ticks.havePassed((exchange.isHttp2() ? 2 : 1) * Ticks.DEADLINE, since)) {
         exchange.execute(exchange.connection().account()::cutOff);
-      } else if (ticks.havePassed(Ticks.DEADLINE, write.since())) {
+      } else if (ticks.havePassed(Ticks.DEADLINE, since)) {
         exchange.execute(exchange::abort);
       }
     }
@@ -126,7 +151,7 @@ public final class SocketWriter {
   /** The clients that are not reading. Those that have gone longest without come first. */
   public List<Laggard> laggards() {
     return waiting.entrySet().stream()
-        .filter(write -> ticks.havePassed(Ticks.GRACE, write.getValue().since()))
+        .filter(write -> ticks.havePassed(Ticks.GRACE, stalledSince(write.getValue())))
         .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(Write::since)))
         .map(write -> laggard(write.getKey(), write.getValue().exchange()))
         .toList();

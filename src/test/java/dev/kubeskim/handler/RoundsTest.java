@@ -70,19 +70,22 @@ class RoundsTest {
   @Test
   void aCrowdThatIsWokenAgainDuringItsRoundWaitsATenthOfASecondAtMost() {
     List<Member> crowd = streams(5000);
+    List<Member> newcomer = streams(1);
     wake(crowd);
     wakeDuringTheRound(crowd);
+    wakeDuringTheRound(newcomer);
     pass(0);
     assertThat(turns).hasSize(5000);
 
     pass(99);
     assertThat(turns).hasSize(5000);
     pass(1);
-    assertThat(turns).hasSize(10_000);
+    assertThat(turns).hasSize(10_001);
 
     wake(crowd);
+    wakeDuringTheRound(newcomer);
     pass(0);
-    assertThat(turns).hasSize(15_000);
+    assertThat(turns).hasSize(15_002);
   }
 
   @Test

@@ -110,14 +110,19 @@ class EncodingIT {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void aConnectionsSecondLongListComesInLongerChunks() throws IOException {
+  void longListsComeInLongerChunksExceptAConnectionsFirstAndLast() throws IOException {
     String request = Crowd.get(widgets.path(large));
     try (Socket client = Pipeline.open(skim.api(), request)) {
       RawReply first = RawReply.first(client);
       client.getOutputStream().write(request.getBytes(UTF_8));
       RawReply second = RawReply.first(client);
+      client
+          .getOutputStream()
+          .write(Crowd.get(widgets.path(large), "Connection: close").getBytes(UTF_8));
+      RawReply last = RawReply.first(client);
 
       assertThat(first.longestChunk()).isBetween(30 << 10, 32 << 10);
+      assertThat(last.longestChunk()).isBetween(30 << 10, 32 << 10);
       assertThat(second.longestChunk()).isBetween(126 << 10, 128 << 10);
       // The list's version follows writes to other resources.
       assertThat(second.text()).endsWith(first.text().substring(first.text().indexOf("\"items\"")));

@@ -6,10 +6,14 @@ import static dev.kubeskim.transport.SendQueues.LONG_WRITE_BYTES;
 import static dev.kubeskim.transport.SendQueues.SHORT_QUEUE_BYTES;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.kubeskim.memory.ClientMemory;
+import dev.kubeskim.memory.MemoryBudget;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.epoll.EpollChannelOption;
@@ -31,9 +35,15 @@ import org.junit.jupiter.api.condition.EnabledIf;
 /** Which sockets the kernel may hold much for, with real sockets. */
 @EnabledIf("io.netty.channel.epoll.Epoll#isAvailable")
 class SendQueuesTest {
-  private record Pair(Socket client, Channel server) {}
+  private record Pair(Socket client, ConnectionAccount account) {
+    Channel server() {
+      return account.channel();
+    }
+  }
 
-  private final SendQueues queues = new SendQueues();
+  private final Ticks ticks = new Ticks();
+  private final ClientMemory memory = new ClientMemory(new MemoryBudget(64 << 20, 0));
+  private final SendQueues queues = new SendQueues(ticks);
   private final EventLoopGroup loop = new EpollEventLoopGroup(1);
   private final BlockingQueue<Channel> accepted = new LinkedBlockingQueue<>();
   private final List<Socket> clients = new ArrayList<>();
@@ -48,6 +58,7 @@ class SendQueuesTest {
         new ChannelInitializer<>() {
           @Override
           protected void initChannel(Channel channel) {
+            channel.pipeline().addLast(new ChannelInboundHandlerAdapter());
             accepted.add(channel);
           }
         });
@@ -60,17 +71,6 @@ class SendQueuesTest {
       client.close();
     }
     loop.shutdownGracefully(0, 1, MINUTES).syncUninterruptibly();
-  }
-
-  @Test
-  void onlyASecondLongWriteGetsALongQueue() throws Exception {
-    Pair pair = connect();
-
-    assertThat(announce(pair)).isFalse();
-    assertThat(queueBytes(pair)).isEqualTo(SHORT_QUEUE_BYTES);
-
-    assertThat(announce(pair)).isTrue();
-    assertThat(queueBytes(pair)).isEqualTo(LONG_QUEUE_BYTES);
   }
 
   @Test
@@ -88,12 +88,39 @@ class SendQueuesTest {
   }
 
   @Test
-  void aClosedSocketFreesOnePlace() throws Exception {
-    stallInEveryPlace().get(0).server().close().sync();
+  void aClientThatTakesNothingIsResetAtTheDeadlineAndASlowOneIsNot() throws Exception {
+    Pair stalled = stall(connect());
+    Pair slow = stall(connect());
+    while (stalled.server().isOpen()) {
+      assertThat(ticks.now()).isLessThan(3 * Ticks.DEADLINE);
+      tick();
+      assertThat(slow.client().getInputStream().readNBytes(200)).hasSize(200);
+    }
 
+    assertThat(ticks.now()).isGreaterThan(Ticks.DEADLINE);
+    assertThat(slow.server().isOpen()).isTrue();
+    assertIsReset(stalled);
+  }
+
+  @Test
+  void aShedSocketLeavesNothingWithTheKernelAndFreesOnePlace() throws Exception {
+    Pair shed = stallInEveryPlace().get(0);
+    loop.submit(shed.account()::shed).get(1, MINUTES);
+
+    assertIsReset(shed);
     stall(connect());
-
     assertThat(getsLongQueue(connect())).isFalse();
+  }
+
+  private static void assertIsReset(Pair pair) {
+    assertThatThrownBy(() -> pair.client().getInputStream().readAllBytes())
+        .hasMessage("Connection reset");
+  }
+
+  private void tick() throws Exception {
+    ticks.advance();
+    queues.tick();
+    loop.submit(() -> {}).get(1, MINUTES);
   }
 
   private List<Pair> stallInEveryPlace() throws Exception {
@@ -113,16 +140,11 @@ class SendQueuesTest {
 
   private boolean getsLongQueue(Pair pair) throws Exception {
     // Twice, as when the loop is late: a place must still be freed only once.
-    queues.shortenEmpty();
-    queues.shortenEmpty();
-    announce(pair);
-    boolean isLong = announce(pair);
+    queues.tick();
+    queues.tick();
+    boolean isLong = loop.submit(() -> queues.tryLengthen(pair.account())).get(1, MINUTES);
     assertThat(queueBytes(pair)).isEqualTo(isLong ? LONG_QUEUE_BYTES : SHORT_QUEUE_BYTES);
     return isLong;
-  }
-
-  private boolean announce(Pair pair) throws Exception {
-    return loop.submit(() -> queues.tryLengthen(pair.server())).get(1, MINUTES);
   }
 
   private static long queueBytes(Pair pair) {
@@ -135,6 +157,6 @@ class SendQueuesTest {
     client.setReceiveBufferSize(8 << 10);
     client.setSoTimeout(60_000);
     client.connect(address);
-    return new Pair(client, accepted.poll(1, MINUTES));
+    return new Pair(client, new ConnectionAccount(accepted.poll(1, MINUTES), memory, ticks));
   }
 }
