@@ -5,12 +5,12 @@ import dev.kubeskim.config.Settings;
 import dev.kubeskim.handler.OpenRequests;
 import dev.kubeskim.transport.Exchange;
 import dev.kubeskim.transport.Parting;
+import dev.kubeskim.transport.SocketWriter;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -32,26 +32,23 @@ final class GracefulShutdown {
   /** The longest wait for the event loops to break off the last watches. */
   private static final long CUT_OFF_SECONDS = 2;
 
+  private static final long POLL_MILLIS = 10;
+
   private final Settings settings;
+  private final SocketWriter socket;
   private final AtomicInteger inFlight = new AtomicInteger();
-  private final Semaphore becameIdle = new Semaphore(0);
   private volatile boolean stopping;
 
-  GracefulShutdown(Settings settings) {
+  GracefulShutdown(Settings settings, SocketWriter socket) {
     this.settings = settings;
+    this.socket = socket;
   }
 
   void track(RoutingContext routing, Exchange exchange) {
     inFlight.incrementAndGet();
-    exchange.serve(routing, this::ended);
+    exchange.serve(routing, inFlight::decrementAndGet);
     if (stopping) {
       Parting.afterResponse(exchange);
-    }
-  }
-
-  private void ended() {
-    if (inFlight.decrementAndGet() == 0 && stopping) {
-      becameIdle.release();
     }
   }
 
@@ -71,13 +68,17 @@ final class GracefulShutdown {
     }
   }
 
+  /** A response ends when its last write is made, which is before its client has taken that. */
   private void awaitIdle() throws InterruptedException {
-    becameIdle.drainPermits();
-    long millis = settings.shutdownTimeout().toMillis();
-    if (millis > 0 && inFlight.get() > 0 && !becameIdle.tryAcquire(millis, TimeUnit.MILLISECONDS)) {
-      LOG.errorf(
-          "Timed out waiting for graceful shutdown: quarkus.shutdown.timeout is over, and %d requests are broken off",
-          inFlight.get());
+    long began = System.nanoTime();
+    long timeout = settings.shutdownTimeout().toNanos();
+    while (timeout > 0 && (inFlight.get() > 0 || socket.hasUnsent())) {
+      if (System.nanoTime() - began > timeout) {
+        LOG.error(
+            "Timed out waiting for graceful shutdown: quarkus.shutdown.timeout is over, and the requests in flight are broken off");
+        return;
+      }
+      Thread.sleep(POLL_MILLIS);
     }
   }
 }

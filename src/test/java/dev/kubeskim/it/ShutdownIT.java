@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.kubeskim.testbed.Crowd;
+import dev.kubeskim.testbed.Eventually;
 import dev.kubeskim.testbed.Json;
 import dev.kubeskim.testbed.Multiplexed;
 import dev.kubeskim.testbed.Pipeline;
+import dev.kubeskim.testbed.RawReply;
 import dev.kubeskim.testbed.Reply;
 import dev.kubeskim.testbed.Scratch;
 import dev.kubeskim.testbed.ScriptedWidgets;
@@ -20,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -69,6 +73,27 @@ class ShutdownIT {
 
       assertThat(skim.process().awaitExit().status()).isEqualTo(TERMINATED);
       assertThat(skim.log()).doesNotContain(" ERROR ", GAVE_UP);
+    }
+  }
+
+  @Test
+  void anAnswerOfOneWriteIsWaitedForToo() throws IOException {
+    widgets.putMany("short", 4, i -> Map.of("spec", "x".repeat(110_000)));
+    try (Skim skim = Skim.on(widgets).set("quarkus.shutdown.timeout", "1m").start();
+        Watch watch = skim.api().watch(widgets.path("default"));
+        Socket slow = Pipeline.open(skim.api(), Crowd.get(widgets.path("short")))) {
+      skim.eventually(() -> assertThat(skim.metric("skim_buffered_bytes")).isGreaterThan(400_000));
+
+      skim.terminate();
+      watch.awaitEnd();
+      Eventually.await()
+          .during(Duration.ofSeconds(2))
+          .failFast(() -> !skim.process().isAlive())
+          .until(() -> true);
+
+      assertThat(Json.parse(RawReply.first(slow).text()).path("items")).hasSize(4);
+      assertThat(skim.process().awaitExit().status()).isEqualTo(TERMINATED);
+      assertThat(skim.log()).doesNotContain(GAVE_UP);
     }
   }
 
