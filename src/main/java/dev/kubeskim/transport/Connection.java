@@ -39,8 +39,11 @@ record Connection(ChannelHandlerContext netty) {
     netty.channel().closeFuture().addListener(closed -> action.run());
   }
 
-  /** Vert.x's own close would wait for unsent bytes. */
+  /** Vert.x's own close would wait for unsent bytes, and the kernel would keep a long queue. */
   void closeNow() {
+    if (account().hasLongQueue()) {
+      resetOnClose(true);
+    }
     netty.close();
   }
 

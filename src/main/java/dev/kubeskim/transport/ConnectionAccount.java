@@ -39,6 +39,9 @@ final class ConnectionAccount {
   private boolean hasLongQueue;
   private boolean closed;
 
+  /** When a long queue of its socket was last seen to change. */
+  private volatile long queueMoved;
+
   /** A new connection owes its first request from the start. */
   ConnectionAccount(Channel channel, ClientMemory memory, Ticks ticks) {
     this.channel = channel;
@@ -113,6 +116,15 @@ final class ConnectionAccount {
     hasLongQueue = isLong;
   }
 
+  void noteQueueMoved() {
+    queueMoved = ticks.now();
+  }
+
+  /** The later of that time and when the client was last seen to take from a long queue. */
+  long stillSince(long time) {
+    return Math.max(time, queueMoved);
+  }
+
   long unfinishedSince() {
     return unfinishedSince;
   }
@@ -157,7 +169,8 @@ final class ConnectionAccount {
    * memory is very short, one slow stream does not cost the connection its others.
    */
   boolean lags() {
-    return ticks.havePassed(Ticks.GRACE, waitingSince) && (exchanges == 0 || memory.isVeryShort());
+    return ticks.havePassed(Ticks.GRACE, stillSince(waitingSince))
+        && (exchanges == 0 || memory.isVeryShort());
   }
 
   /** An idle connection is closed in good order, since the kernel may still be sending for it. */

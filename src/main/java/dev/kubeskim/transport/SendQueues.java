@@ -40,14 +40,11 @@ public final class SendQueues {
   private static final ChannelOption<ByteBuffer> INFO =
       new RawUnixChannelOption("TCP_INFO", IPPROTO_TCP, TCP_INFO, UNSENT_OFFSET + Integer.BYTES);
 
-  /** What a long queue held when it was last seen to change. */
-  private record Backlog(int bytes, long since) {}
-
   private final Ticks ticks;
   private final Semaphore places = new Semaphore(LONG_QUEUES);
 
-  /** Only a socket's own event loop changes its entry. */
-  private final Map<ConnectionAccount, Backlog> lengthened = new ConcurrentHashMap<>();
+  /** What each long queue last held. Only a socket's own event loop changes its entry. */
+  private final Map<ConnectionAccount, Integer> lengthened = new ConcurrentHashMap<>();
 
   SendQueues(Ticks ticks) {
     this.ticks = ticks;
@@ -67,7 +64,8 @@ public final class SendQueues {
         && socket instanceof EpollSocketChannel
         && socket.isOpen()
         && places.tryAcquire()) {
-      lengthened.put(account, new Backlog(0, ticks.now()));
+      lengthened.put(account, 0);
+      account.noteQueueMoved();
       setLong(account, true);
     }
     return account.hasLongQueue();
@@ -83,18 +81,12 @@ public final class SendQueues {
         .forEach(account -> account.channel().eventLoop().execute(() -> check(account)));
   }
 
-  /** When the socket's long queue was last seen to change, or 0 if it has none. */
-  long lastChange(ConnectionAccount account) {
-    Backlog backlog = lengthened.get(account);
-    return backlog == null ? 0 : backlog.since();
-  }
-
   int longQueues() {
     return lengthened.size();
   }
 
   private void check(ConnectionAccount account) {
-    Backlog last = lengthened.get(account);
+    Integer last = lengthened.get(account);
     if (last == null) {
       return;
     }
@@ -103,9 +95,10 @@ public final class SendQueues {
       lengthened.remove(account);
       places.release();
       setLong(account, false);
-    } else if (unsent != last.bytes()) {
-      lengthened.put(account, new Backlog(unsent, ticks.now()));
-    } else if (ticks.havePassed(Ticks.DEADLINE, last.since())) {
+    } else if (unsent != last) {
+      lengthened.put(account, unsent);
+      account.noteQueueMoved();
+    } else if (ticks.havePassed(Ticks.DEADLINE, account.stillSince(0))) {
       account.cutOff();
     }
   }

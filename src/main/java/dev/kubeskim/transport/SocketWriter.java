@@ -131,8 +131,8 @@ public final class SocketWriter {
   }
 
   /** A write waits for half of a long queue to leave, so there any progress counts as taking. */
-  private long stalledSince(Write write) {
-    return Math.max(write.since(), queues.lastChange(write.exchange().connection().account()));
+  private static long stalledSince(Write write) {
+    return write.exchange().connection().account().stillSince(write.since());
   }
 
   /** Over HTTP/2 the deadline ends the one stream, which a stuck connection cannot even send. */
@@ -150,10 +150,15 @@ public final class SocketWriter {
 
   /** The clients that are not reading. Those that have gone longest without come first. */
   public List<Laggard> laggards() {
+    record Stall(Future<Void> written, Exchange exchange, long since) {}
     return waiting.entrySet().stream()
-        .filter(write -> ticks.havePassed(Ticks.GRACE, stalledSince(write.getValue())))
-        .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(Write::since)))
-        .map(write -> laggard(write.getKey(), write.getValue().exchange()))
+        .map(
+            write ->
+                new Stall(
+                    write.getKey(), write.getValue().exchange(), stalledSince(write.getValue())))
+        .filter(stall -> ticks.havePassed(Ticks.GRACE, stall.since()))
+        .sorted(Comparator.comparingLong(Stall::since))
+        .map(stall -> laggard(stall.written(), stall.exchange()))
         .toList();
   }
 

@@ -103,6 +103,29 @@ class SendQueuesTest {
   }
 
   @Test
+  void aClientThatStillTakesItsLastAnswerIsNotIdle() throws Exception {
+    Pair stalled = stall(connect());
+    Pair reader = stall(connect());
+    while (!stalled.account().lags()) {
+      assertThat(ticks.now()).isLessThan(3 * Ticks.GRACE);
+      reader.client().getInputStream().skipNBytes(8 << 10);
+      tick();
+    }
+
+    assertThat(reader.account().lags()).isFalse();
+  }
+
+  @Test
+  void anAbortLeavesNothingWithTheKernel() throws Exception {
+    Pair aborted = stall(connect());
+    aborted.server().attr(ConnectionAccount.KEY).set(aborted.account());
+    loop.submit(new Connection(aborted.server().pipeline().firstContext())::closeNow)
+        .get(1, MINUTES);
+
+    assertIsReset(aborted);
+  }
+
+  @Test
   void aShedSocketLeavesNothingWithTheKernelAndFreesOnePlace() throws Exception {
     Pair shed = stallInEveryPlace().get(0);
     loop.submit(shed.account()::shed).get(1, MINUTES);
