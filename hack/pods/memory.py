@@ -103,7 +103,8 @@ def admitted(stack: ExitStack, skim: Skim, path: str) -> bool:
 def all_watches(skim: Skim) -> Iterator[None]:
     """Open watches until one is refused. A few events fit in their own receive buffers, and more stall them."""
     wait_until(lambda: skim.metric("skim_client_memory_bytes") < MIB, "earlier clients to go")
-    version = skim.api.json(f"{API}/releases?limit=1")["metadata"]["resourceVersion"]
+    # A cache that trails would have its watches stall on the backlog, and be shed before any is refused.
+    version = apiserver(CLUSTER).json(f"{API}/releases?limit=1")["metadata"]["resourceVersion"]
     with ExitStack() as stack:
         watches = 0
         while admitted(stack, skim, f"{API}/releases?watch=true&resourceVersion={version}"):
